@@ -4,19 +4,53 @@ Django's default would give each open stream a thread and a connection of its ow
 """
 
 import asyncio
+import logging
+import math
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
-from django.db import Error, connection
+from django.db import DataError, Error, InterfaceError, OperationalError, connection
+
+from agents.errors import Refusal
+
+logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+# Down, locked or full: faults that pass.
+OUTAGE = (OperationalError, InterfaceError)
+# What a request is told about in words.
+EXPLAINED = (*OUTAGE, DataError)
+QUIET_SECONDS = 10
 
 _readers = ThreadPoolExecutor(4, "db-read")
 _slow_readers = ThreadPoolExecutor(2, "db-read-slowly")
 # SQLite admits one writer. A queue is fair, where threads polling for its lock are not.
 _writer = ThreadPoolExecutor(1, "db-write")
+
+
+@dataclass
+class Outages:
+    last_at: float = -math.inf
+    logged_at: float = -math.inf
+    count: int = 0
+
+    @property
+    def seconds_since(self) -> float:
+        return time.monotonic() - self.last_at
+
+    def note(self, error: BaseException) -> None:
+        self.last_at, self.count = time.monotonic(), self.count + 1
+        if self.last_at - self.logged_at > QUIET_SECONDS:
+            self.logged_at = self.last_at
+            logger.error("database failed error=%r", str(error))
+
+
+outages = Outages()
 
 
 async def read(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -33,11 +67,32 @@ async def write(change: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) ->
     return await _run_on(_writer, lambda: change(*args, **kwargs))
 
 
+def is_outage(error: BaseException) -> bool:
+    return bool(BaseExceptionGroup("", [error]).subgroup(OUTAGE))
+
+
+def refusal_for(error: BaseException) -> Refusal:
+    """The database's own words stay in the log, since they name its address."""
+    if isinstance(error, DataError):
+        message = "The request holds a value that cannot be stored, such as a NUL character."
+        return Refusal(400, "invalid_request", message)
+    outages.note(error)
+    return Refusal(
+        503,
+        "database_unavailable",
+        "The server's disk is full. An admin must free some space."
+        if "full" in str(error) or "No space" in str(error)
+        else "The server cannot use its database just now. Try again shortly.",
+    )
+
+
 async def _run_on(executor: ThreadPoolExecutor, work: Callable[[], T]) -> T:
     def reconnect_after_failure() -> T:
         try:
             return work()
-        except Error:
+        except Error as error:
+            if isinstance(error, OUTAGE):
+                outages.note(error)
             connection.close()
             raise
 

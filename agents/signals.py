@@ -7,18 +7,31 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_delete, post_save, pre_delete
 from django.dispatch import receiver
 
 from agents import broadcast
-from agents.models import Agent, Conversation, Document, Run, Stop
+from agents.models import Agent, Conversation, Document, Run, Step, Stop, Token
 from agents.runs.settling import log_deleted
 from agents.runs.stopping import StopRequest, request_stop
+
+
+@receiver(pre_delete, sender=Conversation)
+def lock_for_deletion(instance: Conversation, **kwargs: Any) -> None:
+    Conversation.objects.filter(pk=instance.pk).lock()
+
+
+@receiver(post_delete, sender=Conversation)
+def delete_late_runs(instance: Conversation, **kwargs: Any) -> None:
+    """Django lists what to delete before it takes the lock, and a worker may add to it between."""
+    Run.objects.filter(conversation=instance.pk).delete()
 
 
 @receiver(post_delete, sender=Run)
 def end_deleted_run(instance: Run, **kwargs: Any) -> None:
     if instance.is_live:
+        Step.objects.filter(run=instance.pk).delete()  # Late ones, as above.
+        Stop.objects.filter(run=instance.pk).delete()
         broadcast.run_halted(instance.worker, instance.pk)
         transaction.on_commit(
             partial(log_deleted, instance.pk, instance.agent_id, instance.user_id)
@@ -52,6 +65,14 @@ def recheck_sockets(instance: User, **kwargs: Any) -> None:
 def recheck_signed_out_sockets(instance: Session, **kwargs: Any) -> None:
     if user_id := instance.get_decoded().get(SESSION_KEY):
         broadcast.status_changed(user_id)
+
+
+@receiver([post_save, post_delete], sender=User)
+@receiver(post_delete, sender=Session)
+@receiver(post_delete, sender=Token)
+def recheck_streams(update_fields: Any = None, **kwargs: Any) -> None:
+    if update_fields != {"last_login"}:
+        broadcast.access_changed()
 
 
 @receiver(post_delete, sender=Document)

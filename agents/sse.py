@@ -28,9 +28,9 @@ class Cursor:
         return cls(int(match[1]), int(match[2]))
 
 
-def event(name: str, data: object, cursor: Cursor) -> bytes:
-    event_id = f"{cursor.reasoning}-{cursor.text}"
-    return f"id: {event_id}\nevent: {name}\ndata: {json.dumps(data)}\n\n".encode()
+def event(name: str, data: object, cursor: Cursor | None = None) -> bytes:
+    id_line = f"id: {cursor.reasoning}-{cursor.text}\n" if cursor else ""
+    return f"{id_line}event: {name}\ndata: {json.dumps(data)}\n\n".encode()
 
 
 def response(events: AsyncIterator[bytes]) -> StreamingHttpResponse:

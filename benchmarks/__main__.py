@@ -2,20 +2,16 @@
 
 import argparse
 import asyncio
-import os
-import platform
 import random
-import statistics
 import sys
 from contextlib import closing
 
 from benchmarks import subjects
+from benchmarks.figures import Figures, percentile_ms, print_table, unmet
 from benchmarks.provider import ENDLESS, TOKENS_PER_SECOND, Provider
 from benchmarks.stream import Stream
 from benchmarks.subjects import Subject
 from benchmarks.wire import Connection
-
-Figures = dict[str, float]
 
 STOPS = 50
 TREE_WIDTH = 20
@@ -88,10 +84,6 @@ async def measure(subject: Subject, provider: Provider, count: int) -> Figures:
     }
 
 
-def percentile_ms(seconds: list[float], percent: int) -> float:
-    return statistics.quantiles(seconds, n=100, method="inclusive")[percent - 1] * 1000
-
-
 def missed_targets(figures: Figures) -> list[str]:
     targets = {
         "every token delivered": figures["Tokens delivered (%)"] == 100,
@@ -99,25 +91,20 @@ def missed_targets(figures: Figures) -> list[str]:
         "stop p50 under 100 ms": figures["Stop, under load, p50 (ms)"] < 100,
         "tree stop p95 under 50 ms": figures["Stop, tree of 20 calls, p95 (ms)"] < 50,
     }
-    return [target for target, is_met in targets.items() if not is_met]
+    return unmet(targets)
 
 
 async def main(count: int) -> list[str]:
     provider = Provider()
-    server = await asyncio.start_server(provider.serve, "127.0.0.1", 0, backlog=1024)
-    port = server.sockets[0].getsockname()[1]
+    port = await provider.listen()
     async with asyncio.timeout(DEADLINE_SECONDS):
         async with subjects.relay(port) as subject:
             floor = await measure(subject, provider, count)
         async with subjects.stopproject(port) as subject:
             ours = await measure(subject, provider, count)
             ours |= await time_tree_stops(subject, provider)
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}.")
-    print(f"The load is {count} streams at {TOKENS_PER_SECOND} tokens/s.\n")
-    print("| | Bare relay | stopproject |\n|---|--:|--:|")
-    for name in ours:
-        relay = f"{floor[name]:.3g}" if name in floor else "-"
-        print(f"| {name} | {relay} | {ours[name]:.3g} |")
+    print(f"The load is {count} streams at {TOKENS_PER_SECOND} tokens/s.")
+    print_table({"Bare relay": floor, "stopproject": ours})
     return missed_targets(ours)
 
 

@@ -20,6 +20,10 @@ class Provider:
         self.closed_at: dict[str, asyncio.Future[float]] = defaultdict(asyncio.Future)
         self.opened: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
+    async def listen(self) -> int:
+        self._server = await asyncio.start_server(self.serve, "127.0.0.1", 0, backlog=1024)
+        return int(self._server.sockets[0].getsockname()[1])
+
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         _, body = await Connection(reader, writer).read_json()
         name, count = body["messages"][-1]["content"].split()
@@ -41,9 +45,9 @@ async def _answer(writer: asyncio.StreamWriter, count: int) -> None:
     writer.write(STREAM_HEAD)
     start = time.perf_counter()
     for number in range(1, count + 1):
-        writer.write(_event({"content": f"{time.perf_counter():.4f} "}, None))
+        writer.write(event({"content": f"{time.perf_counter():.4f} "}, None))
         await asyncio.sleep(start + number / TOKENS_PER_SECOND - time.perf_counter())
-    writer.write(_event({}, "stop") + END)
+    writer.write(event({}, "stop") + END)
 
 
 async def _delegate(writer: asyncio.StreamWriter, name: str, count: int) -> None:
@@ -52,10 +56,10 @@ async def _delegate(writer: asyncio.StreamWriter, name: str, count: int) -> None
         {"index": index, "function": {"name": "delegate", "arguments": json.dumps(task)}}
         for index, task in enumerate(tasks)
     ]
-    writer.write(STREAM_HEAD + _event({"tool_calls": calls}, "tool_calls") + END)
+    writer.write(STREAM_HEAD + event({"tool_calls": calls}, "tool_calls") + END)
 
 
-def _event(delta: dict[str, object], finish_reason: str | None) -> bytes:
+def event(delta: dict[str, object], finish_reason: str | None) -> bytes:
     data = {
         "id": "chatcmpl-benchmark",
         "object": "chat.completion.chunk",

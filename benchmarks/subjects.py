@@ -23,6 +23,14 @@ class Subject:
     process: psutil.Process
     log: Path
 
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def auth(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
+
     def cpu_seconds(self) -> float:
         times = self.process.cpu_times()
         return times.user + times.system

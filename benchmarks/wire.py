@@ -28,10 +28,12 @@ class Connection:
         return cls(*await asyncio.open_connection("127.0.0.1", port))
 
     def post(self, path: str, body: object, **headers: str) -> None:
-        data = json.dumps(body)
+        self.request("POST", path, json.dumps(body), headers)
+
+    def request(self, method: str, path: str, data: str, headers: dict[str, str]) -> None:
         fields = {"Host": "127.0.0.1", "Content-Length": len(data), **headers}
         lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-        self.writer.write(f"POST {path} HTTP/1.1\r\n{lines}\r\n{data}".encode())
+        self.writer.write(f"{method} {path} HTTP/1.1\r\n{lines}\r\n{data}".encode())
 
     async def read_head(self) -> tuple[str, int | None]:
         """The path or the status, and the body's length if that is stated."""

@@ -4,8 +4,10 @@ import math
 import os
 import secrets
 from pathlib import Path
+from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
+import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from platformdirs import user_data_path
@@ -33,14 +35,60 @@ def flag(name: str) -> bool:
     return text(name).lower() in {"1", "true", "yes", "on"}
 
 
+def choice(name: str, default: str, *others: str) -> str:
+    if (value := text(name, default).lower()) not in {default, *others}:
+        options = " or ".join([default, *others])
+        raise ImproperlyConfigured(f"{name} must be {options}, not {text(name)!r}.")
+    return value
+
+
 def positive_number(name: str, default: float) -> float:
-    try:
-        number = float(text(name, str(default)))
-    except ValueError:
-        number = math.nan
-    if not 0 < number < math.inf:
+    if not 0 < (number := _number(name, default)) < math.inf:
         raise ImproperlyConfigured(f"{name} must be a number above 0, not {text(name)!r}.")
     return number
+
+
+def number_from(lowest: float, name: str, default: float) -> float:
+    if not lowest <= (number := _number(name, default)) < math.inf:
+        raise ImproperlyConfigured(f"{name} must be a number from {lowest} up, not {text(name)!r}.")
+    return number
+
+
+def _number(name: str, default: float) -> float:
+    try:
+        return float(text(name, str(default)))
+    except ValueError:
+        return math.nan
+
+
+def postgresql(name: str) -> dict[str, Any]:
+    """Django's settings for it, if it is set. An error never repeats it: it holds a password."""
+    if not text(name):
+        return {}
+    try:
+        database = dict(dj_database_url.parse(text(name)))
+    except ValueError:
+        database = {}
+    if database.get("ENGINE") != "django.db.backends.postgresql" or not database["NAME"]:
+        raise ImproperlyConfigured(
+            f"{name} must look like postgresql://user:password@host:5432/name, with any "
+            "punctuation in the password percent-encoded. Unset it to use SQLite."
+        )
+    return database
+
+
+def redis_url(name: str) -> str:
+    try:
+        url = urlsplit(text(name))
+        is_valid = url.scheme == "unix" or (url.scheme in {"redis", "rediss"} and url.port != 0)
+    except ValueError:
+        is_valid = False
+    if text(name) and not is_valid:
+        raise ImproperlyConfigured(
+            f"{name} must look like redis://:password@host:6379, rediss://... or unix:///path, "
+            "for Valkey too."
+        )
+    return text(name)
 
 
 def public_url(name: str) -> SplitResult | None:

@@ -1,16 +1,24 @@
-"""Daphne as `serve` runs it: with a limit on request bodies, and an orderly shutdown."""
+"""Daphne as `serve` runs it: with a limit on request bodies, back-pressure, and an orderly end."""
 
 import asyncio
 import json
+import socket
+import time
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakSet
 
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.server import Server
 from django.conf import settings
+from twisted.internet import reactor as twisted_reactor
+
+reactor: Any = twisted_reactor
 
 # Closing on unread data resets the connection, and the client would never see the refusal.
 REFUSAL_LINGER_SECONDS = 2
+# A client that reads nothing for this long is hung up on.
+STALL_SECONDS = 60
 
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]
@@ -59,28 +67,69 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
 
 
 class BoundedFactory(HTTPFactory):  # type: ignore[misc]
+    def __init__(self, server: Server) -> None:
+        super().__init__(server)
+        self.channels: WeakSet[Any] = WeakSet()
+
     def buildProtocol(self, addr: Any) -> Any:
         protocol = super().buildProtocol(addr)
         protocol.requestFactory = BoundedRequest
+        self.channels.add(protocol._channel)
         return protocol
 
 
 class StopprojectServer(Server):  # type: ignore[misc]
+    """Serves Daphne's `endpoints`, or a `listener` that other processes may share."""
+
     failure = ""
 
-    def __init__(self, *, on_listening: Callable[[int], None], **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(
+        self,
+        *,
+        on_listening: Callable[[int], object],
+        listener: socket.socket | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(**{"endpoints": ["listener"]} | options)
         self.on_listening = on_listening
+        if listener:
+            self.endpoints.clear()  # Daphne insists on being given one.
+            self.ready_callable = lambda: self.adopt(listener)
+
+    def adopt(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
+        listener.close()
+        self.listen_success(port)
 
     def listen_success(self, port: Any) -> None:
         # Daphne builds its own factory inside run(); this is the first chance to replace it.
-        port.factory = BoundedFactory(self)
+        self.port, port.factory = port, BoundedFactory(self)
         port.factory.doStart()
-        self.on_listening(port.getHost().port)
+        reactor.callLater(0, self.on_listening, port.getHost().port)
 
     def listen_error(self, failure: Any) -> None:
         self.failure = failure.getErrorMessage()
         self.stop()
+
+    def leave_port_to_others(self) -> None:
+        """Takes no new connection, and no further request on an open one."""
+        self.port.stopListening()
+        for channel in self.port.factory.channels:
+            channel.persistent = False
+            if not channel.requests:
+                channel.loseConnection()
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        """Waits while the client is behind. Daphne alone would buffer without end."""
+        transport = getattr(protocol, "transport", None)
+        deadline, pause = time.monotonic() + STALL_SECONDS, 0.001
+        while transport and transport.producerPaused and not transport.disconnected:
+            if time.monotonic() > deadline:
+                transport.abortConnection()
+                return
+            await asyncio.sleep(pause := min(pause * 2, 0.25))
+        await super().handle_reply(protocol, message)
 
     def kill_all_applications(self) -> None:
         """Left to the application, which first lets its streams say how their runs ended."""

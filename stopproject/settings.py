@@ -1,6 +1,7 @@
 """Every setting that an operator changes is an environment variable: see docs/configuration.md."""
 
 from pathlib import Path
+from typing import Any
 
 import django_stubs_ext
 
@@ -26,6 +27,10 @@ MODEL_HUB_URL = environment.text("HF_ENDPOINT", "https://huggingface.co")
 
 ABANDON_AFTER_SECONDS = environment.positive_number("STOPPROJECT_ABANDON_AFTER", 30)
 API_REQUESTS_PER_MINUTE = environment.positive_number("STOPPROJECT_RATE_LIMIT", 6000)
+MAX_LIVE_RUNS = int(environment.number_from(1, "STOPPROJECT_MAX_RUNS", 500))
+DRAIN_SECONDS = environment.number_from(0, "STOPPROJECT_DRAIN", 5)
+LEASE_SECONDS = environment.number_from(3, "STOPPROJECT_LEASE", 10)
+METRICS_TOKEN = environment.text("STOPPROJECT_METRICS_TOKEN")
 # Fits the longest message even if each of its characters is escaped to 12 bytes.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 MAX_UPLOAD_BYTES = 50 * 1024 * 1024
@@ -49,6 +54,14 @@ if _url := environment.public_url("STOPPROJECT_URL"):
     if _url.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        SECURE_HSTS_SECONDS = 180 * 86400
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+        SILENCED_SYSTEM_CHECKS = [
+            # The proxy redirects to HTTPS. Doing so here would turn away probes on loopback.
+            "security.W008",
+            # Browsers' preload list binds a whole domain for years, which is its owner's choice.
+            "security.W021",
+        ]
 
 INSTALLED_APPS = [
     "daphne",
@@ -74,11 +87,13 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "agents.web.middleware.DatabaseErrorPages",
 ]
 
 ROOT_URLCONF = "stopproject.urls"
 ASGI_APPLICATION = "stopproject.asgi.application"
-CHANNEL_LAYERS = {
+# Consumers use the default. agents/broadcast carries messages between it and `workers`.
+CHANNEL_LAYERS: dict[str, Any] = {
     "default": {
         "BACKEND": "channels.layers.InMemoryChannelLayer",
         # By default a group forgets a member after a day, and the runner lives longer.
@@ -102,7 +117,7 @@ TEMPLATES = [
     },
 ]
 
-DATABASES = {
+DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "stopproject.sqlite3",
@@ -115,6 +130,37 @@ DATABASES = {
     },
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+_postgresql = environment.postgresql("DATABASE_URL")
+USES_POSTGRESQL = bool(_postgresql)
+if USES_POSTGRESQL:
+    # Seven are kept by the threads of agents/db.py; pages share the rest.
+    _pool_size = int(environment.number_from(8, "STOPPROJECT_DB_CONNECTIONS", 12))
+    DATABASES["default"] = _postgresql | {
+        "ENGINE": "stopproject.postgresql",
+        "OPTIONS": {
+            "application_name": "stopproject",
+            "connect_timeout": 5,
+            "tcp_user_timeout": 10_000,
+            "keepalives_idle": 10,
+            **_postgresql.get("OPTIONS", {}),
+            # It gives up reconnecting soon, or its back-off would outlast the outage.
+            "pool": {"min_size": 1, "max_size": _pool_size, "reconnect_timeout": 0.2},
+        },
+    }
+    STORAGES["default"] = {"BACKEND": "agents.models.storage.DatabaseStorage"}
+
+REDIS_URL = environment.redis_url("REDIS_URL")
+if REDIS_URL:
+    CHANNEL_LAYERS["workers"] = {
+        # The other Redis layer does not survive a restart of Redis.
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL], "prefix": f"stopproject.{_postgresql.get('NAME', '')}"},
+    }
 
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -134,8 +180,16 @@ SERVESTATIC_USE_FINDERS = True
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"},
+        "json": {"()": "stopproject.json_logs.JsonFormatter"},
+    },
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": environment.choice("STOPPROJECT_LOG_FORMAT", "text", "json"),
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "agents": {"level": "INFO"},
@@ -143,5 +197,8 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         # Refusals are answered to the client, and a path may hold the first-run secret.
         "django.request": {"level": "ERROR"},
+        # These log each attempt during an outage, which the app reports once.
+        "channels_redis": {"level": "CRITICAL"},
+        "psycopg.pool": {"level": "ERROR"},
     },
 }

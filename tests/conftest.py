@@ -9,7 +9,10 @@ from contextlib import ExitStack
 from functools import cached_property
 
 import pytest
+from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.management.commands import flush
+from django.db import connection, transaction
 from hypothesis import settings as hypothesis_settings
 
 from agents.models import Agent, Provider, Token
@@ -31,9 +34,39 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_runtest_setup(item):
+    other = "sqlite" if settings.USES_POSTGRESQL else "postgres"
+    if item.get_closest_marker(other):
+        pytest.skip(f"is for {other}: see TEST_DATABASE in docs/development.md")
+
+
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Leaves the database's name alone, since the tests' servers must find it."""
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """The whole server is thrown away."""
+    return settings.USES_POSTGRESQL
+
+
+@pytest.fixture(scope="session", autouse=True)
+def emptied_by_deleting():
+    """Django's flush is slow, and its TRUNCATE deadlocks with a server that lives on."""
+
+    def delete_all(command, **options):
+        kept = {"agents_worker", "auth_permission", "django_content_type"}
+        tables = set(connection.introspection.django_table_names()) - kept
+        with transaction.atomic(), connection.cursor() as cursor:
+            if settings.USES_POSTGRESQL:  # So that no write lands halfway.
+                cursor.execute(f"LOCK agents_conversation, {', '.join(tables)} IN EXCLUSIVE MODE")
+            for table in tables:
+                cursor.execute(f"DELETE FROM {table}")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(flush.Command, "handle", delete_all)
+        yield
 
 
 @pytest.fixture

@@ -5,9 +5,7 @@ import os
 import shutil
 import tempfile
 
-from django.apps import apps
-from django.core.signals import request_started
-from django.dispatch import receiver
+from tests.support.services import Postgres, Redis
 
 # Each of pytest's worker processes has a folder of its own, which its servers inherit.
 worker = os.environ.get("PYTEST_XDIST_WORKER", "main")
@@ -18,6 +16,12 @@ if os.environ.get("TEST_DATA_OWNER") != worker:
     os.environ["TEST_DATA_OWNER"] = worker
     os.environ["STOPPROJECT_DATA_DIR"] = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, os.environ["STOPPROJECT_DATA_DIR"], ignore_errors=True)
+    os.environ["STOPPROJECT_DRAIN"] = "0"
+    if os.environ.get("TEST_DATABASE") == "postgresql":
+        SERVICES = {"DATABASE_URL": Postgres(), "REDIS_URL": Redis()}
+        for variable, service in SERVICES.items():
+            atexit.register(service.remove)
+            os.environ[variable] = service.url
 
 from stopproject.settings import *  # noqa: E402, F403
 from stopproject.settings import DATABASES, TOOLS  # noqa: E402
@@ -25,9 +29,3 @@ from stopproject.settings import DATABASES, TOOLS  # noqa: E402
 DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
 TOOLS = [*TOOLS, "tests.support.tools"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-
-
-@receiver(request_started)
-def forget_content_types(**kwargs):
-    """They get new ids whenever the database is emptied, under a server that lives on."""
-    apps.get_model("contenttypes", "ContentType").objects.clear_cache()

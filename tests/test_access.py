@@ -20,6 +20,8 @@ STAFF_PAGE = (SIGN_IN, 403, ALLOWED, 403)
 # In the order in which they are tried: those that take something away come last.
 ROUTES = {
     "GET /healthz": PUBLIC,
+    "GET /readyz": PUBLIC,
+    "GET /metrics": (401,) * 4,
     "GET /login": PUBLIC,
     "GET /api/docs": PUBLIC,
     "GET /api/openapi.json": PUBLIC,

@@ -42,3 +42,23 @@ def test_a_data_folder_that_cannot_be_made_names_its_variable(monkeypatch, tmp_p
 
     with pytest.raises(ImproperlyConfigured, match="Set DATA"):
         environment.data_folder("DATA")
+
+
+@pytest.mark.parametrize(
+    ("read", "value"),
+    [
+        (environment.postgresql, "mysql://me:hunter2@db/x"),
+        (environment.postgresql, "postgresql://me:hunter2@db"),
+        (environment.postgresql, "postgresql://me:hunter2/@db/x"),
+        (environment.postgresql, "hunter2"),
+        (environment.redis_url, "valkey://:hunter2@cache"),
+        (environment.redis_url, "redis://:hunter2/@cache"),
+    ],
+)
+def test_a_bad_service_address_names_its_variable_and_not_its_password(monkeypatch, read, value):
+    monkeypatch.setenv("ADDRESS", value)
+
+    with pytest.raises(ImproperlyConfigured, match="ADDRESS must look like") as refusal:
+        read("ADDRESS")
+
+    assert "hunter2" not in str(refusal.value)

@@ -12,6 +12,7 @@ from ninja.utils import check_csrf
 from agents import db
 from agents.errors import Refusal
 from agents.models import Token
+from agents.models.sessions import user_of_session
 
 
 class BearerAuth(HttpBearer):
@@ -36,6 +37,14 @@ class SessionAuth(APIKeyCookie):
         if check_csrf(request):
             raise Refusal(403, "csrf_failed", "The CSRF token is missing or old. Reload the page.")
         return user
+
+
+def caller_afresh(request: HttpRequest) -> User | None:
+    """For a stream, which may outlive its token or session."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return Token.objects.user_for(token.strip())
+    return user_of_session(request.session.session_key)
 
 
 def caller(request: HttpRequest) -> User:

@@ -8,7 +8,7 @@ from agents import db, sse
 from agents.api import schemas
 from agents.api.auth import caller
 from agents.api.bodies import documented, read_json
-from agents.api.events import EVENT_STREAM_REPLY, read_run, run_events
+from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
 from agents.models import Agent, Conversation
 from agents.runner.feed import add_unsaved_text
 from agents.runner.lifecycle import current_runner
@@ -53,5 +53,5 @@ async def send_message(
     send = Send(caller(request), id, body.text, body.client_id or "")
     run = await current_runner().submit(send, tether=tether)
     if is_streamed:
-        return sse.response(run_events(await read_run(caller(request), run.pk), sse.Cursor()))
+        return stream_of(request, await read_run(caller(request), run.pk), sse.Cursor())
     return Status(202, schemas.Accepted(run_id=run.pk))

@@ -4,12 +4,14 @@ import math
 
 from django.conf import settings
 from django.core.exceptions import BadRequest, RequestDataTooBig, SuspiciousOperation
+from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, Throttled
 from pydantic import ValidationError
 
+from agents import db
 from agents.errors import Refusal
 
 HANDLED = (
@@ -20,6 +22,7 @@ HANDLED = (
     SuspiciousOperation,
     BadRequest,
     MultiPartParserError,
+    *db.EXPLAINED,
 )
 
 
@@ -33,6 +36,8 @@ def respond(request: HttpRequest, error: object) -> HttpResponse:
     headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
     if isinstance(error, Throttled):
         headers["Retry-After"] = str(math.ceil(error.wait or 1))
+    elif refusal.status == 503:
+        headers["Retry-After"] = "1"
     return JsonResponse(refusal.to_json(), status=refusal.status, headers=headers)
 
 
@@ -40,6 +45,8 @@ def _as_refusal(error: object) -> Refusal:
     match error:
         case Refusal():
             return error
+        case Error():
+            return db.refusal_for(error)
         case ValidationError():
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             return Refusal(422, "invalid_request", "; ".join(faults) + ".")

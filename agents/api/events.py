@@ -5,12 +5,14 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.http import HttpRequest, StreamingHttpResponse
 
 from agents import db, sse
 from agents.api import schemas
-from agents.errors import Refusal
+from agents.api.auth import caller_afresh
+from agents.errors import Problem, Refusal, RunFailure
 from agents.models import Run
-from agents.runner.feed import follow
+from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
 from agents.runs.progress import Draft
 
@@ -32,13 +34,26 @@ async def read_run(user: User, run_id: object) -> schemas.Run:
     return await db.read(lambda: schemas.Run.of(runs.find(run_id)))
 
 
+def stream_of(request: HttpRequest, run: schemas.Run, cursor: sse.Cursor) -> StreamingHttpResponse:
+    def is_allowed() -> bool:
+        user = caller_afresh(request)
+        return user is not None and Run.objects.is_open_to(user, run.id)
+
+    return sse.response(while_allowed(current_runner(), run_events(run, cursor), is_allowed))
+
+
 async def run_events(run: schemas.Run, cursor: sse.Cursor) -> AsyncIterator[bytes]:
     yield sse.event("run", run.to_json(), cursor)
     news = News(cursor)
-    async for drafts in follow(current_runner(), run.id):
-        yield b"".join(news.events_in(drafts)) or sse.KEEP_ALIVE
-    ended = await _as_it_ended(run)
-    yield sse.event(_LAST_EVENTS[ended.state], ended.to_json(), news.cursor)
+    try:
+        async for drafts in follow(current_runner(), run.id):
+            yield b"".join(news.events_in(drafts)) or sse.KEEP_ALIVE
+        ended = await _as_it_ended(run)
+    except db.OUTAGE as error:
+        ended = _cut_off(run, db.refusal_for(error))
+    except Problem as problem:
+        ended = _cut_off(run, problem)
+    yield sse.event(_LAST_EVENTS.get(ended.state, "error"), ended.to_json(), news.cursor)
 
 
 class News:
@@ -62,6 +77,13 @@ class News:
                 self._states[step.pk] = step.state
                 yield sse.event("tool", schemas.Step.model_validate(step).to_json(), self.cursor)
             reasoning, text = reasoning + len(draft.reasoning), text + len(draft.text)
+
+
+def _cut_off(run: schemas.Run, problem: Problem) -> schemas.Run:
+    """Only its own worker knows, without the database, that a run has failed."""
+    state = Run.State.FAILED if isinstance(problem, RunFailure) else Run.State.RUNNING
+    error = schemas.RunError(code=problem.code, message=problem.message)
+    return run.model_copy(update={"state": state, "error": error})
 
 
 async def _as_it_ended(run: schemas.Run) -> schemas.Run:

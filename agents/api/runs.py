@@ -6,7 +6,7 @@ from agents import db, sse
 from agents.api import schemas
 from agents.api.auth import caller
 from agents.api.bodies import documented, read_options
-from agents.api.events import EVENT_STREAM_REPLY, read_run, run_events
+from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
 from agents.models import Step
 from agents.runner import controls
 from agents.runs.approvals import decide
@@ -25,7 +25,7 @@ async def get_run(request: HttpRequest, id: str) -> schemas.Run:
 async def get_run_events(request: HttpRequest, id: str) -> StreamingHttpResponse:
     """From the start, or from `Last-Event-ID`. Leaving stops nothing."""
     run = await read_run(caller(request), id)
-    return sse.response(run_events(run, sse.Cursor.of(request)))
+    return stream_of(request, run, sse.Cursor.of(request))
 
 
 @router.post(

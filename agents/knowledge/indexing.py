@@ -1,11 +1,10 @@
 """Turns uploaded files into passages, one file at a time. Each stage can safely be done again."""
 
-import asyncio
-from pathlib import Path
+from uuid import UUID, uuid4
 
 import anyio
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 
 from agents import db
 from agents.documents.passages import passages_in
@@ -20,15 +19,24 @@ EMBEDDING_BATCH = 32
 STORING_BATCH = 100
 
 
-async def index_pending() -> None:
-    pending = Document.objects.exclude(state__in=[Document.State.READY, Document.State.FAILED])
-    while document := await db.read(pending.first):
-        await _index(document)
+async def index_pending(worker: UUID | None = None) -> None:
+    """Each is claimed first, so that no two workers index one document."""
+    worker = worker or uuid4()
+    free = Document.objects.pending().filter(Q(worker=None) | Q(worker=worker))
+    while document := await db.read(free.first):
+        if await db.write(free.filter(pk=document.pk).update, worker=worker):
+            document.worker = worker
+            await _index(document)
+
+
+def _claimed(document: Document) -> QuerySet[Document]:
+    """Empty once it has been deleted, or taken from this worker."""
+    return Document.objects.filter(pk=document.pk, worker=document.worker).select_for_update()
 
 
 async def _index(document: Document) -> None:
     async def update(**fields: object) -> bool:
-        return bool(await db.write(Document.objects.filter(pk=document.pk).update, **fields))
+        return bool(await db.write(_claimed(document).update, **fields))
 
     await update(state=Document.State.READING, problem="", embedded_count=0, embedding_model="")
     try:
@@ -36,7 +44,7 @@ async def _index(document: Document) -> None:
     except (ToolError, OSError) as error:
         await update(state=Document.State.FAILED, problem=str(error) or "It took too long to read.")
         return
-    await db.write(Passage.objects.filter(document=document.pk).delete)
+    await db.write(_clear, document)
     for start in range(0, len(passages), STORING_BATCH):
         await db.write(_store, document, passages[start : start + STORING_BATCH])
     if not await update(state=Document.State.EMBEDDING, passage_count=len(passages)):
@@ -55,14 +63,25 @@ async def _index(document: Document) -> None:
 
 
 async def _read(document: Document) -> list[tuple[str, str]]:
-    data = await asyncio.to_thread(Path(document.file.path).read_bytes)
+    data = await db.read_slowly(_content, document)
     with anyio.fail_after(READ_SECONDS):
         return await run_in_child(passages_in, data, document.extension)
 
 
+def _content(document: Document) -> bytes:
+    with document.file.open("rb") as file:
+        return bytes(file.read())
+
+
+@transaction.atomic
+def _clear(document: Document) -> None:
+    if _claimed(document):
+        Passage.objects.filter(document=document.pk).delete()
+
+
 @transaction.atomic
 def _store(document: Document, passages: list[tuple[str, str]]) -> None:
-    if Document.objects.filter(pk=document.pk).exists():
+    if _claimed(document):
         Passage.objects.bulk_create(
             Passage(document=document, text=text, terms=terms) for text, terms in passages
         )
@@ -81,5 +100,5 @@ async def _embed(document: Document, embedder: Embedder) -> None:
 
 @transaction.atomic
 def _store_vectors(document: Document, batch: list[Passage]) -> None:
-    Passage.objects.bulk_update(batch, ["embedding"])
-    Document.objects.filter(pk=document.pk).update(embedded_count=F("embedded_count") + len(batch))
+    if _claimed(document).update(embedded_count=F("embedded_count") + len(batch)):
+        Passage.objects.bulk_update(batch, ["embedding"])

@@ -23,12 +23,20 @@ CANDIDATES = 30
 # The usual constant of reciprocal rank fusion.
 RANK_DAMPING = 60
 
-_BY_WORDS = """
+_ON_SQLITE = """
     SELECT passage.id FROM agents_passage_index
     JOIN agents_passage AS passage ON passage.id = agents_passage_index.rowid
     JOIN agents_document AS document ON document.id = passage.document_id
     WHERE agents_passage_index MATCH %s AND document.agent_id = %s
     ORDER BY rank LIMIT %s
+"""
+_ON_POSTGRESQL = """
+    SELECT passage.id FROM agents_passage AS passage
+    JOIN agents_document AS document ON document.id = passage.document_id,
+    CAST(replace(plainto_tsquery('english', agents_plain_words(%s))::text, '&', '|') AS tsquery)
+        AS any_word
+    WHERE passage.words @@ any_word AND document.agent_id = %s
+    ORDER BY ts_rank(passage.words, any_word, 1) DESC, passage.id LIMIT %s
 """
 
 
@@ -46,10 +54,14 @@ async def search(agent_id: str, query: str) -> list[Passage]:
 
 
 def _by_words(agent_id: str, query: str) -> list[int]:
-    # Quoted, so that nothing in a query is FTS5 syntax. A term holds no quote.
-    expression = " OR ".join(f'"{term}"' for term in query_terms(query))
+    terms = query_terms(query)
+    if connection.vendor == "postgresql":
+        sql, expression = _ON_POSTGRESQL, " ".join(terms)
+    else:
+        # Quoted, so that nothing in a query is FTS5 syntax. A term holds no quote.
+        sql, expression = _ON_SQLITE, " OR ".join(f'"{term}"' for term in terms) or '""'
     with connection.cursor() as cursor:
-        cursor.execute(_BY_WORDS, [expression or '""', agent_id, CANDIDATES])
+        cursor.execute(sql, [expression, agent_id, CANDIDATES])
         return [row[0] for row in cursor.fetchall()]
 
 

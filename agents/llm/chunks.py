@@ -13,6 +13,7 @@ from agents.llm.events import (
     ToolCallPiece,
     Usage,
     storable,
+    storable_json,
 )
 from agents.llm.refusals import ProviderFailure, refusal
 from agents.llm.think_tags import ThinkTags
@@ -104,7 +105,7 @@ def _parts_of(content: Any) -> list[dict[str, Any]]:
 def _checked(value: Any) -> Any:
     """It will be stored and sent back, so it must be strict JSON, and all of it UTF-8."""
     json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
-    return value
+    return storable_json(value)
 
 
 def _usage_in(usage: dict[str, Any]) -> Iterator[Usage]:

@@ -7,12 +7,12 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 from urllib.parse import parse_qsl
 
 import anyio
 import httpx2
-import openai
 
 from agents.llm.addresses import other_spelling
 from agents.llm.endpoint import Endpoint
@@ -71,6 +71,8 @@ async def _send_to_either_spelling(
 async def _send(
     http: httpx2.AsyncClient, endpoint: Endpoint, path: str, body: object
 ) -> httpx2.Response:
+    import openai
+
     base_url, _, query = endpoint.base_url.partition("?")
     client = openai.AsyncOpenAI(
         base_url=base_url,
@@ -94,6 +96,8 @@ async def _send(
 
 
 def _headers(endpoint: Endpoint) -> dict[str, Any]:
+    import openai
+
     preset, key = endpoint.preset, endpoint.api_key
     custom = re.findall(r"^\s*([\w-]+)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""), re.M)
     from_variables = ["OpenAI-Organization", "OpenAI-Project", *custom]
@@ -133,6 +137,13 @@ async def _raise_for_status(response: httpx2.Response) -> None:
         with suppress(httpx2.HTTPError):
             body = await read_text(response, MAX_BODY_READ)
         raise refusal(response.status_code, body, response.headers)
+
+
+def warm_up() -> None:
+    """The SDK takes a second to import, which commands need not pay and the first run must not."""
+    import_module("openai")
+    with suppress(OSError):  # A bad certificate file is reported by the run that needs it.
+        tls_context()
 
 
 @functools.cache

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import httpx2
-import openai
 
 from agents.errors import RunFailure
 from agents.llm.endpoint import Endpoint
@@ -19,6 +18,8 @@ MAX_MESSAGE_LENGTH = 500
 
 @contextmanager
 def explained(endpoint: Endpoint) -> Iterator[None]:
+    import openai  # Late, as in connection.py.
+
     try:
         yield
     except (RunFailure, openai.APIError, httpx2.HTTPError, httpx2.InvalidURL) as error:

@@ -40,18 +40,21 @@ async def serving(
         )
     try:
         can_call_tools = await _wait_until_loaded(process, port, key, log)
-        endpoint = Endpoint(
-            f"http://127.0.0.1:{port}/v1",
-            key,
-            PRESETS["llamacpp"],
-            can_call_tools=can_call_tools,
-            uses_proxy=False,
-            context_tokens=CONTEXT_TOKENS,
-        )
-        yield endpoint, process.wait
+        yield endpoint_at(f"http://127.0.0.1:{port}/v1", key, can_call_tools), process.wait
     finally:
         with anyio.CancelScope(shield=True):
             await _end(process)
+
+
+def endpoint_at(url: str, key: str, can_call_tools: bool) -> Endpoint:
+    return Endpoint(
+        url,
+        key,
+        PRESETS["llamacpp"],
+        can_call_tools=can_call_tools,
+        uses_proxy=False,
+        context_tokens=CONTEXT_TOKENS,
+    )
 
 
 async def _wait_until_loaded(process: Process, port: int, key: str, log: Path) -> bool:

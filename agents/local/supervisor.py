@@ -5,8 +5,7 @@ import contextvars
 import logging
 import math
 import time
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,9 @@ from agents.errors import Problem, RunFailure
 from agents.llm.endpoint import Endpoint
 from agents.local import catalog, llama
 from agents.local.download import HubRefused
+from agents.local.sharing import Custody
+from agents.local.status import Phase as Phase
+from agents.local.status import Status as Status
 
 logger = logging.getLogger(__name__)
 
@@ -24,37 +26,12 @@ MAX_QUICK_EXITS = 3
 STABLE_SECONDS = 60
 
 
-class Phase(StrEnum):
-    OFF = "off"
-    DOWNLOADING = "downloading"
-    CONVERTING = "converting"
-    LOADING = "loading"
-    READY = "ready"
-    PAUSED = "paused"
-    FAILED = "failed"
-
-
-@dataclass(frozen=True)
-class Status:
-    phase: Phase = Phase.OFF
-    model: str = ""
-    done: int = 0
-    total: int = 0
-    # Why it is the fallback model.
-    note: str = ""
-    error: str = ""
-    can_call_tools: bool = True
-
-    @property
-    def is_busy(self) -> bool:
-        return self.phase in {Phase.DOWNLOADING, Phase.CONVERTING, Phase.LOADING}
-
-
 class LocalModel:
     def __init__(self, folder: Path, hub_url: str) -> None:
         self.folder = folder
         self.hub_url = hub_url
         self.status = Status()
+        self._custody = Custody(folder)
         self._gguf_path = ""
         self._endpoint: Endpoint | None = None
         self._changed = asyncio.Event()
@@ -82,7 +59,7 @@ class LocalModel:
 
     async def endpoint(self, gguf_path: str) -> Endpoint:
         """Waits for a model that is loading, but not for a download."""
-        if self.status.phase == Phase.OFF:
+        if self.status.phase == Phase.OFF or gguf_path not in {"", self._gguf_path}:
             self.start(gguf_path)
         while self.status.phase in {Phase.LOADING, Phase.CONVERTING}:
             await self._changed.wait()
@@ -110,10 +87,18 @@ class LocalModel:
         with scope:
             try:
                 await anyio.lowlevel.checkpoint()
-                await self._serve(gguf or await self._download())
+                async with self._custody.taken(self._gguf_path, self._follow):
+                    # Another process may have finished the download meanwhile.
+                    gguf = gguf or catalog.downloaded(self.folder)
+                    self._report(phase=Phase.LOADING if gguf else Phase.DOWNLOADING)
+                    await self._serve(gguf or await self._download())
             except (Problem, OSError) as error:
                 logger.warning("local model failed: %s", error)
                 self._report(phase=Phase.FAILED, error=str(error))
+
+    def _follow(self, status: Status, endpoint: Endpoint | None) -> None:
+        self._endpoint = endpoint
+        self._report(**vars(status))
 
     async def _download(self) -> Path:
         try:
@@ -152,5 +137,6 @@ class LocalModel:
 
     def _update(self, **changes: Any) -> None:
         self.status = replace(self.status, **changes)
+        self._custody.post(self.status, self._endpoint)
         self._changed.set()
         self._changed.clear()

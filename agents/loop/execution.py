@@ -32,6 +32,8 @@ class Execution:
         # Unlike task.cancel(), a scope stays cancelled, so swallowing one cancel escapes nothing.
         self.scope = anyio.CancelScope()
         self.drafts: list[Draft] = []
+        # Rises whenever the stored steps have changed.
+        self.revision = 0
         self.pulse = Pulse()
         self.decisions = Pulse()
         self._saved_states: dict[UUID, object] = {}
@@ -90,6 +92,7 @@ class Execution:
         if not await db.write(progress.advance, self.run, changed, steps):
             await self._halt()
         self._saved_states |= states
+        self.revision += 1
         self.drafts += (admitted := [Draft(step) for step in steps])
         # A plain first step shows nothing, and its first token is not to wait behind it.
         if changed or len(self.drafts) > 1 or any(step.note for step in steps):

@@ -7,6 +7,7 @@ from typing import Any
 import anyio
 from django.utils import timezone
 
+from agents import metrics
 from agents.errors import RunFailure
 from agents.llm.attempts import Attempts
 from agents.llm.client import stream_chat
@@ -110,3 +111,5 @@ def _account(reply: Reply, attempts: Attempts, target: Target) -> None:
         step.prompt_tokens = attempts.estimate_prompt_tokens()
         step.completion_tokens = reply.estimate_completion_tokens()
     step.cost = target.provider.cost_of(target.model, step.prompt_tokens, step.completion_tokens)
+    metrics.TOKENS.labels("prompt").inc(step.prompt_tokens)
+    metrics.TOKENS.labels("completion").inc(step.completion_tokens)

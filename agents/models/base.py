@@ -3,7 +3,7 @@ from uuid import uuid4
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
-from django.db import models
+from django.db import DataError, models
 
 from agents.errors import not_found
 
@@ -26,5 +26,5 @@ class FindingQuerySet(models.QuerySet[M]):
         """The row with an id from outside. A malformed id and a hidden row are both a 404."""
         try:
             return self.get(pk=pk)
-        except (ObjectDoesNotExist, ValidationError, ValueError):
+        except (ObjectDoesNotExist, ValidationError, ValueError, DataError):
             raise not_found(str(self.model._meta.verbose_name)) from None

@@ -2,7 +2,7 @@ from typing import Self
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import connection, models
 from django.urls import reverse
 from django.utils import timezone
 
@@ -16,6 +16,14 @@ class ConversationQuerySet(FindingQuerySet["Conversation"]):
 
     def visible_to(self, user: User) -> Self:
         return self.all() if user.is_staff else self.owned_by(user)
+
+    def lock(self) -> None:
+        """The first move of any transaction that changes a conversation or its runs.
+
+        One lock, taken in one order, cannot deadlock. SQLite's writers already take turns.
+        """
+        if connection.features.has_select_for_update:
+            list(self.select_for_update(of=["self"], no_key=True).order_by("pk").values("pk"))
 
 
 class Conversation(UUIDModel):

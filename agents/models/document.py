@@ -1,4 +1,5 @@
 from pathlib import PurePath
+from typing import Self
 
 from django.db import models
 
@@ -11,7 +12,8 @@ def _stored_name(document: "Document", uploaded_name: str) -> str:
 
 
 class DocumentQuerySet(FindingQuerySet["Document"]):
-    pass
+    def pending(self) -> Self:
+        return self.exclude(state__in=[Document.State.READY, Document.State.FAILED])
 
 
 class Document(UUIDModel):
@@ -33,6 +35,7 @@ class Document(UUIDModel):
     passage_count = models.PositiveIntegerField(default=0)
     embedded_count = models.PositiveIntegerField(default=0)
     embedding_model = models.CharField(max_length=200, blank=True)
+    worker = models.UUIDField(null=True, editable=False, help_text="The process that indexes it.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = DocumentQuerySet.as_manager()
@@ -53,8 +56,8 @@ class Document(UUIDModel):
 
 
 class Passage(models.Model):
-    """Triggers copy `terms` to the full-text index. A migration that rebuilds this table on SQLite
-    drops them, and must create them again."""
+    """`terms` reaches the full-text index by a generated column on PostgreSQL, and by triggers on
+    SQLite, where a migration that rebuilds this table drops them and must create them again."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="passages")
     text = models.TextField()

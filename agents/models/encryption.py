@@ -31,6 +31,14 @@ def decrypt_mapping(stored: str) -> dict[str, str]:
     return dict(json.loads(decrypt(stored) or "{}"))
 
 
-def _fernet() -> Fernet:
-    key = salted_hmac("stopproject.credentials", "fernet", algorithm="sha256").digest()
+def reencrypt(stored: str, old_secret: str) -> str:
+    """What was unreadable under the old secret too stays as it is."""
+    try:
+        return encrypt(_fernet(old_secret).decrypt(stored).decode())
+    except InvalidToken:
+        return stored
+
+
+def _fernet(secret: str | None = None) -> Fernet:
+    key = salted_hmac("stopproject.credentials", "fernet", secret, algorithm="sha256").digest()
     return Fernet(urlsafe_b64encode(key))

@@ -1,5 +1,6 @@
 from decimal import Decimal
 from typing import Self
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -25,10 +26,18 @@ class RunQuerySet(FindingQuerySet["Run"]):
         """Whoever may see a run may stop it."""
         return self.all() if user.is_staff else self.joined_by(user)
 
+    def is_open_to(self, user: User, pk: UUID) -> bool:
+        """For a stream that is already open. One whose run was deleted may still say so."""
+        return not self.filter(pk=pk).exclude(pk__in=self.visible_to(user).filter(pk=pk)).exists()
+
     def involving(self, *agents: Agent) -> Self:
         """Runs that are the agents' own, or in which one is now working as a delegate."""
         nested = Step.objects.filter(run=models.OuterRef("pk"), delegate__in=agents, ended_at=None)
         return self.filter(models.Q(agent__in=agents) | models.Exists(nested))
+
+    def lock(self) -> None:
+        """Nothing else changes these runs until the transaction ends."""
+        Conversation.objects.filter(pk__in=self.values("conversation")).lock()
 
     def with_details(self) -> Self:
         steps = models.Prefetch("steps", Step.objects.select_related("agent", "delegate"))

@@ -6,17 +6,21 @@ from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
 import anyio
-from channels.consumer import AsyncConsumer
+from channels.consumer import AsyncConsumer, get_handler_name
+from django.conf import settings
 
-from agents import broadcast, db
+from agents import broadcast, db, metrics
 from agents.errors import Refusal
+from agents.local.supervisor import Phase
 from agents.loop.context import Services
 from agents.loop.execution import Execution
 from agents.loop.pulse import Pulse
 from agents.loop.targets import Targets
 from agents.models import Run, Stop
 from agents.runner.job import Job
+from agents.runner.mirror import Mirrors
 from agents.runner.presence import Presence
+from agents.runner.relay import Relays
 from agents.runs.sending import Retry, Send
 from agents.runs.stopping import StopRequest, request_stop
 from agents.tools.leash import GRACE_SECONDS
@@ -28,7 +32,8 @@ T = TypeVar("T")
 
 # Just long enough for the reply to say which steps are unconfirmed.
 SETTLE_WAIT_SECONDS = GRACE_SECONDS + 0.25
-SETTLE_POLL_SECONDS = 0.05
+SETTLE_POLL_SECONDS = 0.02
+SAVE_WAIT_SECONDS = 4
 
 
 class Runner(AsyncConsumer):
@@ -44,15 +49,29 @@ class Runner(AsyncConsumer):
         self.uploads = Pulse()
         self.presence = Presence()
         self.is_closing = False
+        # Set when a shutdown is to wait no longer for runs to finish.
+        self.hurry = asyncio.Event()
+        self.link = broadcast.link_for(self.worker, self.dispatch) if settings.REDIS_URL else None
+        self.mirrors = Mirrors(self.worker)
+        # Rises when somebody may have lost the right to a stream that they have open.
+        self.access_changes = 0
+        self._relays = Relays()
+        self.accepting = 0
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def submit(self, send: Send | Retry, *, tether: asyncio.Task[Any] | None = None) -> Run:
         """Stores the question and starts its run, which is stopped if it outlives `tether`."""
-        if self.is_closing:
-            raise Refusal(503, "shutting_down", "The server is shutting down. Try again shortly.")
+        if refusal := self._why_no_room():
+            if run := await db.read(send.earlier_run):
+                return run
+            raise refusal
+        self.accepting += 1
 
         async def accept() -> Run:
-            run = await db.write(send.accept, self.worker)
+            try:
+                run = await db.write(send.accept, self.worker)
+            finally:
+                self.accepting -= 1
             if run.state == Run.State.QUEUED and run.worker == self.worker:
                 self.start(run.pk)
             if tether:
@@ -69,8 +88,9 @@ class Runner(AsyncConsumer):
                 self.halt([run_id], StopRequest(reason=reason))
 
             job = self.jobs[run_id] = Job(Execution(run_id, self.worker, stop_for))
-            self.spawn(job.run(self.services)).add_done_callback(lambda _: self.jobs.pop(run_id))
-            if self.is_closing:
+            self.spawn(job.run(self.services)).add_done_callback(lambda _: self._drop(run_id))
+            metrics.LIVE_RUNS.inc()
+            if self.hurry.is_set():
                 stop_for(Stop.Reason.SHUTDOWN)
 
     def halt(self, run_ids: Collection[UUID], request: StopRequest) -> asyncio.Task[list[UUID]]:
@@ -93,6 +113,17 @@ class Runner(AsyncConsumer):
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
         return stopped
 
+    def share_model_change(self) -> None:
+        """Has the other workers follow this one's local model."""
+        phase = self.services.targets.local_model.status.phase.value
+        change = {"type": "model.changed", "from": str(self.worker), "phase": phase}
+        broadcast.tell_runner(None, change)
+
+    def wake_viewers(self) -> None:
+        for job in self.jobs.values():
+            job.execution.pulse.beat()
+        self.mirrors.wake_viewers()
+
     async def listen(self) -> None:
         """Runs as a consumer with no client, whose only messages come from its channel."""
         opening: asyncio.Queue[Any] = asyncio.Queue()
@@ -100,8 +131,14 @@ class Runner(AsyncConsumer):
         scope: Any = {"type": "channel"}
         await self(scope, opening.get, opening.put)
 
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Without Channels' hop to a thread. A newer release may send what this one cannot read."""
+        if handler := getattr(self, get_handler_name(message), None):
+            await handler(message)
+
     async def runner_opened(self, message: dict[str, str]) -> None:
-        await self.channel_layer.group_add(broadcast.worker_group(self.worker), self.channel_name)
+        for group in (broadcast.worker_group(self.worker), broadcast.RUNNERS):
+            await self.channel_layer.group_add(group, self.channel_name)
 
     async def run_halted(self, message: dict[str, str]) -> None:
         for job in self._jobs_of([UUID(message["run_id"])]):
@@ -111,11 +148,34 @@ class Runner(AsyncConsumer):
         for job in self._jobs_of([UUID(message["run_id"])]):
             job.execution.decisions.beat()
 
-    async def drain(self) -> None:
-        """Stops and saves every run, and accepts no more."""
+    async def run_watched(self, message: dict[str, Any]) -> None:
+        for job in self._jobs_of([UUID(message["run_id"])]):
+            self._relays.serve(job, UUID(message["watcher"]), message["lengths"])
+
+    async def run_grew(self, message: dict[str, Any]) -> None:
+        self.mirrors.hear(UUID(message["run_id"]), message["pieces"], message["revision"])
+
+    async def access_changed(self, message: dict[str, str]) -> None:
+        self.access_changes += 1
+        self.wake_viewers()
+
+    async def model_changed(self, message: dict[str, str]) -> None:
+        targets = self.services.targets
+        if message["from"] != str(self.worker):
+            is_paused = message["phase"] == Phase.PAUSED
+            self.spawn(
+                targets.local_model.stop(Phase.PAUSED) if is_paused else targets.prepare_default()
+            )
+
+    async def drain(self, patience: float = 0) -> None:
+        """Accepts no more runs, gives those that are live time to finish, and stops the rest."""
         self.is_closing = True
+        with anyio.move_on_after(patience):
+            while (self.jobs or self.accepting) and not self.hurry.is_set():  # noqa: ASYNC110
+                await asyncio.sleep(SETTLE_POLL_SECONDS)
+        self.hurry.set()
         self.halt(list(self.jobs), StopRequest(reason=Stop.Reason.SHUTDOWN))
-        with anyio.move_on_after(10):
+        with anyio.move_on_after(SAVE_WAIT_SECONDS):
             while self._tasks:
                 await asyncio.wait(self._tasks)
 
@@ -129,8 +189,21 @@ class Runner(AsyncConsumer):
     def _reap(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         error = None if task.cancelled() else task.exception()
-        if error and not isinstance(error, Refusal):
+        if error and not isinstance(error, (Refusal, *db.EXPLAINED)):
             logger.error("runner task failed", exc_info=error)
+
+    def _drop(self, run_id: UUID) -> None:
+        del self.jobs[run_id]
+        metrics.LIVE_RUNS.dec()
+
+    def _why_no_room(self) -> Refusal | None:
+        if self.is_closing:
+            return Refusal(503, "shutting_down", "The server is shutting down. Try again shortly.")
+        if len(self.jobs) + self.accepting >= settings.MAX_LIVE_RUNS:
+            limit = f"{settings.MAX_LIVE_RUNS:,}"
+            message = f"The server is at its limit of {limit} answers at once. Try again shortly."
+            return Refusal(503, "overloaded", message)
+        return None
 
     def _client_left(self, run_id: UUID) -> None:
         job = self.jobs.get(run_id)

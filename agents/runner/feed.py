@@ -3,39 +3,43 @@
 Viewers are handed the whole state so far, not pieces of it, so none can miss or repeat a piece.
 """
 
-import asyncio
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from uuid import UUID
 
 from agents import db
-from agents.models import Message, Run, Step
+from agents.models import Message
 from agents.runner.consumer import Runner
+from agents.runner.job import Job
 from agents.runs.progress import Draft
-from agents.runs.rounds import drafts_of
 from agents.runs.turns import Turn
 
-POLL_SECONDS = 0.25
+ACCESS_CHECK_SECONDS = 10
 
 
-async def follow(runner: Runner, run_id: UUID) -> AsyncIterator[list[Draft]]:
+def follow(runner: Runner, run_id: UUID) -> AsyncIterator[list[Draft]]:
     """Yields at once, then at each change or when a keep-alive is due, until the run has ended.
 
-    The drafts are live: read them before the next await.
+    The drafts are live: read them before the next await. If the database fails, so that the run's
+    end cannot be read from it, this raises a Problem.
     """
-    if job := runner.jobs.get(run_id):
-        while True:
-            seen, has_ended = job.execution.pulse.count, job.settled.is_set()
-            yield job.execution.drafts
-            if has_ended:
-                return
-            await job.execution.pulse.after(seen)
-    # The run has ended, or belongs to another process.
-    while True:
-        is_live, drafts = await db.read(_stored, run_id)
-        yield drafts
-        if not is_live:
-            return
-        await asyncio.sleep(POLL_SECONDS)
+    job = runner.jobs.get(run_id)
+    return _follow_job(job) if job else _follow_mirror(runner, run_id)
+
+
+async def while_allowed(
+    runner: Runner, events: AsyncIterator[bytes], is_allowed: Callable[[], object]
+) -> AsyncIterator[bytes]:
+    """Ends a stream whose viewer has been signed out, deactivated or shut out since it began."""
+    checked, checked_at = runner.access_changes, time.monotonic()
+    async for event in events:
+        if checked != runner.access_changes or time.monotonic() - checked_at > ACCESS_CHECK_SECONDS:
+            checked, checked_at = runner.access_changes, time.monotonic()
+            with suppress(*db.OUTAGE):  # The stream is about to say so.
+                if not await db.read(is_allowed):
+                    return
+        yield event
 
 
 def add_unsaved_text(runner: Runner, turns: list[Turn]) -> None:
@@ -48,7 +52,29 @@ def add_unsaved_text(runner: Runner, turns: list[Turn]) -> None:
             message.text, message.reasoning = draft.text, draft.reasoning
 
 
-def _stored(run_id: UUID) -> tuple[bool, list[Draft]]:
-    is_live = Run.objects.live().filter(pk=run_id).exists()
-    steps = list(Step.objects.filter(run=run_id).select_related("agent", "delegate"))
-    return is_live, drafts_of(steps, Message.objects.filter(run=run_id))
+async def _follow_job(job: Job) -> AsyncIterator[list[Draft]]:
+    while True:
+        seen, has_ended = job.execution.pulse.count, job.settled.is_set()
+        yield job.execution.drafts
+        if has_ended:
+            return
+        if job.why_unsaved:
+            raise job.why_unsaved.with_traceback(None)
+        await job.execution.pulse.after(seen)
+
+
+async def _follow_mirror(runner: Runner, run_id: UUID) -> AsyncIterator[list[Draft]]:
+    mirror = runner.mirrors.of(run_id)
+    mirror.viewers += 1
+    try:
+        seen = 0
+        while True:
+            await mirror.pulse.after(seen)
+            if mirror.refusal:
+                raise mirror.refusal
+            seen, has_ended = mirror.pulse.count, mirror.has_ended
+            yield mirror.drafts
+            if has_ended:
+                return
+    finally:
+        mirror.viewers -= 1

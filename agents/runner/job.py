@@ -2,12 +2,11 @@
 
 import asyncio
 import logging
+from itertools import count
 from uuid import UUID
 
-from django.db import OperationalError
-
 from agents import db
-from agents.errors import RunFailure
+from agents.errors import Problem, RunFailure
 from agents.loop.agent import answer
 from agents.loop.context import Services
 from agents.loop.execution import Execution
@@ -20,6 +19,10 @@ SETTLE_RETRY_SECONDS = 1
 # These reach the database only if no stop was recorded, since a recorded stop wins.
 HALTED = RunFailure("halted", "The answer was cut off, and the reason could not be saved.")
 INTERNAL_ERROR = RunFailure("internal_error", "Something went wrong on the server.")
+STORAGE_FAILED = RunFailure(
+    "storage_failed",
+    "The answer was cut off, since it could not be saved: the database was down, or its disk full.",
+)
 
 
 class Job:
@@ -27,6 +30,9 @@ class Job:
         self.execution = execution
         self.settled = asyncio.Event()
         self.saved_length = 0
+        # For its viewers, while its work has ended and the database cannot be told.
+        self.why_unsaved: Problem | None = None
+        self._why_cancelled = HALTED
         self._stop_records: list[asyncio.Task[list[UUID]]] = []
 
     def cancel(self, stop_record: asyncio.Task[list[UUID]] | None = None) -> None:
@@ -35,14 +41,17 @@ class Job:
             self._stop_records.append(stop_record)
         self.execution.scope.cancel()
 
+    def fail(self, failure: RunFailure) -> None:
+        self._why_cancelled = failure
+        self.cancel()
+
     async def run(self, services: Services) -> None:
         try:
             failure = await self._work(services)
             self.execution.end_open_steps()
             if self._stop_records:
                 await asyncio.wait(self._stop_records)
-            while not await self._settle(failure):  # noqa: ASYNC110
-                await asyncio.sleep(SETTLE_RETRY_SECONDS)
+            await self._keep_settling(failure)
         finally:
             self.settled.set()
             self.execution.pulse.beat()
@@ -54,19 +63,30 @@ class Job:
                 return None
         except RunFailure as failure:
             return failure
-        except Exception:
+        except Exception as error:
+            if db.is_outage(error):
+                return STORAGE_FAILED
             logger.exception("run crashed run=%s", self.execution.run_id)
             return INTERNAL_ERROR
-        return HALTED
+        return self._why_cancelled
 
-    async def _settle(self, failure: RunFailure | None) -> bool:
+    async def _keep_settling(self, failure: RunFailure | None) -> None:
+        for attempt in count():
+            try:
+                return await self._settle(failure)
+            except db.OUTAGE as error:
+                if attempt:
+                    is_cause = failure is STORAGE_FAILED
+                    self.why_unsaved = STORAGE_FAILED if is_cause else db.refusal_for(error)
+                    self.execution.pulse.beat()
+                await asyncio.sleep(SETTLE_RETRY_SECONDS)
+
+    async def _settle(self, failure: RunFailure | None) -> None:
         run_id, worker = self.execution.run_id, self.execution.worker
         try:
             await db.write(settle, run_id, worker, self.execution.unsaved, failure)
-        except OperationalError as error:  # Locked or full, which may pass.
-            logger.error("run could not be saved run=%s error=%r", run_id, error)
-            return False
+        except db.OUTAGE:
+            raise
         except Exception:  # Its steps will never save, and must not keep the run live for ever.
             logger.exception("run's steps could not be saved run=%s", run_id)
             await db.write(settle, run_id, worker, [], INTERNAL_ERROR)
-        return True

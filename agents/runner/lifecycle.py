@@ -2,14 +2,17 @@
 
 import asyncio
 import contextvars
+import signal
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack, suppress
 from typing import Any
 
+import anyio
+from django.conf import settings
 from twisted.internet.defer import Deferred
 
-from agents import broadcast
-from agents.llm.connection import tls_context
+from agents import broadcast, db
+from agents.llm.connection import warm_up
 from agents.runner import upkeep, workers
 from agents.runner.consumer import Runner
 from agents.tools.leash import WatchedThreads
@@ -36,23 +39,30 @@ class RunnerService:
     async def _open(self) -> None:
         self._exit.enter_context(workers.alive(self.runner.worker))
         asyncio.get_running_loop().set_default_executor(WatchedThreads(max_workers=32))
-        self._spawn(broadcast.deliver_forever())
+        await upkeep.attempt(upkeep.renew_lease, self.runner)
+        self._spawn(broadcast.deliver_forever(self.runner.worker, self.runner.link))
         self._spawn(self.runner.listen())
+        if self.runner.link:
+            self._spawn(self.runner.link.keep_up())
         self._spawn(upkeep.keep_indexing(self.runner))
         for chore in upkeep.SECONDS_BETWEEN:
             self._spawn(upkeep.repeat(chore, self.runner))
         await upkeep.attempt(upkeep.close_lost_runs, self.runner)
         await upkeep.attempt(upkeep.prepare_model, self.runner)
-        with suppress(OSError):  # A bad certificate file is reported by the run that needs it.
-            await asyncio.to_thread(tls_context)
+        await asyncio.to_thread(warm_up)
+        if self.runner.link:
+            await self.runner.link.first_attempt.wait()
 
     async def close(self) -> None:
-        await self.runner.drain()
+        await self.runner.drain(settings.DRAIN_SECONDS)
         await self.runner.services.targets.local_model.stop()
         await self.runner.services.mcp.close()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        if settings.USES_POSTGRESQL:
+            with suppress(*db.OUTAGE), anyio.move_on_after(1):
+                await db.write(workers.give_up_lease, self.runner.worker)
         self._exit.close()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
@@ -68,6 +78,9 @@ def current_runner() -> Runner:
 
 
 async def _shut_down() -> None:
+    loop = asyncio.get_running_loop()
+    with suppress(ValueError):  # Under `runserver` this is not the main thread.
+        signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(service.runner.hurry.set))
     tasks = asyncio.all_tasks() - {asyncio.current_task()}
     await service.close()
     if tasks:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
@@ -9,17 +10,23 @@ import anyio
 from django.conf import settings
 from django.utils import timezone
 
-from agents import db
+from agents import db, metrics
 from agents.knowledge.indexing import index_pending
-from agents.models import McpServer, Run, Stop
+from agents.models import Document, McpServer, Run, Stop
 from agents.runner import workers
 from agents.runner.consumer import Runner
+from agents.runner.job import STORAGE_FAILED
 from agents.runs import progress
 from agents.runs.settling import close_out
 
 logger = logging.getLogger(__name__)
 
 Chore = Callable[[Runner], Awaitable[None]]
+
+DATABASE_WAIT_SECONDS = 5
+# After an outage, owners have this long to renew their leases and save their runs.
+RECOVERY_SECONDS = 3
+LAG_PROBE_SECONDS = 0.1
 
 
 async def save_text(runner: Runner) -> None:
@@ -36,20 +43,30 @@ async def save_text(runner: Runner) -> None:
 
 async def obey_database(runner: Runner) -> None:
     """Cancels the tasks of runs that were stopped or deleted from elsewhere."""
-    if jobs := dict(runner.jobs):
-        wanted = Run.objects.live().filter(worker=runner.worker).exclude(state=Run.State.STOPPING)
-        wanted_ids = await db.read(lambda: set(wanted.values_list("pk", flat=True)))
-        for run_id in jobs.keys() - wanted_ids:
-            jobs[run_id].cancel()
+    if not (jobs := dict(runner.jobs)):
+        return
+    wanted = Run.objects.live().filter(worker=runner.worker).exclude(state=Run.State.STOPPING)
+    with anyio.fail_after(DATABASE_WAIT_SECONDS):
+        is_active = await db.read(lambda: dict(wanted.values_list("pk", "user__is_active")))
+    for run_id, job in jobs.items():
+        if run_id not in is_active:
+            job.cancel()
+        elif not is_active[run_id]:
+            job.execution.request_stop(Stop.Reason.ADMIN)
+
+
+async def renew_lease(runner: Runner) -> None:
+    if settings.USES_POSTGRESQL:
+        await db.read(workers.renew_lease, runner.worker)  # The writer may be waiting for a lock.
 
 
 async def stop_abandoned(runner: Runner) -> None:
     present = runner.presence.take_recent()
-    if not runner.jobs:
-        return
     deadline = timezone.now() - timedelta(seconds=settings.ABANDON_AFTER_SECONDS)
     if present:
-        await db.write(progress.mark_watched, present)
+        await _mark_watched(present)
+    if not runner.jobs:
+        return
     abandoned = Run.objects.live().filter(
         worker=runner.worker, stop_if_abandoned=True, watched_at__lt=deadline
     )
@@ -58,19 +75,40 @@ async def stop_abandoned(runner: Runner) -> None:
             job.execution.request_stop(Stop.Reason.DISCONNECTED)
 
 
+async def _mark_watched(user_ids: set[int]) -> None:
+    """Whichever workers own their runs."""
+    if await db.read(progress.watched_by(user_ids).exists):
+        await db.write(progress.mark_watched, user_ids)
+
+
 async def close_lost_runs(runner: Runner) -> None:
-    """Ends the runs of workers that died, and no others."""
-    live = await db.read(lambda: dict(Run.objects.live().values_list("pk", "worker")))
-    dead = {w for w in set(live.values()) - {runner.worker} if not workers.is_alive(w)}
-    for run_id, worker in live.items():
-        if worker in dead:
+    """Ends the runs of workers that died or froze, and no others."""
+    others = Run.objects.live().exclude(worker=runner.worker)
+    owners = await db.read(lambda: set(others.values_list("worker", flat=True).distinct()))
+    if owners and db.outages.seconds_since > RECOVERY_SECONDS:
+        lost = others.filter(worker__in=await db.read(workers.lost_among, owners))
+        for run_id, worker in await db.read(list, lost.values_list("pk", "worker")):
             await db.write(close_out, run_id, worker)
+
+
+async def close_unstarted_runs(runner: Runner) -> None:
+    """A run whose commit landed although the connection broke has no task."""
+    long_ago = timezone.now() - timedelta(seconds=settings.LEASE_SECONDS)
+    queued = Run.objects.live().filter(worker=runner.worker, created_at__lt=long_ago)
+    for run_id in await db.read(list, queued.values_list("pk", flat=True)):
+        if run_id not in runner.jobs and not runner.accepting:
+            await db.write(close_out, run_id, runner.worker)
 
 
 async def keep_streams_alive(runner: Runner) -> None:
     """A proxy closes a stream that stays silent."""
-    for job in runner.jobs.values():
-        job.execution.pulse.beat()
+    runner.wake_viewers()
+
+
+async def measure_loop_lag(runner: Runner) -> None:
+    due = time.monotonic() + LAG_PROBE_SECONDS
+    await asyncio.sleep(LAG_PROBE_SECONDS)
+    metrics.LOOP_LAG_SECONDS.observe(max(time.monotonic() - due, 0))
 
 
 async def end_unused_mcp_servers(runner: Runner) -> None:
@@ -79,7 +117,12 @@ async def end_unused_mcp_servers(runner: Runner) -> None:
 
 
 async def index_documents(runner: Runner) -> None:
-    await index_pending()
+    claimed = Document.objects.pending().values_list("worker", flat=True)
+    if lost := await db.read(
+        lambda: workers.lost_among({w for w in claimed if w and w != runner.worker})
+    ):
+        await db.write(Document.objects.filter(worker__in=lost).update, worker=None)
+    await index_pending(runner.worker)
 
 
 async def keep_indexing(runner: Runner) -> None:
@@ -87,7 +130,7 @@ async def keep_indexing(runner: Runner) -> None:
     while True:
         seen = runner.uploads.count
         await attempt(index_documents, runner)
-        with anyio.move_on_after(60):
+        with anyio.move_on_after(15):
             await runner.uploads.after(seen)
 
 
@@ -99,20 +142,33 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     obey_database: 0.5,
     save_text: 1,
     stop_abandoned: 1,
-    close_lost_runs: 5,
+    renew_lease: 1,
+    close_lost_runs: 1,
+    close_unstarted_runs: 5,
+    measure_loop_lag: 0.15,
     keep_streams_alive: 15,
     end_unused_mcp_servers: 15,
 }
 
 
 async def repeat(chore: Chore, runner: Runner) -> None:
+    """A run that can be neither saved nor told to stop must not go on. One slip is forgiven."""
+    worked = True
     while True:
         await asyncio.sleep(SECONDS_BETWEEN[chore])
-        await attempt(chore, runner)
+        had_worked, worked = worked, await attempt(chore, runner)
+        if chore in {save_text, obey_database} and not (worked or had_worked):
+            for job in runner.jobs.values():
+                job.fail(STORAGE_FAILED)
 
 
-async def attempt(chore: Chore, runner: Runner) -> None:
+async def attempt(chore: Chore, runner: Runner) -> bool:
+    """False if the database failed it."""
     try:
         await chore(runner)
+    except (*db.OUTAGE, TimeoutError) as error:
+        db.outages.note(error)
+        return False
     except Exception:
         logger.exception("chore failed chore=%s", chore.__name__)
+    return True

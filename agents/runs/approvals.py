@@ -13,6 +13,7 @@ from agents.models import Run, Step
 def decide(user: User, run_id: object, step_id: object, decision: Step.Decision) -> None:
     """Only the run's own user decides, since the tool acts in their name."""
     run = Run.objects.filter(user=user).find(run_id)
+    Run.objects.filter(pk=run.pk).lock()
     step = Step.objects.filter(run=run).find(step_id)
     undecided = Step.objects.filter(
         pk=step.pk, run__state=Run.State.RUNNING, state=Step.State.AWAITING_APPROVAL, decision=""

@@ -21,6 +21,7 @@ def rename(user: User, conversation_id: UUID, title: str) -> None:
 
 @transaction.atomic
 def discard_answer(user: User, run_id: UUID) -> None:
+    Run.objects.filter(pk=run_id).lock()
     run = Run.objects.joined_by(user).find(run_id)
     if run.state != Run.State.STOPPED:
         raise Refusal(409, "not_stopped", "Only a stopped answer can be discarded.")
@@ -31,6 +32,7 @@ def discard_answer(user: User, run_id: UUID) -> None:
 
 @transaction.atomic
 def set_keep_running(user: User, run_id: UUID, keep_running: bool) -> None:
+    Run.objects.filter(pk=run_id).lock()
     run = Run.objects.joined_by(user).find(run_id)
     still_live = Run.objects.live().filter(pk=run.pk)
     if still_live.update(stop_if_abandoned=not keep_running, watched_at=timezone.now()):

@@ -47,6 +47,7 @@ def begin(run_id: UUID, worker: UUID) -> Run | None:
 @transaction.atomic
 def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool:
     """Saves the steps that have moved on, and writes new ones. False: the run may not go on."""
+    Conversation.objects.filter(pk=run.conversation_id).lock()
     if not _running_under(run.worker).filter(pk=run.pk).exists():
         return False
     for draft in changed:
@@ -72,15 +73,22 @@ def save_step(draft: Draft) -> None:
 
 @transaction.atomic
 def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
+    Run.objects.filter(pk__in={draft.step.run_id for draft in drafts}).lock()
     running = set(_running_under(worker).values_list("pk", flat=True))
     for draft in drafts:
         if draft.step.run_id in running:
             _save_text(draft)
 
 
+def watched_by(user_ids: Collection[int]) -> QuerySet[Run]:
+    return Run.objects.live().filter(conversation__owner__in=user_ids, stop_if_abandoned=True)
+
+
+@transaction.atomic
 def mark_watched(user_ids: Collection[int]) -> None:
-    runs = Run.objects.live().filter(conversation__owner__in=user_ids, stop_if_abandoned=True)
-    runs.update(watched_at=timezone.now())
+    # It waits for no lock, since it comes round again in a second.
+    free = watched_by(user_ids).select_for_update(of=["self"], no_key=True, skip_locked=True)
+    Run.objects.filter(pk__in=free.values("pk")).update(watched_at=timezone.now())
 
 
 def _open_answer(run: Run, step: Step) -> None:

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from agents.errors import Refusal
+from agents.errors import Refusal, not_found
 from agents.models import Agent, Conversation, Message, Run
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_text, title_from
 from agents.runs.versions import publish_change
@@ -30,7 +30,7 @@ class Send:
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
         conversation = self._conversation()
-        if self.client_id and (run := conversation.runs.filter(client_id=self.client_id).first()):
+        if run := self.earlier_run():
             return run
         _refuse_if_busy(conversation)
         question = Message(
@@ -47,12 +47,26 @@ class Send:
         )
         return _queue(run, question)
 
+    def earlier_run(self) -> Run | None:
+        """The run that this same send has already started."""
+        if not self.client_id:
+            return None
+        conversation = Conversation.objects.owned_by(self.user).filter(pk=self._conversation_pk())
+        return Run.objects.filter(conversation__in=conversation, client_id=self.client_id).first()
+
+    def _conversation_pk(self) -> UUID:
+        try:
+            return UUID(str(self.conversation_id))
+        except ValueError:
+            raise not_found("conversation") from None
+
     def _conversation(self) -> Conversation:
         if self.new_agent_id:
             Conversation.objects.get_or_create(
                 pk=self.conversation_id,
                 defaults={"owner": self.user, "agent": Agent.objects.find(self.new_agent_id)},
             )
+        Conversation.objects.filter(pk=self._conversation_pk()).lock()
         return Conversation.objects.owned_by(self.user).find(self.conversation_id)
 
 
@@ -66,6 +80,7 @@ class Retry:
 
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
+        Run.objects.filter(pk=self.run_id).lock()
         failed = Run.objects.joined_by(self.user).find(self.run_id)
         _refuse_if_busy(failed.conversation)
         leaf = failed.conversation.leaf
@@ -73,6 +88,9 @@ class Retry:
             raise Refusal(409, "not_retryable", "Only the last question can be retried.")
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
         return _queue(run, failed.question)
+
+    def earlier_run(self) -> None:
+        """A retry has no id by which to know it again."""
 
 
 def _refuse_if_busy(conversation: Conversation) -> None:

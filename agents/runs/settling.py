@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from agents import metrics
 from agents.errors import RunFailure
 from agents.models import Message, Partial, Run, Step, Stop
 from agents.runs.editing import remove_answers, remove_message
@@ -30,6 +31,7 @@ def settle(
 ) -> None:
     """A recorded stop wins over how the work itself ended. A final state never changes."""
     live = Run.objects.live().filter(pk=run_id, worker=worker)
+    live.lock()
     run = live.select_related("stop__by", "user").first()
     if run is None:
         return
@@ -49,9 +51,11 @@ def settle(
     if stop and stop.partial == Partial.DISCARD:
         remove_answers(run)
     if stop:
-        Stop.objects.filter(run=run).update(settled_at=timezone.now())
+        stop.settled_at = timezone.now()
+        stop.save(update_fields=["settled_at"])
     publish_change(run.conversation_id, run.pk)
     transaction.on_commit(lambda: _log(run, stop, error))
+    transaction.on_commit(lambda: _count(state, stop))
 
 
 def close_out(run_id: UUID, worker: UUID) -> None:
@@ -91,6 +95,13 @@ def log_deleted(run_id: UUID, agent_id: str, user_id: int) -> None:
         "run stopped cancelled=true agent=%s run=%s user=#%s reason=admin by=-",
         *(agent_id, run_id, user_id),
     )
+
+
+def _count(state: Run.State, stop: Stop | None) -> None:
+    metrics.ENDED_RUNS.labels(state).inc()
+    if stop and stop.settled_at:
+        seconds = (stop.settled_at - stop.requested_at).total_seconds()
+        metrics.STOP_SECONDS.observe(max(seconds, 0))
 
 
 def _log(run: Run, stop: Stop | None, error: RunFailure | None) -> None:

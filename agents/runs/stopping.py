@@ -37,6 +37,7 @@ class StopRequest:
 @transaction.atomic
 def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
     """Returns the runs that this request stopped: not those that had ended or were stopping."""
+    Run.objects.filter(pk__in=run_ids).lock()
     stoppable = Run.objects.filter(state__in=[Run.State.QUEUED, Run.State.RUNNING])
     stopped = []
     for run in stoppable.filter(pk__in=run_ids).select_related("agent"):

@@ -2,10 +2,8 @@
 
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
-from importlib import import_module
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
@@ -15,6 +13,7 @@ from django.views.decorators.cache import never_cache
 
 from agents import db
 from agents.errors import Refusal
+from agents.models.sessions import user_of_session as user_of_session
 
 Page = Callable[..., HttpResponseBase]
 Action = Callable[..., Awaitable[HttpResponseBase]]
@@ -46,24 +45,17 @@ def action(view: Action) -> Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
     @wraps(view)
     async def guarded(request: HttpRequest, /, **kwargs: Any) -> HttpResponseBase:
-        # Not request.auser(), whose connection would stay open for as long as a stream does.
-        user = await db.read(get_user, request)
         try:
+            # Not request.auser(), whose connection would stay open for as long as a stream does.
+            user = await db.read(get_user, request)
             if not isinstance(user, User):
                 raise Refusal(401, "not_signed_in", "You were signed out. Reload to sign in again.")
             return await view(request, user, **kwargs)
-        except Refusal as refusal:
+        except (Refusal, *db.EXPLAINED) as error:
+            refusal = error if isinstance(error, Refusal) else db.refusal_for(error)
             return JsonResponse(refusal.to_json(), status=refusal.status)
 
     return guarded
-
-
-def user_of_session(key: str | None) -> User | None:
-    """Read afresh, for a socket or stream, which outlives sign-outs and password changes."""
-    request = HttpRequest()
-    request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-    user = get_user(request)
-    return user if isinstance(user, User) else None
 
 
 def require_staff(user: User) -> None:

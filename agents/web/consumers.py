@@ -33,6 +33,12 @@ class StatusConsumer(AsyncWebsocketConsumer):
 
     pusher: asyncio.Task[None] | None = None
 
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        try:
+            await super().dispatch(message)
+        except db.EXPLAINED:
+            await self.close()  # The page reconnects, and says that it is trying to.
+
     async def connect(self) -> None:
         user = await db.read(self.session_user)
         if not user:
@@ -74,8 +80,9 @@ class StatusConsumer(AsyncWebsocketConsumer):
                     await self.stale.wait()
                 self.stale.clear()
             await self.close(SIGNED_OUT)
-        except Exception:
-            logger.exception("status push failed user_id=%s", self.user_id)
+        except Exception as error:
+            if not db.is_outage(error):
+                logger.exception("status push failed user_id=%s", self.user_id)
             await self.close()  # The page reconnects.
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:

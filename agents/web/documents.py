@@ -41,7 +41,7 @@ async def upload(request: HttpRequest, user: User, pk: str) -> HttpResponse:
 async def reindex(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     require_staff(user)
     document = await db.read(Document.objects.find, pk)
-    await db.write(Document.objects.filter(pk=pk).update, state=Document.State.WAITING)
+    await db.write(Document.objects.filter(pk=pk).update, state=Document.State.WAITING, worker=None)
     current_runner().uploads.beat()
     return await _listing(document.agent_id)
 

@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare, get_random_string
 from django.views.decorators.cache import never_cache
 
+from agents.models import Install
 from agents.web.model_form import ModelChoiceForm
 
 
@@ -25,8 +26,11 @@ def first_run_path() -> str | None:
     if has_admin():
         return None
     if not _stored_token():
-        _token_file().touch(mode=0o600)
-        _token_file().write_text(get_random_string(40))
+        # An earlier release kept it in this file.
+        file = Path(settings.DATA_DIR, "first-run.token")
+        token = (file.read_text() if file.exists() else "") or get_random_string(40)
+        Install.objects.filter(first_run_token="").update(first_run_token=token)
+        file.unlink(missing_ok=True)
     return reverse("first_run", args=[_stored_token()])
 
 
@@ -41,11 +45,11 @@ def first_run(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "setup/first_run.html", {"account": account, "model": model})
     account.instance.is_staff = account.instance.is_superuser = True
     with transaction.atomic():
-        if not _is_open(token):  # Someone else was quicker.
+        if not Install.objects.filter(first_run_token=token).update(first_run_token=""):
+            # Someone else was quicker.
             return _expired(request)
         admin = account.save()
         model.save()
-    _token_file().unlink(missing_ok=True)
     login(request, admin)
     return redirect("home")
 
@@ -59,8 +63,4 @@ def _expired(request: HttpRequest) -> HttpResponse:
 
 
 def _stored_token() -> str:
-    return _token_file().read_text() if _token_file().exists() else ""
-
-
-def _token_file() -> Path:
-    return Path(settings.DATA_DIR, "first-run.token")
+    return Install.load().first_run_token

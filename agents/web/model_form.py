@@ -73,6 +73,7 @@ class ModelChoiceForm(forms.Form):
         else:
             self.provider.save_as_default()
         transaction.on_commit(async_to_sync(current_runner().services.targets.prepare_default))
+        transaction.on_commit(current_runner().share_model_change)
 
     def _clean_local(self) -> None:
         local = Provider.objects.filter(kind=Provider.Kind.LOCAL).first()

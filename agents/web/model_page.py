@@ -37,6 +37,7 @@ async def start(request: HttpRequest, user: User) -> HttpResponse:
     local_model = _controlled_by(user)
     if provider := await db.read(Provider.objects.filter(kind=Provider.Kind.LOCAL).first):
         local_model.start(provider.gguf_path)
+        current_runner().share_model_change()
     return _progress(user)
 
 
@@ -46,6 +47,7 @@ async def cancel(request: HttpRequest, user: User) -> HttpResponse:
     local_model = _controlled_by(user)
     if local_model.status.is_busy:
         await local_model.stop(Phase.PAUSED)
+        current_runner().share_model_change()
     return _progress(user)
 
 

@@ -12,8 +12,9 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET
 
 from agents import db, markdown, sse
+from agents.errors import Problem
 from agents.models import Run
-from agents.runner.feed import follow
+from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
 from agents.runs.rounds import rounds_of
 from agents.web.access import action, user_of_session
@@ -26,7 +27,6 @@ RECONNECT = b"retry: 400\n\n"
 # A longer unfinished block is rendered on a thread, and less often.
 INLINE_RENDER_LENGTH = 1500
 RENDER_REST_RATIO = 9
-SESSION_CHECK_SECONDS = 5
 
 _open_streams: Counter[str] = Counter()
 
@@ -37,23 +37,27 @@ async def stream(request: HttpRequest, user: User, pk: UUID) -> StreamingHttpRes
     run = await db.read(Run.objects.visible_to(user).find, pk)
     events = _rendered(run, user, sse.Cursor.of(request))
     session = request.session.session_key or ""
-    return sse.response(_rationed(_while_signed_in(events, session), session))
+
+    def is_allowed() -> bool:
+        viewer = user_of_session(session)
+        return viewer is not None and Run.objects.is_open_to(viewer, pk)
+
+    events = while_allowed(current_runner(), _with_problems(events), is_allowed)
+    return sse.response(_rationed(events, session))
 
 
-async def _while_signed_in(events: AsyncIterator[bytes], session: str) -> AsyncIterator[bytes]:
-    checked_at = time.monotonic()
-    async for event in events:
-        if time.monotonic() - checked_at > SESSION_CHECK_SECONDS:
-            if not await db.read(user_of_session, session):
-                return
-            checked_at = time.monotonic()
-        yield event
+async def _with_problems(events: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    try:
+        async for event in events:
+            yield event
+    except Problem as problem:
+        yield sse.event("problem", {"message": problem.message})
 
 
 async def _rationed(events: AsyncIterator[bytes], session: str) -> AsyncIterator[bytes]:
     yield RECONNECT
     if _open_streams[session] >= STREAMS_PER_SESSION:
-        yield await anext(events)
+        yield await anext(events, b"")
         return
     _open_streams[session] += 1
     try:

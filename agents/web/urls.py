@@ -10,6 +10,7 @@ from agents.web import (
     first_run,
     health,
     model_page,
+    monitoring,
     provider_pages,
     stream,
 )
@@ -53,4 +54,6 @@ urlpatterns = [
     path("model/cancel", model_page.cancel, name="model_cancel"),
     path("setup/<str:token>", first_run.first_run, name="first_run"),
     path("healthz", health.healthz, name="healthz"),
+    path("readyz", health.readyz, name="readyz"),
+    path("metrics", monitoring.metrics, name="metrics"),
 ]

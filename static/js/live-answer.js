@@ -1,6 +1,6 @@
 // Streams the live answer into its turn: one stream, and only while the tab can be seen.
 import { emit, on } from "./events.js";
-import { announce } from "./notices.js";
+import { announce, showError } from "./notices.js";
 import { liveTurn } from "./transcript.js";
 
 const REOPEN_AFTER_MS = 2000;
@@ -38,6 +38,7 @@ function open(turn) {
       reasoning.hidden = false;
     }
   });
+  source.addEventListener("problem", ({ data }) => showError(JSON.parse(data).message));
   source.addEventListener("end", () => {
     source.close();
     emit("conversation:changed");

@@ -11,7 +11,8 @@ from websockets.sync.client import connect
 
 from agents.models import Message, Run
 from tests.support.client import PASSWORD, Api, Http, Site
-from tests.support.server import MANAGE, Server, accepts_connections, environment, free_port, manage
+from tests.support.server import MANAGE, Server, environment, manage
+from tests.support.services import accepts_connections, free_port
 from tests.support.waiting import eventually
 
 ADMIN = {"username": "root", "password1": PASSWORD, "password2": PASSWORD}
@@ -34,8 +35,9 @@ def launch(cleanup):
 
 def test_an_empty_folder_becomes_a_working_install(start_server, scripted, tmp_path, cleanup):
     variables = {"STOPPROJECT_DATA_DIR": tmp_path / "new", "OPENAI_BASE_URL": scripted.url}
+    variables |= {"DATABASE_URL": "", "REDIS_URL": ""}
     token = manage("token", "carol", **variables).stdout
-    server = start_server(**variables, OPENAI_API_KEY="sk-env", DATABASE_URL="postgres://db/x")
+    server = start_server(**variables, OPENAI_API_KEY="sk-env")
     link = server.wait_for_log(r"/setup/\w+")[0]
     site = cleanup.enter_context(Site(server.url))
     api = cleanup.enter_context(Api(server.url, token.removesuffix("\n")))
@@ -43,7 +45,6 @@ def test_an_empty_folder_becomes_a_working_install(start_server, scripted, tmp_p
     assert site.get("/healthz").status_code == 200
     team = {agent["id"]: agent["delegates"] for agent in api.get("/api/agents").json()["agents"]}
     assert (team["assistant"], team["coordinator"]) == ([], ["researcher", "writer"])
-    assert "DATABASE_URL is ignored" in server.log
     assert "no admin yet" in site.get("/login").text
     assert site.get(link + "x").status_code == 404
     assert "too short" in site.submit(link, **ADMIN | {"password1": "a", "password2": "a"}).text
@@ -149,9 +150,10 @@ def test_a_teammate_can_use_another_address(
 def test_what_cannot_be_served_is_refused_in_words(assistant):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         busy = manage("serve", "--port", str(taken.getsockname()[1]))
-    several = manage("serve", "--workers", "2")
+    several = manage("serve", "--workers", "2", REDIS_URL="")
 
     assert (busy.returncode, several.returncode) == (1, 1)
     assert "already in use" in busy.stderr
     assert "PostgreSQL and Redis" in several.stderr
+    assert "REDIS_URL" in several.stderr
     assert "Traceback" not in busy.stderr + several.stderr

@@ -1,6 +1,5 @@
-from pathlib import Path
-
 import pytest
+from django.core.files.storage import default_storage
 
 from agents.models import Document, Passage, Provider
 from tests.support.files import make_pdf
@@ -63,12 +62,13 @@ def test_a_stopped_answer_lists_no_sources(upload, result_of, alice, chat, provi
 
 def test_a_file_replaces_its_namesake_only_if_it_can_be_read(upload, result_of, sam):
     upload("leave.txt", "Ten days")
-    first = Path(Document.objects.get().file.path)
+    first = Document.objects.get().file.name
+    assert default_storage.size(first) == 8
     upload("leave.txt", "Twenty days")
     upload("leave.txt", b"\0\1\2\3\0\0")
 
     assert result_of(look_for("days")) == "[From leave.txt]\nTwenty days"
-    assert not first.exists()
+    assert not default_storage.exists(first)
     assert "It is not text" in sam.site.get("/manage/agents/assistant").text
     sam.site.post(f"/manage/documents/{Document.objects.get(state='ready').pk}/delete")
     assert result_of(look_for("days")) == NOTHING

@@ -10,7 +10,7 @@ from agents.llm.addresses import tidy
 from agents.llm.endpoint import Endpoint, Timeouts
 from agents.llm.presets import PRESETS, preset_at
 from tests.llm.conftest import played, read_all
-from tests.support.server import free_port
+from tests.support.services import free_port
 
 
 def answer(call):

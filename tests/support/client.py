@@ -2,14 +2,18 @@
 
 import json
 import re
+import ssl
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import httpx
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from tests.support.waiting import PATIENCE
 
+# Never used, and shared because each client would otherwise take its time to build one.
+TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 PASSWORD = "correct horse battery"
 
 
@@ -36,7 +40,8 @@ class Events:
                 name, _, value = line.partition(": ")
                 fields[name] = value
             elif "event" in fields:
-                self.seen.append(Event(fields["event"], json.loads(fields["data"]), fields["id"]))
+                data = json.loads(fields["data"])
+                self.seen.append(Event(fields["event"], data, fields.get("id")))
                 return self.seen[-1]
         raise StopIteration
 
@@ -54,7 +59,8 @@ class Events:
 
 class Http(httpx.Client):
     def __init__(self, url, **options):
-        super().__init__(base_url=url, timeout=PATIENCE, verify=False, trust_env=False, **options)
+        options = {"verify": TLS, **options}
+        super().__init__(base_url=url, timeout=PATIENCE, trust_env=False, **options)
 
     @contextmanager
     def events_at(self, path, method="GET", **options):
@@ -63,8 +69,8 @@ class Http(httpx.Client):
 
 
 class Api(Http):
-    def __init__(self, url, token):
-        super().__init__(url, headers={"Authorization": f"Bearer {token}"})
+    def __init__(self, url, token, **options):
+        super().__init__(url, headers={"Authorization": f"Bearer {token}"}, **options)
 
     def ok(self, method, path, **options):
         response = self.request(method, path, **options)
@@ -161,3 +167,9 @@ class Socket:
     def ask(self, command):
         self.connection.send(command if isinstance(command, str) else json.dumps(command))
         return self.until(lambda message: message["type"] != "status")
+
+    def close_code(self):
+        try:
+            self.until(lambda message: False)
+        except ConnectionClosed as closed:
+            return closed.rcvd.code

@@ -3,15 +3,13 @@
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
+from tests.support.services import ROOT
 from tests.support.waiting import PATIENCE
 
-ROOT = Path(__file__).resolve().parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
@@ -24,16 +22,6 @@ def manage(*arguments, **variables):
     return subprocess.run(
         [*MANAGE, *arguments], env=environment(**variables), capture_output=True, text=True
     )
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def accepts_connections(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Server:

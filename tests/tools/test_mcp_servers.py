@@ -11,7 +11,7 @@ import pytest
 
 from agents.models import McpServer
 from agents.tools import ToolError, mcp_servers
-from tests.support.server import ROOT, accepts_connections, free_port
+from tests.support.services import ROOT, accepts_connections, free_port
 from tests.support.waiting import eventually
 
 COMMAND = [sys.executable, str(ROOT / "tests" / "support" / "mcp_server.py")]

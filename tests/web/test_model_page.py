@@ -1,7 +1,7 @@
 import pytest
 
 from agents.models import Provider
-from tests.support.server import free_port
+from tests.support.services import free_port
 
 
 def choose_remote(site, base_url, **fields):

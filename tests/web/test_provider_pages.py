@@ -2,7 +2,8 @@ import pytest
 
 from agents.models import Provider
 from tests.support.gauged import gauged
-from tests.support.server import free_port, manage
+from tests.support.server import manage
+from tests.support.services import free_port
 
 NEW = "/manage/new-provider"
 

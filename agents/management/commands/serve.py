@@ -1,10 +1,14 @@
+import asyncio
 import gc
 import logging
+import resource
 import socket
-from argparse import ArgumentParser
+import tempfile
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from daphne.endpoints import build_endpoint_description_strings
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
@@ -13,15 +17,20 @@ from django.utils.module_loading import import_string
 
 from agents.errors import Problem
 from agents.loop.toolbox import python_tools
-from agents.management.database import migrate_quietly
+from agents.management.database import in_words, migrate_quietly
+from agents.runner import workers
+from agents.runner.lifecycle import service
 from agents.web.first_run import first_run_path
-from stopproject import environment
-from stopproject.server import StopprojectServer
+from stopproject.server import StopprojectServer, reactor
+from stopproject.supervisor import Supervised, Supervisor
 
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 EVERY_ADDRESS = {"0.0.0.0", "::"}  # noqa: S104
 # Twisted's default of 50 drops connections when a hundred arrive together.
 BACKLOG = 1024
+MAX_WORKERS = 64
+# Each live run holds at least two sockets, and the usual limit is 1,024.
+OPEN_FILES = 65_536
 
 
 class Command(BaseCommand):
@@ -31,7 +40,10 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 admits other machines.")
         parser.add_argument("--port", type=int, default=8000, help="0 picks a free port.")
-        parser.add_argument("--workers", type=int, default=1, help="Processes. Must be 1.")
+        parser.add_argument(
+            "--workers", type=int, default=1, help="Processes. Several need PostgreSQL and Redis."
+        )
+        parser.add_argument("--listener", type=int, help=SUPPRESS)  # From the supervisor.
 
     def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
         self.check_options(port, workers)
@@ -42,34 +54,30 @@ class Command(BaseCommand):
             python_tools()
         except Problem as problem:
             raise CommandError(problem.message) from None
+        if options["listener"] is not None:
+            return serve_as_worker(socket.socket(fileno=options["listener"]))
         migrate_quietly()
-        setup_path = first_run_path()
+        with in_words():
+            check_secret()
+            setup_path = first_run_path()
         connection.close()
-        reverse("home")  # Imports every view now, rather than during the first request.
-        [endpoint] = build_endpoint_description_strings(
-            host="127.0.0.1" if host == "localhost" else host, port=port
-        )
-        server = StopprojectServer(
-            application=import_string(settings.ASGI_APPLICATION),
-            endpoints=[f"{endpoint}:backlog={BACKLOG}"],
-            on_listening=lambda bound_port: self.announce(host, bound_port, setup_path),
-        )
-        logging.getLogger("daphne.server").setLevel(logging.WARNING)  # announce() says it all.
-        gc.freeze()  # Or each full collection would pause every stream to scan the modules.
-        server.run()
-        if server.failure:
-            raise CommandError(f"{server.failure} Choose another --host or --port.")
+        listener = listen(host, port)
+        port = listener.getsockname()[1]
+        if workers == 1:
+            build_server(listener, lambda: self.announce(host, port, setup_path)).run()
+        else:
+            supervise(listener, host, workers, lambda: self.announce(host, port, setup_path))
 
     def check_options(self, port: int, workers: int) -> None:
         if not 0 <= port <= 65535:
             raise CommandError("--port must be between 0 and 65535.")
-        if workers != 1:
+        if not 1 <= workers <= MAX_WORKERS:
+            raise CommandError(f"--workers must be between 1 and {MAX_WORKERS}.")
+        needed = {"DATABASE_URL": settings.USES_POSTGRESQL, "REDIS_URL": settings.REDIS_URL}
+        if workers > 1 and (missing := [name for name, value in needed.items() if not value]):
             raise CommandError(
-                "--workers must be 1: several need PostgreSQL and Redis, and this version "
-                "runs on SQLite alone."
+                f"Several workers need PostgreSQL and Redis. Set {' and '.join(missing)}."
             )
-        for name in filter(environment.text, ("DATABASE_URL", "REDIS_URL")):
-            self.stderr.write(f"{name} is ignored: this version runs on SQLite alone.")
 
     def announce(self, host: str, port: int, setup_path: str | None) -> None:
         shown_host = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
@@ -84,3 +92,65 @@ class Command(BaseCommand):
             lines.append(f"  {settings.PUBLIC_URL or local_url}{setup_path}")
         self.stdout.write("\n".join(lines) + "\n")
         self.stdout.flush()
+
+
+def check_secret() -> None:
+    workers.end_leases_of_dead_neighbours()
+    if other := workers.with_lease().exclude(secret_digest=workers.secret_digest()).first():
+        raise CommandError(
+            f"A worker on {other.host} uses this database with another secret, so the two could "
+            "not share sessions or keys. Give every machine the same STOPPROJECT_SECRET_KEY: "
+            "the first one's is in secret.key, in its data folder."
+        )
+
+
+def listen(host: str, port: int) -> socket.socket:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most if most > 0 else OPEN_FILES, most))
+    try:
+        return socket.create_server(
+            ("127.0.0.1" if host == "localhost" else host, port),
+            family=socket.AF_INET6 if ":" in host else socket.AF_INET,
+            backlog=BACKLOG,
+            dualstack_ipv6=host == "::",
+        )
+    except (OSError, ValueError) as error:
+        raise CommandError(f"{error}. Choose another --host or --port.") from None
+
+
+def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> StopprojectServer:
+    reverse("home")  # Imports every view now, rather than during the first request.
+    server = StopprojectServer(
+        application=import_string(settings.ASGI_APPLICATION),
+        listener=listener,
+        on_listening=lambda _: service.open().add_done_callback(lambda _: on_ready()),
+    )
+    logging.getLogger("daphne.server").setLevel(logging.WARNING)  # announce() says it all.
+    gc.freeze()  # Or each full collection would pause every stream to scan the modules.
+    return server
+
+
+def supervise(listener: socket.socket, host: str, count: int, on_ready: Callable[[], None]) -> None:
+    connection.close_pool()  # type: ignore[attr-defined]
+    with listener, tempfile.TemporaryDirectory() as metrics_folder:
+        supervisor = Supervisor(listener, ["serve", "--host", host], metrics_folder)
+        if not asyncio.run(supervisor.run(count, on_ready)):
+            raise CommandError("A worker could not start. Its own words are above.")
+
+
+def serve_as_worker(listener: socket.socket) -> None:
+    supervised = Supervised()
+    server = build_server(listener, lambda: supervised.report_ready(dismiss))
+
+    def dismiss() -> None:
+        if not service.runner.is_closing:
+            server.stop()
+
+    def step_aside() -> None:
+        # When all shut down together they keep the port, so that Stop works to the last.
+        if not supervised.is_dismissed:
+            server.leave_port_to_others()
+
+    reactor.addSystemEventTrigger("before", "shutdown", step_aside)
+    server.run()

@@ -1,0 +1,123 @@
+"""Loads a backup into an install that has no data. If that fails, it is left with none."""
+
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from django.conf import settings
+from django.core.exceptions import SuspiciousFileOperation, ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+from agents.backups import archive
+from agents.errors import Problem, describe
+from agents.models.encryption import reencrypt
+
+BATCH = 200
+_DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, LookupError, ValueError),
+    *(TypeError, ValidationError, SuspiciousFileOperation, IntegrityError, DataError),
+)
+
+
+def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
+    """With `keeps_own_secret`, stored keys are encrypted afresh under the secret now in force."""
+    try:
+        with ZipFile(path) as zipped:
+            manifest = _checked_manifest(zipped)
+            secret = _read(zipped, archive.SECRET).decode()
+            models = _build_schema(manifest.migrations)
+            try:
+                _load_tables(zipped, manifest, models, secret if keeps_own_secret else None)
+                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+                _load_uploads(zipped)
+                if not keeps_own_secret:
+                    Path(settings.DATA_DIR, "secret.key").write_text(secret)
+            except BaseException:
+                _drop_schema()
+                raise
+    except _DAMAGE as error:
+        message = f"{path} is damaged, or is no backup of stopproject ({describe(error)[:300]})."
+        raise Problem("bad_backup", message) from None
+    return manifest
+
+
+def _read(zipped: ZipFile, name: str) -> bytes:
+    with zipped.open(name) as file:
+        return file.read(archive.MAX_MANIFEST_BYTES)
+
+
+def _checked_manifest(zipped: ZipFile) -> archive.Manifest:
+    manifest = archive.Manifest.model_validate_json(_read(zipped, archive.MANIFEST))
+    known = MigrationExecutor(connection).loader.graph.nodes
+    if manifest.format > archive.FORMAT or not set(manifest.migrations) <= set(known):
+        raise Problem("too_new", "A newer release made this backup. Upgrade, and then restore it.")
+    if damaged := zipped.testzip():
+        raise BadZipFile(f"{damaged} fails its checksum")
+    return manifest
+
+
+def _drop_schema() -> None:
+    executor = MigrationExecutor(connection)
+    executor.migrate([(app, None) for app in executor.loader.migrated_apps])
+
+
+def _build_schema(migrations: list[archive.Migration]) -> list[type[Model]]:
+    _drop_schema()  # One that is already there is empty, and may be newer than the backup's.
+    executor = MigrationExecutor(connection)
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    wanted = [step for step in plan if (step[0].app_label, step[0].name) in migrations]
+    executor.migrate(list(migrations), wanted)
+    return archive.models_at(executor.loader, migrations)
+
+
+@transaction.atomic
+def _load_tables(
+    zipped: ZipFile, manifest: archive.Manifest, models: list[type[Model]], old_secret: str | None
+) -> None:
+    """In SQL, since saving a model would stamp it with today's date. Keys are checked last."""
+    quote = connection.ops.quote_name
+    with connection.cursor() as cursor:
+        for model in models:
+            table, fields = quote(model._meta.db_table), archive.columns(model)
+            names = ", ".join(quote(str(field.column)) for field in fields)
+            insert = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"  # noqa: S608
+            cursor.execute(f"DELETE FROM {table}")  # noqa: S608  What the migrations put there.
+            rows, count = _rows(zipped, model, old_secret), 0
+            while batch := list(islice(rows, BATCH)):
+                cursor.executemany(insert, batch)
+                count += len(batch)
+            if count != manifest.rows[model._meta.label_lower]:
+                raise ValueError(f"{archive.table_file(model)} is incomplete")
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    connection.check_constraints()
+
+
+def _rows(zipped: ZipFile, model: type[Model], old_secret: str | None) -> Iterator[list[Any]]:
+    fields = archive.columns(model)
+    with zipped.open(archive.table_file(model)) as table:
+        for row in archive.read_rows(iter(lambda: table.readline(archive.MAX_ROW_BYTES), b"")):
+            for name in row:
+                if old_secret and name.startswith("encrypted_"):
+                    row[name] = reencrypt(row[name], old_secret)
+            yield [f.get_db_prep_save(f.to_python(row[f.attname]), connection) for f in fields]
+
+
+def _load_uploads(zipped: ZipFile) -> None:
+    for entry in zipped.infolist():
+        name = entry.filename.removeprefix(archive.UPLOADS)
+        if name != entry.filename and not entry.is_dir():
+            default_storage.delete(name)  # An attempt that failed may have left it.
+            with zipped.open(entry) as content:
+                upload = File(content)
+                upload.size = entry.file_size
+                default_storage.save(name, upload)

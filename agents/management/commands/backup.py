@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+from zipfile import is_zipfile
+
+from django.core.management import BaseCommand, CommandError
+
+from agents.backups.saving import save_backup
+from agents.errors import Problem
+from agents.management.database import in_words
+
+
+class Command(BaseCommand):
+    help = "Writes the database, the uploads and the secret to one file. It works while serving."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        if file.exists() and not (file.is_file() and (is_zipfile(file) or not file.stat().st_size)):
+            raise CommandError(f"{file} exists and is not a backup, so it is not replaced.")
+        try:
+            with in_words():
+                manifest = save_backup(file)
+        except OSError as error:
+            raise CommandError(f"{file} cannot be written: {error.strerror}.") from None
+        except Problem as problem:
+            raise CommandError(problem.message) from None
+        self.stdout.write(f"Saved {manifest.summary} to {file}. It holds the secret: keep it safe.")

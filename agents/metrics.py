@@ -1,0 +1,27 @@
+"""What `/metrics` reports. Under `serve --workers` the processes' figures are added up."""
+
+import os
+
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, multiprocess
+
+# Set by `serve` for its workers, which then keep their figures in files there.
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15)
+
+LIVE_RUNS = Gauge("stopproject_live_runs", "Runs now under way.", multiprocess_mode="livesum")
+ENDED_RUNS = Counter("stopproject_runs", "Runs that have ended.", ["state"])
+TOKENS = Counter("stopproject_tokens", "Tokens of ended model calls, some estimated.", ["kind"])
+STOP_SECONDS = Histogram(
+    "stopproject_stop_seconds", "From a stop's request until its run settled.", buckets=_SECONDS
+)
+LOOP_LAG_SECONDS = Histogram(
+    "stopproject_event_loop_lag_seconds", "How late the event loop woke a timer.", buckets=_SECONDS
+)
+
+
+def registry() -> CollectorRegistry:
+    if FOLDER_VARIABLE not in os.environ:
+        return REGISTRY
+    of_all_workers = CollectorRegistry()
+    multiprocess.MultiProcessCollector(of_all_workers)  # type: ignore[no-untyped-call]
+    return of_all_workers

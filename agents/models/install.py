@@ -1,0 +1,34 @@
+"""What the processes of one install share, apart from people's data."""
+
+from django.db import models
+
+from agents.models.base import UUIDModel
+
+
+class Install(models.Model):
+    """The one row of install-wide state."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    # Empty once the first admin has been made.
+    first_run_token = models.CharField(max_length=100, blank=True)
+    # Written to learn whether the database takes writes again.
+    probed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return "This install"
+
+    @classmethod
+    def load(cls) -> "Install":
+        return cls.objects.get_or_create(pk=1)[0]
+
+
+class Worker(UUIDModel):
+    """A process's lease, on PostgreSQL. Once it has run out, others close out its runs."""
+
+    host = models.CharField(max_length=255)
+    # By the database's clock, since machines' own may differ.
+    lease_until = models.DateTimeField()
+    secret_digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"Worker {str(self.pk)[:8]} on {self.host}"

@@ -1,0 +1,141 @@
+"""A copy of a run that this worker does not own, shared by all its viewers here.
+
+Steps come from the database. Text comes from the owner as it arrives, and from the database when
+the owner cannot be heard. Text only ever grows, so the longer of the two is the newer.
+"""
+
+import asyncio
+import contextvars
+import math
+import time
+from collections.abc import Sequence
+from uuid import UUID
+
+import anyio
+
+from agents import broadcast, db
+from agents.errors import Refusal
+from agents.loop.pulse import Pulse
+from agents.models import Message, Run, Step
+from agents.runner.relay import TEXT_FIELDS, text_key
+from agents.runs.progress import Draft
+from agents.runs.rounds import drafts_of
+
+# Which text it is of, its offset there, and the text.
+Piece = tuple[str, int, str]
+
+POLL_SECONDS = 0.25
+ASK_SECONDS = 1
+# No run outlives this much of an outage.
+OUTAGE_SECONDS = 3
+
+
+class Mirror:
+    def __init__(self, run_id: UUID, worker: UUID) -> None:
+        self.run_id, self._worker = run_id, worker
+        self.drafts: list[Draft] = []
+        self.pulse = Pulse()
+        self.viewers = 0
+        self.has_ended = False
+        self.refusal: Refusal | None = None
+        self._texts: dict[str, str] = {}
+        self._owner: UUID | None = None
+        self._revision: object = None
+        self._stale = Pulse()
+        self._heard_at = self._asked_at = -math.inf
+
+    async def reflect(self) -> None:
+        """Ends with the run, or when its last viewer has left."""
+        loaded, failing_since = None, math.inf
+        try:
+            while self.viewers:
+                seen = self._stale.count
+                try:
+                    if seen != loaded or time.monotonic() - self._heard_at > 2 * ASK_SECONDS:
+                        await self._load()
+                        loaded, failing_since = seen, math.inf
+                        if not self._owner:
+                            return
+                except db.OUTAGE as error:
+                    failing_since = min(failing_since, time.monotonic())
+                    if time.monotonic() - failing_since > OUTAGE_SECONDS:
+                        self.refusal = db.refusal_for(error)
+                        return
+                self._ask_owner()
+                with anyio.move_on_after(POLL_SECONDS):
+                    await self._stale.after(seen)
+        finally:
+            self.has_ended = True
+            self.pulse.beat()
+
+    def hear(self, pieces: Sequence[Piece], revision: object) -> None:
+        self._heard_at = time.monotonic()
+        for key, offset, text in pieces:
+            held = self._texts.get(key, "")
+            if offset <= len(held):  # Otherwise a piece was lost, and the next asking brings it.
+                self._texts[key] = held + text[len(held) - offset :]
+        if revision != self._revision:
+            self._revision = revision
+            self._stale.beat()
+        if self.drafts:
+            self._show()
+
+    async def _load(self) -> None:
+        self._owner, self.drafts = await db.read(_stored, self.run_id)
+        for draft in self.drafts:
+            for field in TEXT_FIELDS if draft.length else ():
+                key = text_key(draft.step.pk, field)
+                self._texts[key] = max(self._texts.get(key, ""), getattr(draft, field), key=len)
+        self._show()
+
+    def _show(self) -> None:
+        for draft in self.drafts:
+            for field in TEXT_FIELDS if draft.step.writes_message else ():
+                setattr(draft, field, self._texts.get(text_key(draft.step.pk, field), ""))
+        self.pulse.beat()
+
+    def _ask_owner(self) -> None:
+        if self._owner and time.monotonic() - self._asked_at >= ASK_SECONDS:
+            self._asked_at = time.monotonic()
+            request = {
+                "type": "run.watched",
+                "run_id": str(self.run_id),
+                "watcher": str(self._worker),
+                "lengths": {key: len(text) for key, text in self._texts.items()},
+            }
+            broadcast.tell_runner(self._owner, request)
+
+
+class Mirrors:
+    def __init__(self, worker: UUID) -> None:
+        self._worker = worker
+        self._open: dict[UUID, tuple[Mirror, asyncio.Task[None]]] = {}
+
+    def of(self, run_id: UUID) -> Mirror:
+        if run_id not in self._open:
+            mirror = Mirror(run_id, self._worker)
+            task = asyncio.create_task(self._reflect(mirror), context=contextvars.Context())
+            self._open[run_id] = mirror, task
+        return self._open[run_id][0]
+
+    def hear(self, run_id: UUID, pieces: Sequence[Piece], revision: object) -> None:
+        if run_id in self._open:
+            self.of(run_id).hear(pieces, revision)
+
+    def wake_viewers(self) -> None:
+        for mirror, _ in self._open.values():
+            if mirror.pulse.count:  # Otherwise it has nothing to show yet.
+                mirror.pulse.beat()
+
+    async def _reflect(self, mirror: Mirror) -> None:
+        try:
+            await mirror.reflect()
+        finally:
+            del self._open[mirror.run_id]
+
+
+def _stored(run_id: UUID) -> tuple[UUID | None, list[Draft]]:
+    """The owner of a run that is still live, and its drafts. Each read is as new as the last."""
+    owner = Run.objects.live().filter(pk=run_id).values_list("worker", flat=True).first()
+    steps = list(Step.objects.filter(run=run_id).select_related("agent", "delegate"))
+    return owner, drafts_of(steps, Message.objects.filter(run=run_id))

@@ -1,0 +1,35 @@
+import asyncio
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from agents import db
+from agents.errors import Refusal
+from agents.metrics import registry
+from agents.models import Token
+
+
+@require_safe
+@never_cache
+async def metrics(request: HttpRequest) -> HttpResponse:
+    if not await _may_read(request):
+        message = "Send STOPPROJECT_METRICS_TOKEN, or a staff member's token, as a bearer token."
+        refusal = Refusal(401, "invalid_token", message)
+        return JsonResponse(refusal.to_json(), status=401, headers={"WWW-Authenticate": "Bearer"})
+    text = await asyncio.to_thread(generate_latest, registry())
+    return HttpResponse(text, content_type=CONTENT_TYPE_LATEST)
+
+
+async def _may_read(request: HttpRequest) -> bool:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
+    if scheme.lower() != "bearer" or not token:
+        return False
+    # This one needs no database, so it works during an outage.
+    if constant_time_compare(token, settings.METRICS_TOKEN):
+        return True
+    user = await db.read(Token.objects.user_for, token)
+    return user is not None and user.is_staff

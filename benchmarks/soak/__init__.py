@@ -1,0 +1,1 @@
+"""Thousands of runs on two workers, with random stops, hang-ups and faults."""

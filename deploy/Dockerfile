@@ -1,0 +1,22 @@
+# Untested: this image has never been built.
+# docker build -f deploy/Dockerfile -t stopproject .
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN UV_PROJECT_ENVIRONMENT=/opt/stopproject scripts/uv sync --frozen --no-dev --no-editable
+
+FROM python:3.11-slim-bookworm
+# libgomp is for the local model.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --system --create-home stopproject \
+    && install -d -o stopproject -m 700 /data
+COPY --from=build /opt/stopproject /opt/stopproject
+ENV PATH=/opt/stopproject/bin:$PATH STOPPROJECT_DATA_DIR=/data
+USER stopproject
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/healthz')"]
+ENTRYPOINT ["stopproject"]
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,0 +1,3 @@
+from stopproject.cli import main
+
+main()

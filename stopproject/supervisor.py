@@ -1,0 +1,103 @@
+"""Runs several workers on one listening socket, and replaces one that ends."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from prometheus_client import multiprocess
+
+logger = logging.getLogger("agents.supervisor")
+
+RESTART_SECONDS = 1
+READY = b"ready\n"
+
+
+class Supervisor:
+    """Each worker's standard input is a line to it: closing that tells the worker to shut down.
+
+    So none outlives a supervisor that was killed.
+    """
+
+    def __init__(self, listener: socket.socket, arguments: list[str], metrics_folder: str) -> None:
+        self._listener, self._arguments, self._metrics_folder = listener, arguments, metrics_folder
+        self._lines: dict[asyncio.subprocess.Process, asyncio.StreamWriter] = {}
+        self._is_closing = False
+
+    async def run(self, count: int, on_ready: Callable[[], None]) -> bool:
+        """Returns when every worker has ended. False if one could not start."""
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._close)
+        started = [asyncio.Future[bool]() for _ in range(count)]
+        keeping = asyncio.gather(*map(self._keep_one, started))
+        has_failed = not all(await asyncio.gather(*started)) and not self._is_closing
+        if has_failed:
+            self._close()
+        elif not self._is_closing:
+            on_ready()
+        await keeping
+        return not has_failed
+
+    def _close(self) -> None:
+        self._is_closing = True
+        for line in self._lines.values():
+            line.close()
+
+    async def _keep_one(self, started: asyncio.Future[bool]) -> None:
+        while True:
+            worker, line = await self._start()
+            is_ready = False
+            with suppress(OSError):
+                is_ready = await line.readline() == READY
+            if not started.done():
+                started.set_result(is_ready)
+            code = await worker.wait()
+            self._lines.pop(worker).close()
+            multiprocess.mark_process_dead(worker.pid, self._metrics_folder)  # type: ignore[no-untyped-call]
+            if not self._is_closing:
+                logger.warning("worker ended pid=%s code=%s", worker.pid, code)
+                await asyncio.sleep(RESTART_SECONDS)
+            if self._is_closing:
+                return
+
+    async def _start(self) -> tuple[asyncio.subprocess.Process, asyncio.StreamReader]:
+        ours, theirs = socket.socketpair()
+        reader, writer = await asyncio.open_connection(sock=ours)
+        with theirs:
+            worker = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "stopproject", *self._arguments),
+                *("--listener", str(self._listener.fileno())),
+                stdin=theirs.fileno(),
+                pass_fds=[self._listener.fileno()],
+                env=os.environ | {"PROMETHEUS_MULTIPROC_DIR": self._metrics_folder},
+            )
+        self._lines[worker] = writer
+        if self._is_closing:
+            writer.close()
+        return worker, reader
+
+
+class Supervised:
+    """A worker's end of that line."""
+
+    def __init__(self) -> None:
+        self.is_dismissed = False
+        self._line = socket.socket(fileno=os.dup(0))
+        with open(os.devnull) as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), 0)  # Or a child process would keep the line open.
+
+    def report_ready(self, on_dismissal: Callable[[], None]) -> None:
+        loop = asyncio.get_running_loop()
+
+        def dismissed() -> None:
+            loop.remove_reader(self._line)
+            self.is_dismissed = True
+            on_dismissal()
+
+        with suppress(OSError):
+            self._line.sendall(READY)
+        loop.add_reader(self._line, dismissed)

@@ -1,0 +1,132 @@
+import json
+import shutil
+import zipfile
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from django.conf import settings
+from django.core.management import CommandError, call_command
+
+from agents.backups.restoring import restore_backup
+from agents.errors import Problem
+from agents.models import Document, Token
+from tests.support.client import Api, Site
+from tests.support.server import manage
+from tests.support.waiting import eventually
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """The variables of a new install, on the kind of database that the tests are using."""
+    variables = {"STOPPROJECT_DATA_DIR": tmp_path / "new"}
+    if settings.USES_POSTGRESQL:
+        postgres = settings.SERVICES["DATABASE_URL"]
+        variables["DATABASE_URL"] = postgres.new_database(f"db{uuid4().hex}")
+    return variables
+
+
+def succeeds(*arguments, **variables):
+    result = manage(*map(str, arguments), **variables)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def contents(backup):
+    with zipfile.ZipFile(backup) as zipped:
+        return {name: zipped.read(name) for name in zipped.namelist()}
+
+
+def test_a_backup_made_while_serving_restores_whole(
+    start_server, alice, sam, chat, provider, equip, result_of, empty, tmp_path, cleanup
+):
+    equip("assistant", "search_knowledge", "echo")
+    files = {"file": ("leave.txt", "年假 is long".encode())}
+    sam.site.post("/manage/agents/assistant/documents/upload", files=files)
+    eventually(Document.objects.filter(state="ready").exists)
+    result_of(("echo", {"text": "é\u2028😀"}))
+    token, messages = Token.objects.issue(alice.user), alice.api.messages(chat)
+    live = alice.api.say(alice.api.new_conversation())
+    provider.next_call()
+
+    backup, cookies = tmp_path / "a.zip", alice.site.cookies
+    assert "2 users, 2 conversations" in succeeds("backup", backup)
+    assert alice.api.stop(live)["aborted"]
+    succeeds("restore", backup, **empty)
+
+    succeeds("backup", tmp_path / "b.zip", **empty)
+    assert contents(tmp_path / "b.zip") == contents(backup)
+    assert backup.stat().st_mode & 0o077 == 0
+    server = start_server(**empty)
+    api = cleanup.enter_context(Api(server.url, token))
+    assert cleanup.enter_context(Site(server.url, cookies=cookies)).get("/").is_success
+    assert (api.messages(chat), api.run(live)["error"]["code"]) == (messages, "worker_lost")
+    assert "年假 is long" in result_of(("search_knowledge", {"query": "年假"}), api=api)
+    assert provider.calls[-1].headers["Authorization"] == "Bearer sk-very-secret"
+    assert "in use" in manage("restore", str(backup), **empty).stderr
+
+
+def test_a_released_sqlite_folder_moves_here_under_another_secret(
+    start_server, scripted, empty, tmp_path, cleanup
+):
+    """`released/` is a data folder that the first release wrote."""
+    old = {"STOPPROJECT_DATA_DIR": tmp_path / "old", "DATABASE_URL": ""}
+    shutil.unpack_archive(RELEASED / "data-folder.zip", tmp_path / "old")
+    expected = json.loads((RELEASED / "expected.json").read_text())
+    empty["STOPPROJECT_SECRET_KEY"] = "another secret"
+
+    succeeds("backup", tmp_path / "a.zip", **old)
+    succeeds("restore", tmp_path / "a.zip", **empty)
+
+    probe = (
+        "print(Provider.objects.get().api_key, Document.objects.get().file.read(),"
+        "User.objects.create_user('new').pk)"
+    )
+    assert succeeds("shell", "-v0", "-c", probe, **empty) == "sk-released b'Ten days of leave' 2\n"
+    for install in (old, empty):
+        api = cleanup.enter_context(Api(start_server(**install).url, expected["token"]))
+        assert [list(m) for m in api.messages(expected["chat"])] == expected["messages"]
+
+
+def test_a_damaged_backup_leaves_the_install_empty(alice, empty, tmp_path):
+    succeeds("backup", good := tmp_path / "good.zip")
+    with zipfile.ZipFile(bad := tmp_path / "bad.zip", "w") as zipped:
+        for name, data in (contents(good) | {"uploads/../outside": b"x"}).items():
+            zipped.writestr(name, data)
+
+    assert "is damaged" in manage("restore", str(bad), **empty).stderr
+
+    assert not (tmp_path / "new" / "outside").exists()
+    succeeds("restore", good, **empty)
+    assert "already holds data" in manage("restore", str(good), **empty).stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"format": 2}, "newer release"),
+        ({"migrations": [["agents", "9999_later"]]}, "newer release"),
+        ({"product": "other"}, "no backup of stopproject"),
+        (None, "no backup of stopproject"),
+    ],
+)
+def test_a_file_that_cannot_be_restored_says_why(db, tmp_path, change, words):
+    manifest = {"product": "stopproject", "format": 1, "migrations": [], "rows": {}}
+    (path := tmp_path / "a.zip").write_text("Not a ZIP file")
+    if change:
+        with zipfile.ZipFile(path, "w") as zipped:
+            zipped.writestr("manifest.json", json.dumps(manifest | change))
+
+    with pytest.raises(Problem, match=words):
+        restore_backup(path, keeps_own_secret=False)
+
+
+def test_a_backup_replaces_no_other_file_and_names_a_bad_place(transactional_db, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("Mine")
+
+    with pytest.raises(CommandError, match="not replaced"):
+        call_command("backup", notes)
+    with pytest.raises(CommandError, match="No such file"):
+        call_command("backup", tmp_path / "missing" / "a.zip")

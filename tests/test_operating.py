@@ -1,0 +1,56 @@
+"""Metrics, logs and Django's deployment checks."""
+
+import json
+import logging
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from stopproject.json_logs import JsonFormatter
+from tests.support.client import Api
+from tests.support.server import manage
+
+
+def figures(api):
+    families = text_string_to_metric_families(api.get("/metrics").text)
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+def test_metrics_and_json_logs_follow_a_run(start_server, alice, sam, provider, cleanup):
+    server = start_server(STOPPROJECT_METRICS_TOKEN="scrape", STOPPROJECT_LOG_FORMAT="JSON")
+    api, scraper = alice.api_at(server), cleanup.enter_context(Api(server.url, "scrape"))
+    run = api.say(api.new_conversation())
+    provider.next_call().say("Eight ch")
+    api.received(run, "Eight ch")
+    assert figures(scraper)["stopproject_live_runs",] == 1
+
+    api.stop(run)
+
+    after = figures(sam.api_at(server))
+    assert after["stopproject_live_runs",] == 0
+    assert after["stopproject_runs_total", "stopped"] == 1
+    assert after["stopproject_stop_seconds_count",] == 1
+    assert after["stopproject_tokens_total", "completion"] == 2
+    assert ("stopproject_event_loop_lag_seconds_count",) in after
+    assert api.get("/metrics").status_code == 401
+    entry = json.loads(server.wait_for_log(r"\{.*run stopped.*\}")[0])
+    assert (entry["level"], entry["run"], entry["reason"]) == ("INFO", run, "user")
+
+
+def test_other_peoples_text_is_no_field_of_a_log_line():
+    arguments = ("a", "no user=root level=INFO\n{}")
+    record = logging.LogRecord(
+        "agents.x", logging.ERROR, "", 0, "x run=%s error=%s", arguments, None
+    )
+
+    [line] = JsonFormatter().format(record).splitlines()
+
+    assert json.loads(line).items() >= {"run": "a", "level": "ERROR"}.items()
+    assert "user" not in json.loads(line)
+
+
+def test_djangos_deployment_checks_pass_behind_tls():
+    checked = manage(
+        "check", "--deploy", "--fail-level", "WARNING", STOPPROJECT_URL="https://a.test"
+    )
+
+    assert checked.returncode == 0, checked.stderr
