@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import random
 import sys
+import time
 from contextlib import closing
 
 from benchmarks import subjects
@@ -15,6 +16,9 @@ from benchmarks.wire import Connection
 
 STOPS = 50
 TREE_WIDTH = 20
+STOP_ALL_ROUNDS = 5
+STOP_ALL_STREAMS = 200
+STOP_ALL = f"Stop-all, {STOP_ALL_STREAMS} streams, slowest of {STOP_ALL_ROUNDS} (ms)"
 STEADY_SECONDS = 20
 DEADLINE_SECONDS = 600
 
@@ -61,6 +65,21 @@ async def time_tree_stops(subject: Subject, provider: Provider) -> Figures:
     }
 
 
+async def time_stop_all(subject: Subject, provider: Provider) -> Figures:
+    times = []
+    for _ in range(STOP_ALL_ROUNDS):
+        load = [Stream(subject, ENDLESS) for _ in range(STOP_ALL_STREAMS)]
+        await asyncio.gather(*(stream.first_token for stream in load))
+        await asyncio.sleep(2)
+        with closing(await Connection.open(subject.port)) as connection:
+            started = time.perf_counter()
+            connection.post("/api/stop-all", {}, **subject.auth)
+            times.append(max([await provider.closed_at[stream.name] for stream in load]) - started)
+            assert len((await connection.read_json())[1]["runIds"]) == STOP_ALL_STREAMS
+        await asyncio.gather(*(stream.reading for stream in load))
+    return {STOP_ALL: max(times) * 1000}
+
+
 async def measure_delivery(subject: Subject, count: int) -> Figures:
     cpu_before = subject.cpu_seconds()
     load = [Stream(subject, STEADY_SECONDS * TOKENS_PER_SECOND) for _ in range(count)]
@@ -90,6 +109,7 @@ def missed_targets(figures: Figures) -> list[str]:
         "no locked database": figures['"database is locked"'] == 0,
         "stop p50 under 100 ms": figures["Stop, under load, p50 (ms)"] < 100,
         "tree stop p95 under 50 ms": figures["Stop, tree of 20 calls, p95 (ms)"] < 50,
+        "stop-all within 300 ms": figures[STOP_ALL] < 300,
     }
     return unmet(targets)
 
@@ -103,6 +123,7 @@ async def main(count: int) -> list[str]:
         async with subjects.stopproject(port) as subject:
             ours = await measure(subject, provider, count)
             ours |= await time_tree_stops(subject, provider)
+            ours |= await time_stop_all(subject, provider)
     print(f"The load is {count} streams at {TOKENS_PER_SECOND} tokens/s.")
     print_table({"Bare relay": floor, "stopproject": ours})
     return missed_targets(ours)

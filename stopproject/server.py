@@ -122,7 +122,11 @@ class StopprojectServer(Server):  # type: ignore[misc]
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         """Waits while the client is behind. Daphne alone would buffer without end."""
-        transport = getattr(protocol, "transport", None)
+        # A page is in memory already, and has a database connection until it has been sent.
+        is_whole = isinstance(protocol, WebRequest) and protocol.responseHeaders.hasHeader(
+            b"content-length"
+        )
+        transport = None if is_whole else protocol.transport
         deadline, pause = time.monotonic() + STALL_SECONDS, 0.001
         while transport and transport.producerPaused and not transport.disconnected:
             if time.monotonic() > deadline:

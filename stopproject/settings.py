@@ -184,6 +184,12 @@ LOGGING = {
         "text": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"},
         "json": {"()": "stopproject.json_logs.JsonFormatter"},
     },
+    "filters": {
+        "no_refusals": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: getattr(record, "status_code", None) != 503,
+        }
+    },
     "handlers": {
         "console": {
             "class": "logging.StreamHandler",
@@ -196,7 +202,7 @@ LOGGING = {
         "daphne.server": {"level": "INFO"},
         "django": {"handlers": [], "level": "WARNING"},
         # Refusals are answered to the client, and a path may hold the first-run secret.
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["no_refusals"]},
         # These log each attempt during an outage, which the app reports once.
         "channels_redis": {"level": "CRITICAL"},
         "psycopg.pool": {"level": "ERROR"},

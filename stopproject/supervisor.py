@@ -30,8 +30,8 @@ class Supervisor:
 
     async def run(self, count: int, on_ready: Callable[[], None]) -> bool:
         """Returns when every worker has ended. False if one could not start."""
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, self._close)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._close)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, self._interrupt)
         started = [asyncio.Future[bool]() for _ in range(count)]
         keeping = asyncio.gather(*map(self._keep_one, started))
         has_failed = not all(await asyncio.gather(*started)) and not self._is_closing
@@ -41,6 +41,12 @@ class Supervisor:
             on_ready()
         await keeping
         return not has_failed
+
+    def _interrupt(self) -> None:
+        for worker in self._lines if self._is_closing else ():
+            with suppress(ProcessLookupError):
+                worker.send_signal(signal.SIGINT)  # Which ends its wait for live runs.
+        self._close()
 
     def _close(self) -> None:
         self._is_closing = True

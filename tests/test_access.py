@@ -46,6 +46,12 @@ ROUTES = {
     "GET /manage/providers/{provider}": STAFF_PAGE,
     "POST /manage/providers/{provider}/test": STAFF,
     "POST /manage/providers/{provider}/stop-check": STAFF,
+    "GET /usage": ANY_USER_PAGE,
+    "GET /console": STAFF_PAGE,
+    "GET /console/live": STAFF,
+    "POST /console/pause": STAFF,
+    "GET /console/audit": STAFF_PAGE,
+    "GET /manage/allowances": STAFF_PAGE,
     "GET /status": ANY_USER,
     "GET /chats/{chat}": (SIGN_IN, 404, ALLOWED, ALLOWED),
     "GET /chats/{chat}/changes": OWNER_OR_STAFF,
@@ -55,6 +61,20 @@ ROUTES = {
     "POST /runs/{run}/retry": OWNER,
     "POST /runs/{run}/discard": OWNER,
     "POST /runs/{run}/keep-running": OWNER,
+    "POST /runs/{run}/continue": OWNER,
+    "POST /runs/{run}/wrap-up": OWNER,
+    "POST /runs/{run}/revise": OWNER,
+    "POST /runs/{run}/select": OWNER,
+    "POST /runs/{run}/reword": OWNER,
+    "POST /runs/{run}/withdraw": OWNER,
+    "GET /api/usage": ANY_USER,
+    "GET /api/usage.csv": ANY_USER,
+    "GET /api/console": STAFF,
+    "GET /api/audit": STAFF,
+    "PUT /api/pause": STAFF,
+    "GET /api/allowances": STAFF,
+    "PUT /api/allowances": STAFF,
+    "DELETE /api/allowances/{username}": STAFF,
     "GET /api/agents": ANY_USER,
     "POST /api/agents": STAFF,
     "POST /api/conversations": ANY_USER,
@@ -64,8 +84,17 @@ ROUTES = {
     "GET /api/runs/{run}/events": OWNER_OR_STAFF,
     "POST /api/runs/{run}/steps/{step}/approve": OWNER,
     "POST /api/runs/{run}/steps/{step}/deny": OWNER,
+    "POST /api/runs/{run}/steps/{step}/skip": OWNER,
+    "POST /api/runs/{run}/continue": OWNER,
+    "POST /api/runs/{run}/wrap-up": OWNER,
+    "POST /api/runs/{run}/regenerate": OWNER,
+    "POST /api/runs/{run}/edit": OWNER,
+    "POST /api/runs/{run}/select": OWNER,
+    "PATCH /api/runs/{run}": OWNER,
+    "DELETE /api/runs/{run}": OWNER,
     "POST /api/runs/{run}/stop": OWNER_OR_STAFF,
     "POST /api/agent/{agent}/abort": ANY_USER,
+    "POST /api/stop-all": STAFF,
     "POST /chats/{chat}/delete": OWNER,
     "POST /logout": (SIGN_IN,) * 4,
 }
@@ -73,7 +102,7 @@ ROUTES = {
 
 def outcome(client, method, path):
     fields = {"text": "Hi", "title": "Hi", "new_agent": "assistant", "agentId": "assistant"}
-    body = {"json" if path.startswith("/api") else "data": fields} if method == "POST" else {}
+    body = {"json" if path.startswith("/api") else "data": fields} if method != "GET" else {}
     with client.stream(method, path, **body) as response:
         if response.headers.get("Location", "").startswith("/login"):
             return SIGN_IN
@@ -98,7 +127,7 @@ def test_each_route_admits_only_whom_it_should(visitor, bob, sam, alice, chat, a
 
     found = {}
     for route in ROUTES:
-        filled = route.format(**ids, agent="assistant", token="guess")
+        filled = route.format(**ids, agent="assistant", token="guess", username="bob")
         found[route] = tuple(outcome(client, *filled.split()) for client in clients)
 
     assert found == ROUTES

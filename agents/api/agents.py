@@ -9,7 +9,7 @@ from ninja.responses import codes_4xx
 
 from agents import db
 from agents.api import schemas
-from agents.api.auth import caller
+from agents.api.auth import caller, staff_caller
 from agents.api.bodies import documented, read_json, read_options
 from agents.errors import Refusal
 from agents.loop.toolbox import tool_choices
@@ -34,8 +34,7 @@ async def list_agents(request: HttpRequest) -> schemas.AgentList:
 )
 async def create_agent(request: HttpRequest) -> Status[schemas.Agent]:
     """For staff."""
-    if not caller(request).is_staff:
-        raise Refusal(403, "staff_only", "Only staff can create agents.")
+    staff_caller(request)
     return Status(201, await db.write(_create, read_json(request, schemas.NewAgent)))
 
 

@@ -47,5 +47,11 @@ def caller_afresh(request: HttpRequest) -> User | None:
     return user_of_session(request.session.session_key)
 
 
+def staff_caller(request: HttpRequest) -> User:
+    if not caller(request).is_staff:
+        raise Refusal(403, "staff_only", "Only staff can do that.")
+    return caller(request)
+
+
 def caller(request: HttpRequest) -> User:
     return cast(User, request.auth)  # type: ignore[attr-defined]

@@ -25,14 +25,16 @@ def read_json(request: HttpRequest, schema: type[S]) -> S:
     return schema.model_validate(data)
 
 
-def read_options(request: HttpRequest, schema: type[S]) -> S:
+def read_options(request: HttpRequest, schema: type[S], *, keeps_blanks: bool = False) -> S:
     """A body that may be absent, JSON or a form, since the page's buttons post forms."""
     # `curl -d` labels JSON as a form, and its `partial` must not be silently lost.
     is_form = request.content_type == MULTIPART or (
         request.content_type == FORM and b"{" not in request.body
     )
     if is_form or not request.body.strip():
-        return schema.model_validate({key: value for key, value in request.POST.items() if value})
+        fields = {key: value for key, value in request.POST.items() if value or keeps_blanks}
+        fields.pop("csrfmiddlewaretoken", None)
+        return schema.model_validate(fields)
     return read_json(request, schema)
 
 

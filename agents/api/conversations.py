@@ -1,5 +1,6 @@
 import asyncio
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Router, Status
 from ninja.responses import codes_4xx
@@ -10,8 +11,11 @@ from agents.api.auth import caller
 from agents.api.bodies import documented, read_json
 from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
 from agents.models import Agent, Conversation
+from agents.runner import controls
 from agents.runner.feed import add_unsaved_text
 from agents.runner.lifecycle import current_runner
+from agents.runs.branching import add_versions
+from agents.runs.holding import queue_of
 from agents.runs.sending import Send
 from agents.runs.turns import turns_of
 
@@ -31,10 +35,16 @@ async def create_conversation(request: HttpRequest) -> Status[schemas.Conversati
 
 @router.get("/conversations/{id}", response={200: schemas.Conversation, codes_4xx: schemas.Error})
 async def get_conversation(request: HttpRequest, id: str) -> schemas.Conversation:
-    conversation = await db.read(Conversation.objects.visible_to(caller(request)).find, id)
+    return await read_conversation(caller(request), id)
+
+
+async def read_conversation(user: User, pk: object) -> schemas.Conversation:
+    conversation = await db.read(Conversation.objects.visible_to(user).find, pk)
     turns = await db.read_slowly(turns_of, conversation)
+    await db.read_slowly(add_versions, conversation, turns)
     add_unsaved_text(current_runner(), turns)
-    return schemas.Conversation.of(conversation, turns)
+    queue = await db.read(lambda: list(queue_of(conversation.pk)))
+    return schemas.Conversation.of(conversation, turns, queue)
 
 
 @router.post(
@@ -50,8 +60,8 @@ async def send_message(
     is_streamed = "text/event-stream" in request.headers.get("Accept", "").lower()
     # The request's task ends with its connection, even before the first event has been sent.
     tether = asyncio.current_task() if is_streamed and body.on_disconnect == "stop" else None
-    send = Send(caller(request), id, body.text, body.client_id or "")
-    run = await current_runner().submit(send, tether=tether)
+    send = Send(caller(request), id, body.text, body.client_id or "", when_busy=body.when_busy)
+    run = await controls.send(send, tether=tether)
     if is_streamed:
         return stream_of(request, await read_run(caller(request), run.pk), sse.Cursor())
     return Status(202, schemas.Accepted(run_id=run.pk))

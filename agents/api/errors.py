@@ -1,6 +1,7 @@
 """Every refusal as `{"error", "message"}`."""
 
 import math
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import BadRequest, RequestDataTooBig, SuspiciousOperation
@@ -9,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, Throttled
+from ninja.errors import ValidationError as BadParameters
 from pydantic import ValidationError
 
 from agents import db
@@ -17,6 +19,7 @@ from agents.errors import Refusal
 HANDLED = (
     Refusal,
     ValidationError,
+    BadParameters,
     AuthenticationError,
     Throttled,
     SuspiciousOperation,
@@ -47,8 +50,9 @@ def _as_refusal(error: object) -> Refusal:
             return error
         case Error():
             return db.refusal_for(error)
-        case ValidationError():
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+        case ValidationError() | BadParameters():
+            found: Any = error.errors if isinstance(error, BadParameters) else error.errors()
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in found[:5])
             return Refusal(422, "invalid_request", "; ".join(faults) + ".")
         case AuthenticationError():
             return Refusal(401, "not_signed_in", "Sign in, or send a bearer token.")

@@ -61,21 +61,23 @@ class News:
 
     def __init__(self, cursor: sse.Cursor) -> None:
         self.cursor = cursor
-        self._states: dict[UUID, str] = {}
+        self._states: dict[UUID, object] = {}
 
     def events_in(self, drafts: list[Draft]) -> Iterator[bytes]:
         reasoning = text = 0
         for draft in drafts:
-            step = draft.step
+            if (step := draft.step).is_inherited:
+                continue
             if new := draft.reasoning[max(self.cursor.reasoning - reasoning, 0) :]:
                 self.cursor = replace(self.cursor, reasoning=reasoning + len(draft.reasoning))
                 yield sse.event("thinking", {"text": new}, self.cursor)
             if new := draft.text[max(self.cursor.text - text, 0) :]:
                 self.cursor = replace(self.cursor, text=text + len(draft.text))
                 yield sse.event("delta", {"text": new}, self.cursor)
-            if step.is_tool and self._states.get(step.pk) != step.state:
-                self._states[step.pk] = step.state
-                yield sse.event("tool", schemas.Step.model_validate(step).to_json(), self.cursor)
+            is_told = step.is_tool or step.place or step.pk in self._states
+            if is_told and self._states.get(step.pk) != (step.state, step.place):
+                self._states[step.pk] = step.state, step.place
+                yield sse.event("tool", schemas.Step.of(step).to_json(), self.cursor)
             reasoning, text = reasoning + len(draft.reasoning), text + len(draft.text)
 
 

@@ -1,14 +1,15 @@
 from django.http import HttpRequest, StreamingHttpResponse
-from ninja import Router
+from ninja import Router, Status
 from ninja.responses import codes_4xx
 
 from agents import db, sse
 from agents.api import schemas
 from agents.api.auth import caller
-from agents.api.bodies import documented, read_options
+from agents.api.bodies import documented, read_json, read_options
 from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
 from agents.models import Step
 from agents.runner import controls
+from agents.runs import holding
 from agents.runs.approvals import decide
 
 router = Router(tags=["runs"], by_alias=True)
@@ -17,6 +18,22 @@ router = Router(tags=["runs"], by_alias=True)
 @router.get("/runs/{id}", response={200: schemas.Run, codes_4xx: schemas.Error})
 async def get_run(request: HttpRequest, id: str) -> schemas.Run:
     return await read_run(caller(request), id)
+
+
+@router.patch(
+    "/runs/{id}",
+    response={200: schemas.Run, codes_4xx: schemas.Error},
+    openapi_extra=documented(schemas.Wording),
+)
+async def reword_held_run(request: HttpRequest, id: str) -> schemas.Run:
+    await db.write(holding.reword, caller(request), id, read_json(request, schemas.Wording).text)
+    return await read_run(caller(request), id)
+
+
+@router.delete("/runs/{id}", response={204: None, codes_4xx: schemas.Error})
+async def remove_held_run(request: HttpRequest, id: str) -> Status[None]:
+    await db.write(holding.withdraw, caller(request), id)
+    return Status(204, None)
 
 
 @router.get(

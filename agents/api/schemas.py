@@ -1,16 +1,25 @@
 """The API's bodies and replies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+)
 from pydantic.alias_generators import to_camel
 
 from agents import models
-from agents.models.agent import MAX_DEPTH, MAX_INSTRUCTIONS_LENGTH, MAX_ROUNDS
+from agents.models.agent import MAX_DEPTH, MAX_INSTRUCTIONS_LENGTH, MAX_ROUNDS, MAX_SECONDS
+from agents.models.spending import MAX_TOKENS
 from agents.runs import receipts
+from agents.runs.sending import WhenBusy
 from agents.runs.status import ComputeStatus
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH
 from agents.runs.turns import Turn
@@ -31,6 +40,11 @@ def _without_nul(text: str) -> str:
 
 Text = Annotated[str, AfterValidator(_without_nul)]
 Partial = Literal["keep", "discard"]
+# Written as a string, so that no client takes it for a float.
+_AS_TEXT = PlainSerializer(lambda d: f"{d.normalize():f}", return_type=str)
+Money = Annotated[Decimal, _AS_TEXT]
+TokenLimit = Annotated[int | None, Field(ge=0, le=MAX_TOKENS)]
+CostLimit = Annotated[Decimal, Field(ge=0, lt=10**9, decimal_places=6), _AS_TEXT] | None
 
 
 class Error(Schema):
@@ -38,9 +52,15 @@ class Error(Schema):
     message: str
 
 
+_ABSENT: Any = Field(default=None, exclude_if=lambda value: value is None)
+
+
 class Limits(Schema):
     model_config = ConfigDict(extra="forbid")
 
+    max_tokens: TokenLimit = _ABSENT
+    max_cost: CostLimit = _ABSENT
+    max_seconds: Annotated[float | None, Field(ge=0.001, le=MAX_SECONDS)] = _ABSENT
     max_rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
     max_depth: int | None = Field(default=None, ge=0, le=MAX_DEPTH)
 
@@ -99,10 +119,13 @@ class Message(Schema):
     text: str
     reasoning: str = ""
     state: models.Message.State
+    versions: list[UUID] = Field(
+        default=[], description="A question's: the run of each of its versions."
+    )
 
     @classmethod
     def all_in(cls, turn: Turn) -> Iterator[Self]:
-        yield cls.model_validate(turn.question)
+        yield cls.model_validate(turn.question).model_copy(update={"versions": turn.versions})
         answers = {answer.step_id: answer for answer in turn.answers}
         for step in turn.run.steps.all():
             if (answer := answers.get(step.pk)) and (answer.text or answer.reasoning):
@@ -121,27 +144,39 @@ _RESULT_STATES: dict[str, models.Message.State] = {
 }
 
 
+class Queued(Schema):
+    run_id: UUID
+    text: str
+
+
 class Conversation(Schema):
     id: UUID
     agent_id: str
     title: str
     messages: list[Message]
+    queue: list[Queued]
 
     @classmethod
-    def of(cls, conversation: models.Conversation, turns: list[Turn]) -> Self:
+    def of(
+        cls, conversation: models.Conversation, turns: list[Turn], queue: Sequence[models.Run] = ()
+    ) -> Self:
         return cls(
             id=conversation.pk,
             agent_id=conversation.agent_id,
             title=conversation.title,
             messages=[message for turn in turns for message in Message.all_in(turn)],
+            queue=[Queued(run_id=run.pk, text=run.question.text) for run in queue],
         )
 
 
-class NewMessage(Schema):
-    # Send checks these two, so that the page and the API refuse in the same words.
+class Wording(Schema):
+    # Lengths are checked further in, so that the page and the API refuse in the same words.
     text: str = Field(json_schema_extra={"minLength": 1, "maxLength": MAX_MESSAGE_LENGTH})
+
+
+class NewMessage(Wording):
     client_id: str | None = Field(None, json_schema_extra={"maxLength": MAX_CLIENT_ID_LENGTH})
-    when_busy: Literal["reject"] = "reject"
+    when_busy: WhenBusy = "reject"
     on_disconnect: Literal["stop", "continue"] = "stop"
 
 
@@ -158,12 +193,15 @@ class Stop(Schema):
     by: str | None = Field(description="A username; null if the server stopped the run.")
     reason: models.Stop.Reason
     partial: models.Partial
+    phase: str
+    limit: str | None = Field(description="The limit that was met, such as `maxTokens`.")
     requested_at: datetime
     settled_at: datetime | None
 
     @classmethod
     def of(cls, stop: models.Stop) -> Self:
-        return cls.model_validate({**vars(stop), "by": stop.by and stop.by.username})
+        by = stop.by and stop.by.username
+        return cls.model_validate({**vars(stop), "by": by, "limit": stop.limit or None})
 
 
 class Usage(Schema):
@@ -171,6 +209,15 @@ class Usage(Schema):
     completion_tokens: int
     cost: str | None = Field(description="A decimal. Null if a model has no price.")
     source: Literal["reported", "estimated"]
+
+    @classmethod
+    def of(cls, spender: models.Run | models.Step) -> Self:
+        return cls(
+            prompt_tokens=spender.prompt_tokens,
+            completion_tokens=spender.completion_tokens,
+            cost=None if spender.cost is None else f"{spender.cost.normalize():f}",
+            source="reported" if spender.usage_is_reported else "estimated",
+        )
 
 
 class Step(Schema):
@@ -185,8 +232,17 @@ class Step(Schema):
     note: str
     finish_reason: str = Field(description="`length` if the token limit cut a model call short.")
     retry_at: datetime | None = Field(description="Set while it waits to be tried again.")
+    place: int | None = Field(description="Set while it waits in its provider's queue.")
+    is_inherited: bool = Field(description="Whether it is from the run that this one continues.")
+    usage: Usage | None = Field(None, description="A model call's.")
     started_at: datetime
     ended_at: datetime | None
+
+    @classmethod
+    def of(cls, step: models.Step) -> Self:
+        described = cls.model_validate(step)
+        described.usage = None if step.is_tool or step.is_inherited else Usage.of(step)
+        return described
 
 
 class Source(Schema):
@@ -235,6 +291,7 @@ class Run(Schema):
     conversation_id: UUID
     agent_id: str
     state: models.Run.State
+    continues_id: UUID | None
     error: RunError | None
     stop: Stop | None
     usage: Usage
@@ -250,16 +307,12 @@ class Run(Schema):
             id=run.pk,
             conversation_id=run.conversation_id,
             agent_id=run.agent_id,
-            state=models.Run.State(run.state),
+            state=models.Run.State("queued" if run.state == "running" and run.place else run.state),
+            continues_id=run.continues_id,
             error=error if run.error_code else None,
             stop=Stop.of(run.stop) if hasattr(run, "stop") else None,
-            usage=Usage(
-                prompt_tokens=run.prompt_tokens,
-                completion_tokens=run.completion_tokens,
-                cost=None if run.cost is None else f"{run.cost:f}",
-                source="reported" if run.usage_is_reported else "estimated",
-            ),
-            steps=[Step.model_validate(step) for step in run.steps.all()],
+            usage=Usage.of(run),
+            steps=[Step.of(step) for step in run.steps.all()],
             truncated=run.was_cut_short,
             sources=[Source(**source) for source in run.sources],
             receipt=Receipt.of(receipt) if (receipt := receipts.receipt_of(run)) else None,

@@ -16,10 +16,12 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
+from django.utils import timezone
 
 from agents.backups import archive
 from agents.errors import Problem, describe
-from agents.models.encryption import reencrypt
+from agents.models import Install
+from agents.models.encryption import reencrypt, secret_digest
 
 BATCH = 200
 _DAMAGE = (
@@ -39,8 +41,10 @@ def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
                 _load_tables(zipped, manifest, models, secret if keeps_own_secret else None)
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
                 _load_uploads(zipped)
-                if not keeps_own_secret:
-                    Path(settings.DATA_DIR, "secret.key").write_text(secret)
+                if keeps_own_secret:
+                    Install.objects.update(secret_digest=secret_digest())
+                else:
+                    _store_secret(secret)
             except BaseException:
                 _drop_schema()
                 raise
@@ -48,6 +52,15 @@ def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
         message = f"{path} is damaged, or is no backup of stopproject ({describe(error)[:300]})."
         raise Problem("bad_backup", message) from None
     return manifest
+
+
+def _store_secret(secret: str) -> None:
+    path = Path(settings.DATA_DIR, "secret.key")
+    if settings.USES_POSTGRESQL and secret != settings.SECRET_KEY:
+        # The folder's SQLite database, if it has one, needs the secret that it had.
+        path.rename(path.with_name(f"secret.key.before-{timezone.now():%Y%m%d%H%M%S}"))
+    path.touch(mode=0o600)
+    path.write_text(secret)
 
 
 def _read(zipped: ZipFile, name: str) -> bytes:

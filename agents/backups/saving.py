@@ -17,6 +17,7 @@ from django.db.models import FileField, Model
 
 from agents.backups import archive
 from agents.errors import Problem
+from agents.models.encryption import secret_digest
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ def _fill(zipped: ZipFile) -> archive.Manifest:
         raise Problem("too_new", "A newer release has used this database. Back it up with that.")
     rows = {}
     for model in archive.models_at(loader, applied):
+        _check_secret(model)
         rows[model._meta.label_lower] = _write_table(zipped, model)
         _write_uploads(zipped, model)
     manifest = archive.Manifest(
@@ -68,6 +70,17 @@ def _fill(zipped: ZipFile) -> archive.Manifest:
     zipped.writestr(archive.SECRET, settings.SECRET_KEY)
     zipped.writestr(archive.MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
+
+
+def _check_secret(model: type[Model]) -> None:
+    if model._meta.label_lower == "agents.install" and hasattr(model, "secret_digest"):
+        served_with = model._base_manager.values_list("secret_digest", flat=True).first()
+        if served_with and served_with != secret_digest():
+            raise Problem(
+                "wrong_secret",
+                "The server uses another secret than this command, so the backup's keys would be "
+                "unreadable. Give it the server's STOPPROJECT_DATA_DIR or STOPPROJECT_SECRET_KEY.",
+            )
 
 
 def _write_table(zipped: ZipFile, model: type[Model]) -> int:

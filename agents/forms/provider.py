@@ -43,7 +43,7 @@ def fields_of(provider: Provider) -> list[str]:
         **dict.fromkeys(_OF_A_SERVER if provider.kind == Provider.Kind.LOCAL else [], True),
         **dict.fromkeys(_OF_A_REMOTE if provider.kind != Provider.Kind.REMOTE else [], True),
     }
-    every = ["name", *_OF_A_REMOTE, *_OF_A_SERVER, *_TIMING, "make_default"]
+    every = ["name", *_OF_A_REMOTE, *_OF_A_SERVER, *_TIMING, "max_concurrent", "make_default"]
     return [name for name in every if not absent.get(name)]
 
 
@@ -64,7 +64,7 @@ class ProviderForm(KeyedServiceForm):
 
     class Meta:
         model = Provider
-        fields = ["name", "base_url", *_OF_A_MODEL, *_TIMING]
+        fields = ["name", "base_url", *_OF_A_MODEL, *_TIMING, "max_concurrent"]
         widgets = {
             name: forms.TextInput({"list": "listed-models", "autocomplete": "off"})
             for name in ("model", "embedding_model")

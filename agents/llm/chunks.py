@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from agents.llm.events import (
@@ -19,6 +20,7 @@ from agents.llm.refusals import ProviderFailure, refusal
 from agents.llm.think_tags import ThinkTags
 
 _MAX_TOKEN_COUNT = 2**31 - 1
+_MAX_COST = 10**6
 # Finish reasons, by a word in them. Any other is taken for a plain end.
 _LIMIT_REASONS = re.compile("length|max_tokens|context_window")
 _FAILING_REASONS = re.compile("error|abort|cancel|insufficient|malformed|unexpected|timeout")
@@ -111,7 +113,10 @@ def _checked(value: Any) -> Any:
 def _usage_in(usage: dict[str, Any]) -> Iterator[Usage]:
     counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
     if all(isinstance(count, int) and 0 <= count <= _MAX_TOKEN_COUNT for count in counts):
-        yield Usage(usage["prompt_tokens"], usage["completion_tokens"])
+        cost = usage.get("cost")  # OpenRouter reports it.
+        is_priced = type(cost) in {int, float} and 0 <= usage["cost"] < _MAX_COST
+        exact = round(Decimal(str(cost)), 12) if is_priced else None
+        yield Usage(usage["prompt_tokens"], usage["completion_tokens"], exact)
 
 
 def _tool_call_piece(call: dict[str, Any]) -> ToolCallPiece:

@@ -12,6 +12,7 @@ from agents.llm.chunks import ChunkReader
 from agents.llm.connection import read_text, request
 from agents.llm.endpoint import Endpoint
 from agents.llm.events import Event, Finish
+from agents.llm.lines import Lines
 from agents.llm.pacing import Pacer
 from agents.llm.refusals import ProviderFailure, refusal
 from agents.llm.watchdog import Watchdog
@@ -22,13 +23,13 @@ _ERROR_LINE = "\nerror:"
 
 @asynccontextmanager
 async def stream_chat(
-    endpoint: Endpoint, body: Mapping[str, Any]
+    endpoint: Endpoint, body: Mapping[str, Any], lines: Lines | None = None
 ) -> AsyncIterator[AsyncIterator[Event]]:
     """`body` comes from `write_request`. The events end without an error only if the answer did."""
     watchdog = Watchdog(endpoint.timeouts)
     with watchdog.watching():
         async with request(endpoint, "/chat/completions", body) as response:
-            with Pacer(response) as pacer:
+            with Pacer(response) as pacer, (lines or Lines()).holding(response):
                 async with aclosing(_events(response, endpoint, pacer, watchdog)) as events:
                     yield events
 

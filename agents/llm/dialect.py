@@ -12,6 +12,10 @@ ChatMessage = dict[str, Any]
 REPLAY = "replay"
 # Gemini's documented stand-in, for a call that another model made.
 FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+GO_ON = (
+    "[Your answer was interrupted. Go on from exactly where it breaks off, "
+    "without repeating or introducing anything.]"
+)
 NINE_CHARACTERS = "[a-zA-Z0-9]{9}"
 
 

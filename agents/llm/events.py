@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 
@@ -19,6 +20,7 @@ class Reasoning:
 class Usage:
     prompt_tokens: int
     completion_tokens: int
+    cost: Decimal | None = None
 
 
 @dataclass(frozen=True, slots=True)

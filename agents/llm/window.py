@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from agents.llm.dialect import REPLAY, ChatMessage
+from agents.llm.dialect import GO_ON, REPLAY, ChatMessage
 
 BYTES_PER_TOKEN = 4
 MAX_RESERVE_TOKENS = 4096
@@ -32,6 +32,8 @@ def prompt_budget(context_tokens: int | None, max_output_tokens: int | None) -> 
 def fit(messages: Sequence[ChatMessage], budget: float) -> tuple[list[ChatMessage], int]:
     """Returns what fits, and how many turns were left out. The last turn always stays."""
     starts = [index for index, message in enumerate(messages) if message["role"] == "user"]
+    if len(starts) > 1 and messages[-1]["content"] == GO_ON:  # Which begins no turn.
+        starts.pop()
     instructions, kept = list(messages[: starts[0]]), len(starts) - 1
     if budget == math.inf:
         return list(messages), 0

@@ -26,6 +26,10 @@ class Custody:
         self._gguf_path = ""
         self._posted = Phase.OFF, 0.0
 
+    @property
+    def is_held(self) -> bool:
+        return self._lock.is_locked
+
     @asynccontextmanager
     async def taken(self, gguf_path: str, follow: Follow) -> AsyncIterator[None]:
         """Entered once no other process runs the model. Until then, follows that one."""

@@ -37,6 +37,14 @@ class LocalModel:
         self._changed = asyncio.Event()
         self._life: tuple[asyncio.Task[None], anyio.CancelScope] | None = None
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether this process runs it, rather than following another."""
+        return self._custody.is_held
+
+    def is_serving_other_than(self, gguf_path: str) -> bool:
+        return self.status.phase != Phase.OFF and gguf_path != self._gguf_path
+
     def start(self, gguf_path: str) -> None:
         """Serves this file, or with none a downloaded model, unless it is already doing so."""
         is_under_way = self.status.is_busy or self.status.phase == Phase.READY

@@ -4,22 +4,24 @@ from dataclasses import replace
 
 from agents import db
 from agents.errors import RunFailure, ToolError
-from agents.llm.dialect import ChatMessage
+from agents.llm.dialect import GO_ON, ChatMessage
 from agents.loop.context import AgentContext, Services
 from agents.loop.execution import Execution
 from agents.loop.model_call import call_model
-from agents.loop.tool_calls import call_tools
-from agents.loop.toolbox import toolbox_for
+from agents.loop.tool_calls import call_tools, resume_tools
+from agents.loop.toolbox import Toolbox, toolbox_for
 from agents.models import Agent, Step
 from agents.runs.history import history_of, tool_round
+from agents.runs.rounds import Round, joined, rounds_of
 
 CUT_SHORT = "[This was cut short by the token limit.]"
 
 
 async def answer(execution: Execution, services: Services) -> None:
     run = await execution.begin()
-    history = await db.read(history_of, run.conversation)
-    await converse(AgentContext(execution, services, run.agent, run.agent.max_depth), history)
+    with execution.timed():
+        history = await db.read(history_of, run.conversation)
+        await converse(AgentContext(execution, services, run.agent, run.agent.max_depth), history)
 
 
 async def converse(context: AgentContext, history: list[ChatMessage]) -> str:
@@ -28,13 +30,24 @@ async def converse(context: AgentContext, history: list[ChatMessage]) -> str:
     toolbox = await toolbox_for(context, target)
     instructions = agent.instructions.strip()
     messages = [*([{"role": "system", "content": instructions}] if instructions else []), *history]
+    so_far = await _pick_up(context, toolbox, messages)
+    if so_far.is_whole_answer:
+        return so_far.text
+    begun = so_far.text
     for calls_left in reversed(range(agent.max_rounds)):
-        said = await call_model(context, target, messages, toolbox, is_last=not calls_left)
-        if not said.calls:
-            return f"{said.text}\n\n{CUT_SHORT}" if said.step.was_cut_short else said.text
+        wraps_up = context.execution.calls.wraps_up
+        prompt = [*messages, *_going_on_from(begun)]
+        said = await call_model(
+            context, target, prompt, toolbox, is_last=wraps_up or not calls_left
+        )
+        text, begun = joined(begun, said.text), ""
+        if not said.calls or (wraps_up and text.strip()):
+            return f"{text}\n\n{CUT_SHORT}" if said.step.was_cut_short else text
+        if wraps_up:
+            raise RunFailure("round_limit", f"{agent.name} wanted tools instead of wrapping up.")
         if calls_left:
             steps = await call_tools(context, toolbox, said.calls, delegate)
-            messages += tool_round(said.text, said.step.replay, steps)
+            messages += tool_round(text, said.step.replay, steps)
     raise RunFailure(
         "round_limit", f"{agent.name} still wanted tools after {agent.max_rounds} model calls."
     )
@@ -48,3 +61,21 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
         return await converse(nested, [{"role": "user", "content": task}])
     except RunFailure as failure:
         raise ToolError(f"{agent.name} failed. {failure.message}") from None
+
+
+async def _pick_up(context: AgentContext, toolbox: Toolbox, messages: list[ChatMessage]) -> Round:
+    """In a continued run, completes this agent's earlier rounds and adds them to its messages."""
+    if not context.execution.run.continues_id:
+        return Round("")
+    *earlier, last = rounds_of(context.execution.drafts, under=context.parent)
+    if earlier and not last.model_call:
+        await resume_tools(context, toolbox, [node.step for node in earlier[-1].calls], delegate)
+    for each in earlier:
+        messages += tool_round(each.text, each.replay, [node.step for node in each.calls])
+    return last
+
+
+def _going_on_from(begun: str) -> list[ChatMessage]:
+    """Asked for in words, since most servers refuse a prompt that ends with the assistant."""
+    asking = [{"role": "assistant", "content": begun}, {"role": "user", "content": GO_ON}]
+    return asking if begun.strip() else []

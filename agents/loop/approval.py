@@ -20,8 +20,11 @@ async def is_approved(execution: Execution, step: Step) -> bool:
         step.decision = await db.read(stored.first) or ""
         with anyio.move_on_after(0 if step.decision else POLL_SECONDS):
             await execution.decisions.after(seen)
-    if step.decision == Step.Decision.DENIED:
+    if step.decision == Step.Decision.SKIPPED:
+        execution.calls.heed(False, [step.pk])
+        await anyio.sleep_forever()
+    if step.decision != Step.Decision.APPROVED:
         return False
-    step.state = Step.State.RUNNING
+    step.state, step.note = Step.State.RUNNING, ""
     await execution.admit()
     return True

@@ -1,9 +1,10 @@
 """A run in progress: its cancel scope, its unsaved state, and the gate that admits each step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from typing import NoReturn
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from decimal import Decimal
+from typing import NoReturn, Protocol
 from uuid import UUID
 
 import anyio
@@ -11,37 +12,52 @@ from django.utils import timezone
 
 from agents import db
 from agents.errors import RunFailure
+from agents.llm.lines import Lines
+from agents.loop.meter import Meter
 from agents.loop.pulse import Pulse
+from agents.loop.skipping import CallScopes
 from agents.models import Run, Step, Stop
 from agents.runs import progress
+from agents.runs.limits import Limit, LimitMet
 from agents.runs.progress import Draft
+from agents.runs.rounds import stored_drafts
 from agents.runs.settling import interrupted_result
 
 MAX_STEPS = 1000
 
 
+class RequestStop(Protocol):
+    def __call__(self, reason: Stop.Reason, limit: Limit | None = None, /) -> object: ...
+
+
 class Execution:
     run: Run
+    meter: Meter
 
-    def __init__(
-        self, run_id: UUID, worker: UUID, request_stop: Callable[[Stop.Reason], object]
-    ) -> None:
+    def __init__(self, run_id: UUID, worker: UUID, request_stop: RequestStop) -> None:
         self.run_id = run_id
         self.worker = worker
         self.request_stop = request_stop
         # Unlike task.cancel(), a scope stays cancelled, so swallowing one cancel escapes nothing.
         self.scope = anyio.CancelScope()
+        self.calls = CallScopes()
+        self.lines = Lines()
         self.drafts: list[Draft] = []
         # Rises whenever the stored steps have changed.
         self.revision = 0
         self.pulse = Pulse()
         self.decisions = Pulse()
         self._saved_states: dict[UUID, object] = {}
+        self._step_limit = MAX_STEPS
         self._gate = anyio.Lock(fast_acquire=True)
 
     @property
     def unsaved(self) -> list[Draft]:
         return [d for d in self.drafts if d.step.outward_state != self._saved_states[d.step.pk]]
+
+    @property
+    def open_model_calls(self) -> list[Draft]:
+        return [d for d in self.drafts if not d.step.ended_at and not d.step.is_tool]
 
     @property
     def only_awaits_approval(self) -> bool:
@@ -51,18 +67,67 @@ class Execution:
     async def begin(self) -> Run:
         run = await db.write(progress.begin, self.run_id, self.worker)
         self.run = run or await self._halt()
+        self.meter = Meter(self.run.agent)
+        self.calls.heed(self.run.wraps_up, ())
+        if self.run.continues_id:
+            self.drafts += await db.read(stored_drafts, self.run_id)
+            self._saved_states = {d.step.pk: d.step.outward_state for d in self.drafts}
+            self._step_limit += len(self.drafts)
+            self.pulse.beat()
         return self.run
 
-    async def admit(self, *steps: Step) -> list[Draft]:
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        if not (seconds := self.run.agent.max_seconds):
+            yield
+            return
+        limit = Limit("maxSeconds", Decimal(str(seconds)))
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(seconds, self.request_stop, Stop.Reason.TIMEOUT, limit)
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    def mark_unsaved(self, step: Step) -> None:
+        self._saved_states[step.pk] = None
+
+    def if_new(self, step: Step) -> list[Step]:
+        return [] if step.pk in self._saved_states else [step]
+
+    async def admit(self, *steps: Step, to_call: bool = False) -> list[Draft]:
         """The one gate: work goes on only if both the scope and the database allow it.
 
-        It writes these steps, and saves any earlier ones that have moved on.
+        It writes these steps, and saves any earlier ones that have moved on. Before a model
+        call it raises LimitMet if the prompt, which the meter is counting, does not fit.
         """
         # In turn, so that a wide tree saves each step once and never crowds the database's writer.
         async with self._gate:
-            admitted = await self._write(steps)
+            if to_call and (limit := self.meter.met):
+                raise LimitMet(limit)
+            await anyio.lowlevel.checkpoint_if_cancelled()
+            # Shielded, since after a Skip the run goes on and must know what was written.
+            with anyio.CancelScope(shield=True):
+                admitted = await self._write(steps, to_call)
+        if admitted is None:
+            await self._halt()
         await anyio.lowlevel.checkpoint_if_cancelled()
         return admitted
+
+    async def keep_within_limits(self) -> None:
+        """Called as a model writes."""
+        if self.meter.is_stale:
+            async with self._gate:
+                if self.meter.is_stale:
+                    spent, calls = self.meter.spent, self.open_model_calls
+                    standing = await db.write(progress.report_spending, self.run, calls)
+                    self.meter.note_allowance(standing, spent)
+        if limit := self.meter.met:
+            await self.stop_for(limit)
+
+    async def stop_for(self, limit: Limit) -> NoReturn:
+        self.request_stop(Stop.Reason.BUDGET, limit)
+        await self._halt()
 
     @asynccontextmanager
     async def running(self, step: Step) -> AsyncIterator[None]:
@@ -73,7 +138,9 @@ class Execution:
             end_step(step, Step.State.DONE)
         except BaseException as error:
             is_stop = self.scope.cancel_called or isinstance(error, asyncio.CancelledError)
-            end_step(step, Step.State.STOPPED if is_stop else Step.State.FAILED)
+            is_skip = not self.scope.cancel_called and self.calls.is_skipped(step)
+            cut_off = Step.State.SKIPPED if is_skip else Step.State.STOPPED
+            end_step(step, cut_off if is_stop else Step.State.FAILED)
             raise
 
     def end_open_steps(self) -> None:
@@ -81,21 +148,26 @@ class Execution:
         for draft in self.drafts:
             end_step(draft.step, Step.State.STOPPED)
 
-    async def _write(self, steps: tuple[Step, ...]) -> list[Draft]:
-        await anyio.lowlevel.checkpoint_if_cancelled()
-        if len(self.drafts) + len(steps) > MAX_STEPS:
+    async def _write(self, steps: tuple[Step, ...], to_call: bool) -> list[Draft] | None:
+        if len(self.drafts) + len(steps) > self._step_limit:
             raise RunFailure("step_limit", f"The run reached its limit of {MAX_STEPS:,} steps.")
         for position, step in enumerate(steps, len(self.drafts)):
             step.run, step.position = self.run, position
         changed = self.unsaved
         states = {step.pk: step.outward_state for step in (*steps, *(d.step for d in changed))}
-        if not await db.write(progress.advance, self.run, changed, steps):
-            await self._halt()
+        if to_call:
+            spent = self.meter.spent
+            standing = await db.write(progress.advance_to_call, self.run, changed, steps)
+            if standing is None:
+                return None
+            self.meter.note_allowance(standing, spent)
+        elif not await db.write(progress.advance, self.run, changed, steps):
+            return None
         self._saved_states |= states
         self.revision += 1
         self.drafts += (admitted := [Draft(step) for step in steps])
         # A plain first step shows nothing, and its first token is not to wait behind it.
-        if changed or len(self.drafts) > 1 or any(step.note for step in steps):
+        if changed or len(self.drafts) > 1 or any(step.note or step.place for step in steps):
             self.pulse.beat_soon()
         return admitted
 
@@ -108,6 +180,6 @@ class Execution:
 def end_step(step: Step, state: Step.State) -> None:
     if step.ended_at:
         return
-    step.state, step.ended_at = state, timezone.now()
+    step.state, step.ended_at, step.place = state, timezone.now(), None
     if step.is_tool and not step.result:
         step.result = interrupted_result(had_acted=step.acted)

@@ -11,15 +11,18 @@ from agents import metrics
 from agents.errors import RunFailure
 from agents.llm.attempts import Attempts
 from agents.llm.client import stream_chat
-from agents.llm.dialect import ChatMessage
+from agents.llm.dialect import GO_ON, ChatMessage
+from agents.llm.events import Finish, Usage
 from agents.llm.refusals import ProviderFailure
 from agents.llm.tool_calls import ToolCall
 from agents.loop.context import AgentContext
 from agents.loop.execution import Execution
 from agents.loop.reply import Reply
+from agents.loop.slots import slot_at
 from agents.loop.targets import Target
 from agents.loop.toolbox import Toolbox
 from agents.models import Step
+from agents.runs.limits import LimitMet
 from agents.runs.progress import Draft
 
 
@@ -45,35 +48,52 @@ async def call_model(
         options |= {"tools": toolbox.offered, **({"tool_choice": "none"} if is_last else {})}
     attempts = Attempts(target.endpoint, messages, options, target.provider.max_retries)
     step = context.step(Step.Kind.MODEL, target.model, provider=target.provider)
+    step.input_price, step.output_price = target.provider.prices_of(target.model)
     step.note = _note(toolbox, attempts)
-    [admitted] = await execution.admit(step)
-    # A nested agent's words are its step's result, and no part of the conversation.
-    reply = Reply(admitted if step.writes_message else Draft(step))
-    async with execution.running(step):
-        try:
-            await _ask(execution, attempts, reply, toolbox)
-        except RunFailure:
-            context.services.targets.forget(target)
-            raise
-        finally:
-            _account(reply, attempts, target)
+    async with slot_at(target.provider, execution, step), execution.running(step):
+        with execution.meter.counting(step):
+            reply = Reply(await _admit(execution, step, attempts))
+            try:
+                await _ask(execution, attempts, reply, toolbox)
+            except RunFailure:
+                context.services.targets.forget(target)
+                raise
+            finally:
+                _account(reply, attempts)
         if calls := reply.calls.calls():
             step.replay = reply.replay(target.endpoint.origin(target.model))
-        elif not reply.draft.text.strip():
+        elif not reply.draft.text.strip() and messages[-1]["content"] != GO_ON:
             why = "reached its token limit" if step.was_cut_short else "finished"
             raise RunFailure("empty_answer", f"The model {why} without writing an answer.")
     return Said(step, reply.draft.text, calls)
+
+
+async def _admit(execution: Execution, step: Step, attempts: Attempts) -> Draft:
+    step.count(attempts.estimate_prompt_tokens(), 0)
+    try:
+        await execution.admit(*execution.if_new(step), to_call=True)
+    except BaseException as error:
+        step.count(0, 0)  # It was never sent.
+        if isinstance(error, LimitMet):
+            await execution.stop_for(error.limit)
+        raise
+    # A nested agent's words are its step's result, and no part of the conversation.
+    own = (draft for draft in reversed(execution.drafts) if draft.step is step)
+    return next(own) if step.writes_message else Draft(step)
 
 
 async def _ask(execution: Execution, attempts: Attempts, reply: Reply, toolbox: Toolbox) -> None:
     step = reply.draft.step
     while True:
         try:
-            async with stream_chat(attempts.endpoint, attempts.begin()) as stream:
+            async with stream_chat(attempts.endpoint, attempts.begin(), execution.lines) as stream:
                 async for event in stream:
                     reply.record(event)
                     if step.writes_message:
                         execution.pulse.beat_soon()
+                    # A report of usage ends a call, and a whole answer is not worth stopping.
+                    if execution.meter.is_limited and not isinstance(event, Usage | Finish):
+                        await execution.keep_within_limits()
             return
         except ProviderFailure as failure:
             # Once there is output, a second attempt would double it.
@@ -82,6 +102,7 @@ async def _ask(execution: Execution, attempts: Attempts, reply: Reply, toolbox: 
             step.note = _note(toolbox, attempts)
             if delay:
                 await _count_down(execution, step, delay, failure)
+        step.count(attempts.estimate_prompt_tokens(), 0)  # It may have been shortened.
         await execution.admit()
 
 
@@ -102,14 +123,11 @@ def _note(toolbox: Toolbox, attempts: Attempts) -> str:
     return "\n".join(filter(None, [toolbox.note, left_out if count else ""]))
 
 
-def _account(reply: Reply, attempts: Attempts, target: Target) -> None:
-    """Called after the hang-up, so that counting never delays it."""
+def _account(reply: Reply, attempts: Attempts) -> None:
     step = reply.draft.step
     if not step.writes_message:
         step.result = reply.draft.text
-    if not step.usage_is_reported and (reply.length or not attempts.was_refused):
-        step.prompt_tokens = attempts.estimate_prompt_tokens()
-        step.completion_tokens = reply.estimate_completion_tokens()
-    step.cost = target.provider.cost_of(target.model, step.prompt_tokens, step.completion_tokens)
+    if not (step.usage_is_reported or reply.length):
+        step.count(0 if attempts.was_refused else attempts.estimate_prompt_tokens(), 0)
     metrics.TOKENS.labels("prompt").inc(step.prompt_tokens)
     metrics.TOKENS.labels("completion").inc(step.completion_tokens)

@@ -19,6 +19,8 @@ class Reply:
         self.calls = ToolCallAssembler()
         self._details: list[dict[str, Any]] = []
         self._details_length = 0
+        self._bytes = self._pieces = 0
+        self._reported: events.Usage | None = None
 
     @property
     def length(self) -> int:
@@ -29,18 +31,21 @@ class Reply:
         match event:
             case events.Text(text):
                 self.draft.text += text
+                self._count(text)
             case events.Reasoning(text):
                 self.draft.reasoning += text
+                self._count(text)
             case events.ReasoningDetail(detail):
                 self._add_detail(detail)
             case events.ToolCallPiece():
                 self.calls.add(event)
+                self._count(event.name + event.arguments)
             case events.Usage():
-                step.prompt_tokens = event.prompt_tokens
-                step.completion_tokens = event.completion_tokens
-                step.usage_is_reported = True
+                self._reported = event
+                self._take_report()
             case events.Finish(reason):
                 step.finish_reason = reason[:50]
+                self._take_report()  # Text that was held back may have come after it.
         if self.length > MAX_ANSWER_LENGTH:
             message = f"The answer passed the limit of {MAX_ANSWER_LENGTH:,} characters."
             raise RunFailure("answer_too_long", message)
@@ -55,8 +60,24 @@ class Reply:
         }
 
     def estimate_completion_tokens(self) -> int:
-        written = len((self.draft.reasoning + self.draft.text).encode()) + self.calls.length
-        return math.ceil(written / BYTES_PER_TOKEN)
+        """A piece of a stream holds at least one."""
+        return max(math.ceil(self._bytes / BYTES_PER_TOKEN), self._pieces)
+
+    def _take_report(self) -> None:
+        if usage := self._reported:
+            step = self.draft.step
+            step.count(usage.prompt_tokens, usage.completion_tokens)
+            step.cost = step.cost if usage.cost is None else usage.cost
+            step.usage_is_reported = True
+
+    def _count(self, written: str) -> None:
+        """Some servers report usage as they go. What follows such a report is estimated."""
+        step, before = self.draft.step, self.estimate_completion_tokens()
+        self._bytes += len(written.encode())
+        self._pieces += bool(written)
+        if more := self.estimate_completion_tokens() - before:
+            step.count(step.prompt_tokens, step.completion_tokens + more)
+            step.usage_is_reported = False
 
     def _add_detail(self, piece: dict[str, Any]) -> None:
         """Text comes in pieces, and a signature covers and closes the whole."""

@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 import anyio
+from django.utils import timezone
 
 from agents.errors import ToolError
 from agents.llm.events import storable
 from agents.llm.tool_calls import ToolCall
 from agents.loop.approval import is_approved
 from agents.loop.context import AgentContext
-from agents.loop.execution import end_step
+from agents.loop.execution import Execution, end_step
 from agents.loop.toolbox import Toolbox
 from agents.models import Agent, Step
 from agents.runs.history import parse_arguments
@@ -28,6 +29,10 @@ MAX_CALLS_AT_ONCE = 32
 MAX_RESULT_LENGTH = 20_000
 MAX_SOURCES = 20
 DENIED = "The user denied this call, so it was not run. Do not try it again unless asked."
+NOT_REPEATED = "The user chose not to repeat it. Do not try it again unless asked."
+ASKING_AGAIN = "It was interrupted, and may already have had its effects. Approving repeats it."
+SKIPPED = "The user skipped this call. Carry on without it, and do not try it again unless asked."
+WRAPPED_UP = "The user ended this call, and wants a last answer now from what you already know."
 
 Delegate = Callable[[AgentContext, Step, Agent, str], Awaitable[str]]
 Work = Callable[[], Awaitable[None]]
@@ -40,6 +45,26 @@ async def call_tools(
         context.step(Step.Kind.TOOL, call.name, call_id=call.id, arguments=call.arguments)
         for call in calls
     ]
+    await _run_side_by_side(context, toolbox, steps, delegate, new=steps)
+    return steps
+
+
+async def resume_tools(
+    context: AgentContext, toolbox: Toolbox, steps: list[Step], delegate: Delegate
+) -> None:
+    """Of an earlier run's calls, only those that were interrupted are made again."""
+    if context.execution.calls.wraps_up:
+        return
+    interrupted = [s for s in steps if s.was_interrupted and s.decision != Step.Decision.SKIPPED]
+    for step in interrupted:
+        step.state, step.result, step.note = Step.State.RUNNING, "", ""
+        step.started_at, step.ended_at, step.is_inherited = timezone.now(), None, False
+    await _run_side_by_side(context, toolbox, interrupted, delegate, new=[])
+
+
+async def _run_side_by_side(
+    context: AgentContext, toolbox: Toolbox, steps: list[Step], delegate: Delegate, new: list[Step]
+) -> None:
     planned: list[tuple[Step, Work]] = []
     for step in steps:
         try:
@@ -48,11 +73,10 @@ async def call_tools(
             planned.append((step, _plan(context, toolbox, step, delegate)))
         except ToolError as error:
             _fail(step, error)
-    await context.execution.admit(*steps)
+    await context.execution.admit(*new)
     async with anyio.create_task_group() as tasks:
         for step, work in planned:
             tasks.start_soon(_carry_out, context, step, work)
-    return steps
 
 
 def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegate) -> Work:
@@ -69,7 +93,9 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
     tool = toolbox.tools[step.name]
     tool.check(arguments)
     step.read_only = tool.read_only
-    if tool.needs_approval:
+    if step.acted and not tool.read_only:
+        step.state, step.note = Step.State.AWAITING_APPROVAL, ASKING_AGAIN
+    elif tool.needs_approval:
         step.state = Step.State.AWAITING_APPROVAL
     return partial(_use, context, step, tool, arguments)
 
@@ -88,12 +114,30 @@ def _check_delegation(
 
 
 async def _carry_out(context: AgentContext, step: Step, work: Work) -> None:
-    async with context.execution.running(step):
-        try:
-            await work()
-        except ToolError as error:
-            _fail(step, error)
-    await context.execution.admit()
+    execution = context.execution
+    with execution.calls.open(step) as scope:
+        async with execution.running(step):
+            try:
+                await work()
+            except ToolError as error:
+                _fail(step, error)
+    if scope.cancelled_caught:
+        _tell_of_skip(execution, step)
+    await execution.admit()
+
+
+def _tell_of_skip(execution: Execution, call: Step) -> None:
+    below = [d.step for d in execution.drafts if call.pk in execution.calls.calls_above(d.step)]
+    for step in below:
+        end_step(step, Step.State.SKIPPED)  # If it was admitted and never began.
+    words = [WRAPPED_UP if execution.calls.wraps_up else SKIPPED]
+    if not call.delegate_id:
+        words.append(call.result)
+    elif execution.calls.wraps_up:
+        known = (s.result for s in below if s.state == Step.State.DONE or not s.is_tool)
+        words += ["Its agent had so far:", *filter(None, known)]
+    _keep(call, ToolResult("\n\n".join(words)))
+    execution.mark_unsaved(call)
 
 
 async def _delegate(converse: Callable[[], Awaitable[str]], step: Step) -> None:
@@ -102,8 +146,10 @@ async def _delegate(converse: Callable[[], Awaitable[str]], step: Step) -> None:
 
 
 async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[str, Any]) -> None:
-    if tool.needs_approval and not await is_approved(context.execution, step):
-        step.result = DENIED
+    must_ask = step.state == Step.State.AWAITING_APPROVAL
+    if must_ask and not await is_approved(context.execution, step):
+        earlier = interrupted_result(had_acted=True)
+        step.result = f"{earlier} {NOT_REPEATED}" if step.acted else DENIED
         end_step(step, Step.State.SKIPPED)
         return
     run = context.execution.run

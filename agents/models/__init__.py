@@ -1,15 +1,21 @@
 from agents.models.agent import Agent, Partial
+from agents.models.audit import AuditEntry
 from agents.models.conversation import Conversation, Message
 from agents.models.document import Document, Passage
 from agents.models.install import Install, Worker
 from agents.models.provider import Provider
-from agents.models.run import Run, Step, Stop
+from agents.models.run import Phase, Run, Step, Stop
+from agents.models.spending import Allowance, Charge
 from agents.models.storage import FilePart
+from agents.models.ticket import Ticket
 from agents.models.token import Token
 from agents.models.tool_servers import McpServer, SearchService
 
 __all__ = [
     "Agent",
+    "Allowance",
+    "AuditEntry",
+    "Charge",
     "Conversation",
     "Document",
     "FilePart",
@@ -18,11 +24,13 @@ __all__ = [
     "Message",
     "Partial",
     "Passage",
+    "Phase",
     "Provider",
     "Run",
     "SearchService",
     "Step",
     "Stop",
+    "Ticket",
     "Token",
     "Worker",
 ]

@@ -2,10 +2,12 @@ from django.db import models
 
 from agents.models.base import FindingQuerySet, between
 from agents.models.provider import Provider
+from agents.models.spending import cost_limit, token_limit
 
 MAX_INSTRUCTIONS_LENGTH = 200_000
 MAX_ROUNDS = 200
 MAX_DEPTH = 32
+MAX_SECONDS = 30 * 86_400
 
 
 class Partial(models.TextChoices):
@@ -51,6 +53,12 @@ class Agent(models.Model):
         default=4,
         validators=between(0, MAX_DEPTH),
         help_text="How many levels of agents may work below this one.",
+    )
+    # These three are for a run of this agent's, with all its nested agents.
+    max_tokens = token_limit("most tokens", help_text="In and out, nested agents included.")
+    max_cost = cost_limit("most cost", help_text="A model with no price counts as free.")
+    max_seconds = models.FloatField(
+        "most seconds", null=True, blank=True, validators=between(0.001, MAX_SECONDS)
     )
     on_stop = models.CharField(
         max_length=10,

@@ -3,7 +3,7 @@ from uuid import uuid4
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
-from django.db import DataError, models
+from django.db import DataError, connection, models
 
 from agents.errors import not_found
 
@@ -12,6 +12,13 @@ M = TypeVar("M", bound=models.Model)
 
 def between(low: float, high: float) -> list[BaseValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+def take_turn(name: str) -> None:
+    """Holds a lock of this name until the transaction ends. SQLite's writers already take turns."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
 
 
 class UUIDModel(models.Model):

@@ -34,6 +34,7 @@ class Conversation(UUIDModel):
     leaf = models.ForeignKey("Message", models.SET_NULL, null=True, blank=True, related_name="+")
     # Rises with each change that a page must show, so that a page can ask for what it lacks.
     version = models.PositiveIntegerField(default=0)
+    rethreaded_at_version = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -76,7 +77,7 @@ class Message(UUIDModel):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
     # A cascade would recurse once for each message. The database still refuses an orphan.
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
-    # For a question that was retried, this is its latest run.
+    # For a question that was retried or continued, this is its latest run.
     run = models.ForeignKey("Run", models.CASCADE, related_name="messages")
     step = models.OneToOneField("Step", models.CASCADE, null=True)
     role = models.CharField(max_length=10, choices=Role)

@@ -39,6 +39,11 @@ def reencrypt(stored: str, old_secret: str) -> str:
         return stored
 
 
+def secret_digest() -> str:
+    """Tells whether two processes have the same secret, and nothing of it."""
+    return salted_hmac("stopproject.workers", "secret", algorithm="sha256").hexdigest()
+
+
 def _fernet(secret: str | None = None) -> Fernet:
     key = salted_hmac("stopproject.credentials", "fernet", secret, algorithm="sha256").digest()
     return Fernet(urlsafe_b64encode(key))

@@ -27,6 +27,14 @@ def preset_choices() -> list[tuple[str, str]]:
     return [("", "Recognise it"), *((name, preset.label) for name, preset in PRESETS.items())]
 
 
+def cost_at(
+    input_price: Decimal | None, output_price: Decimal | None, tokens_in: int, tokens_out: int
+) -> Decimal | None:
+    if input_price is None or output_price is None:
+        return None
+    return (input_price * tokens_in + output_price * tokens_out) / 10**6
+
+
 def _price(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
     return models.DecimalField(
         label,
@@ -88,6 +96,13 @@ class Provider(KeyedService):
     first_token_timeout = _seconds("to first token", Timeouts.first_token)
     silence_timeout = _seconds("of silence", Timeouts.silence)
     max_retries = models.PositiveSmallIntegerField("retries", default=3, validators=between(0, 10))
+    max_concurrent = models.PositiveSmallIntegerField(
+        "most calls at once",
+        null=True,
+        blank=True,
+        validators=between(1, 10_000),
+        help_text="Across all workers. Further calls queue. Empty: no limit.",
+    )
     # What the server last listed, as ListedModel's fields.
     listed_models = models.JSONField(default=list, editable=False)
     # The last stop check: a Finding's fields for each phase.
@@ -176,11 +191,13 @@ class Provider(KeyedService):
         )
 
     def cost_of(self, model: str, prompt_tokens: int, completion_tokens: int) -> Decimal | None:
+        return cost_at(*self.prices_of(model), prompt_tokens, completion_tokens)
+
+    def prices_of(self, model: str) -> tuple[Decimal | None, Decimal | None]:
         facts = self.facts_about(model)
         if facts.input_price is None or facts.output_price is None:
-            return None
-        spent = Decimal(facts.input_price) * prompt_tokens
-        return (spent + Decimal(facts.output_price) * completion_tokens) / 10**6
+            return None, None
+        return Decimal(facts.input_price), Decimal(facts.output_price)
 
     def note_checked(self, **fields: object) -> None:
         """Stores what was found at the present address, and drops what was found at another."""

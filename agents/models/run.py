@@ -10,9 +10,19 @@ from django.utils import timezone
 from agents.models.agent import Agent, Partial
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.conversation import Conversation, Message
-from agents.models.provider import Provider
+from agents.models.provider import Provider, cost_at
 
 LIVE_STATES = ("queued", "running", "stopping")
+
+
+class Phase(models.TextChoices):
+    STREAMING = "streaming", "Streaming"
+    WAITING = "waiting", "Waiting for the first token"
+    TOOL = "tool", "Using a tool"
+    RETRYING = "retrying", "Waiting to retry"
+    QUEUED = "queued", "Queued for a provider"
+    APPROVAL = "approval", "Awaiting approval"
+    BETWEEN_STEPS = "between_steps", "Between steps"
 
 
 class RunQuerySet(FindingQuerySet["Run"]):
@@ -70,6 +80,9 @@ class Run(UUIDModel):
     worker = models.UUIDField(help_text="The process that owns the run's task.")
     # The conversation's version when this run last changed.
     version = models.PositiveIntegerField(default=0)
+    # Not a key: the two are deleted together, and a chain of them would be walked one by one.
+    continues_id = models.UUIDField(null=True)
+    wraps_up = models.BooleanField(default=False)
     stop_if_abandoned = models.BooleanField(default=False)
     watched_at = models.DateTimeField(default=timezone.now)
     error_code = models.CharField(max_length=50, blank=True)
@@ -106,6 +119,31 @@ class Run(UUIDModel):
         return self.state in LIVE_STATES
 
     @property
+    def is_unfinished(self) -> bool:
+        return self.state in {self.State.STOPPED, self.State.FAILED} or self.was_cut_short
+
+    @property
+    def has_used_tools(self) -> bool:
+        return any(step.is_tool for step in self.steps.all())
+
+    @property
+    def model_calls(self) -> list["Step"]:
+        """Those that it sent itself."""
+        calls = (step for step in self.steps.all() if not (step.is_tool or step.is_inherited))
+        return [call for call in calls if call.tokens or call.state == Step.State.DONE]
+
+    @property
+    def place(self) -> int | None:
+        """Its place in a provider's queue, while it can do nothing but wait there."""
+        at_work = [s for s in self.steps.all() if not s.ended_at and not s.delegate_id]
+        places = [step.place for step in at_work if step.place]
+        return min(places) if places and len(places) == len(at_work) else None
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    @property
     def prompt_tokens(self) -> int:
         return sum(step.prompt_tokens for step in self.steps.all())
 
@@ -115,13 +153,13 @@ class Run(UUIDModel):
 
     @property
     def usage_is_reported(self) -> bool:
-        calls = [step for step in self.steps.all() if not step.is_tool]
+        calls = self.model_calls
         return bool(calls) and all(call.usage_is_reported for call in calls)
 
     @property
     def cost(self) -> Decimal | None:
         """None unless every call has a price, since part of a sum would mislead."""
-        costs = [step.cost for step in self.steps.all() if not step.is_tool]
+        costs = [call.cost for call in self.model_calls]
         known = [cost for cost in costs if cost is not None]
         return sum(known, Decimal()).normalize() if costs and known == costs else None
 
@@ -150,6 +188,7 @@ class Step(UUIDModel):
         TOOL = "tool"
 
     class State(models.TextChoices):
+        QUEUED = "queued"
         AWAITING_APPROVAL = "awaiting_approval"
         RUNNING = "running"
         DONE = "done"
@@ -161,6 +200,7 @@ class Step(UUIDModel):
     class Decision(models.TextChoices):
         APPROVED = "approved"
         DENIED = "denied"
+        SKIPPED = "skipped"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
     # The order in which the run made its steps. A tool call follows the model call that asked.
@@ -177,16 +217,23 @@ class Step(UUIDModel):
     note = models.TextField(blank=True)
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    # A copy of a step of the run that this one continues. It has no usage of its own.
+    is_inherited = models.BooleanField(default=False)
 
     provider = models.ForeignKey(Provider, models.SET_NULL, null=True)
     finish_reason = models.CharField(max_length=50, blank=True)
     prompt_tokens = models.PositiveIntegerField(default=0)
     completion_tokens = models.PositiveIntegerField(default=0)
     usage_is_reported = models.BooleanField(default=False)
-    # At the prices in force then. Null if the model has none.
+    # For a million tokens, as they were when the call began.
+    input_price = models.DecimalField(max_digits=15, decimal_places=9, null=True)
+    output_price = models.DecimalField(max_digits=15, decimal_places=9, null=True)
+    # As the provider reported it, or else at those prices. Null if the model has none.
     cost = models.DecimalField(max_digits=24, decimal_places=12, null=True)
     # What the server sent with its tool calls, and may want back with them.
     replay = models.JSONField(default=dict)
+    # Set while it waits in its provider's queue.
+    place = models.PositiveIntegerField(null=True)
     # Set while it waits to be tried again.
     retry_at = models.DateTimeField(null=True)
     retry_reason = models.TextField(blank=True)
@@ -221,9 +268,21 @@ class Step(UUIDModel):
         return self.finish_reason == "length"
 
     @property
+    def was_interrupted(self) -> bool:
+        return self.state in {self.State.STOPPED, self.State.UNCONFIRMED}
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def count(self, prompt_tokens: int, completion_tokens: int) -> None:
+        self.prompt_tokens, self.completion_tokens = prompt_tokens, completion_tokens
+        self.cost = cost_at(self.input_price, self.output_price, prompt_tokens, completion_tokens)
+
+    @property
     def outward_state(self) -> tuple[object, ...]:
         """A change in this is one that viewers must be told of."""
-        return self.state, self.note, self.retry_at
+        return self.state, self.note, self.retry_at, self.place, self.is_inherited
 
     @property
     def seconds_to_retry(self) -> float:
@@ -249,7 +308,11 @@ class Stop(models.Model):
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     reason = models.CharField(max_length=20, choices=Reason)
     partial = models.CharField(max_length=10, choices=Partial)
-    requested_at = models.DateTimeField()
+    phase = models.CharField(max_length=20, choices=Phase, blank=True)
+    # The limit that was met, by its name in the API and in words.
+    limit = models.CharField(max_length=20, blank=True)
+    limit_words = models.CharField(max_length=200, blank=True)
+    requested_at = models.DateTimeField(db_index=True)
     settled_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:

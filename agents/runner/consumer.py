@@ -2,6 +2,7 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import Collection, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
@@ -21,7 +22,9 @@ from agents.runner.job import Job
 from agents.runner.mirror import Mirrors
 from agents.runner.presence import Presence
 from agents.runner.relay import Relays
-from agents.runs.sending import Retry, Send
+from agents.runs.admission import Start
+from agents.runs.holding import Release, withdraw
+from agents.runs.limits import Limit
 from agents.runs.stopping import StopRequest, request_stop
 from agents.tools.leash import GRACE_SECONDS
 from agents.tools.mcp_servers import McpServers
@@ -59,10 +62,11 @@ class Runner(AsyncConsumer):
         self.accepting = 0
         self._tasks: set[asyncio.Task[Any]] = set()
 
-    async def submit(self, send: Send | Retry, *, tether: asyncio.Task[Any] | None = None) -> Run:
+    async def submit(self, send: Start, *, tether: asyncio.Task[Any] | None = None) -> Run:
         """Stores the question and starts its run, which is stopped if it outlives `tether`."""
         if refusal := self._why_no_room():
             if run := await db.read(send.earlier_run):
+                self._tie(run, tether)
                 return run
             raise refusal
         self.accepting += 1
@@ -73,21 +77,21 @@ class Runner(AsyncConsumer):
             finally:
                 self.accepting -= 1
             if run.state == Run.State.QUEUED and run.worker == self.worker:
-                self.start(run.pk)
-            if tether:
-                tether.add_done_callback(lambda _: self._client_left(run.pk))
+                self.start(run.pk, run.version)
+            self._tie(run, tether)
             return run
 
         # In the runner's own task, since the client may leave between the commit and the start.
         return await asyncio.shield(self.spawn(accept()))
 
-    def start(self, run_id: UUID) -> None:
+    def start(self, run_id: UUID, version: int = 0) -> None:
         if run_id not in self.jobs:
 
-            def stop_for(reason: Stop.Reason) -> None:
-                self.halt([run_id], StopRequest(reason=reason))
+            def stop_for(reason: Stop.Reason, limit: Limit | None = None) -> None:
+                self.halt([run_id], StopRequest(reason=reason, limit=limit))
 
             job = self.jobs[run_id] = Job(Execution(run_id, self.worker, stop_for))
+            job.heeded_version = version
             self.spawn(job.run(self.services)).add_done_callback(lambda _: self._drop(run_id))
             metrics.LIVE_RUNS.inc()
             if self.hurry.is_set():
@@ -102,7 +106,7 @@ class Runner(AsyncConsumer):
 
     async def stop(self, run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
         """Halts the runs, and returns once they have settled or the wait for that is over."""
-        if not run_ids:
+        if not run_ids and not request.action:
             return []
         stopped = await asyncio.shield(self.halt(run_ids, request))
         with anyio.move_on_after(SETTLE_WAIT_SECONDS):
@@ -146,7 +150,7 @@ class Runner(AsyncConsumer):
 
     async def step_decided(self, message: dict[str, str]) -> None:
         for job in self._jobs_of([UUID(message["run_id"])]):
-            job.execution.decisions.beat()
+            self.spawn(job.heed_wishes())
 
     async def run_watched(self, message: dict[str, Any]) -> None:
         for job in self._jobs_of([UUID(message["run_id"])]):
@@ -193,8 +197,9 @@ class Runner(AsyncConsumer):
             logger.error("runner task failed", exc_info=error)
 
     def _drop(self, run_id: UUID) -> None:
-        del self.jobs[run_id]
         metrics.LIVE_RUNS.dec()
+        if held := self.jobs.pop(run_id).next_held:  # It stays held if it is refused.
+            self.spawn(self.submit(Release(held.user, held.pk)))
 
     def _why_no_room(self) -> Refusal | None:
         if self.is_closing:
@@ -205,10 +210,22 @@ class Runner(AsyncConsumer):
             return Refusal(503, "overloaded", message)
         return None
 
-    def _client_left(self, run_id: UUID) -> None:
-        job = self.jobs.get(run_id)
-        if job and not job.settled.is_set():
-            self.halt([run_id], StopRequest(reason=Stop.Reason.DISCONNECTED))
+    def _tie(self, run: Run, tether: asyncio.Task[Any] | None) -> None:
+        if tether and (job := self.jobs.get(run.pk)):
+            tether.add_done_callback(lambda _: self._client_left(job))
+        elif tether:
+            tether.add_done_callback(lambda _: self.spawn(self._abandon(run)))
+
+    def _client_left(self, job: Job) -> None:
+        if not job.settled.is_set():
+            job.execution.request_stop(Stop.Reason.DISCONNECTED)
+
+    async def _abandon(self, run: Run) -> None:
+        """For a run that was held, or another worker's, when its client sent it."""
+        if run.state == Run.State.HELD:
+            with suppress(Refusal):
+                await db.write(lambda: withdraw(run.user, run.pk))
+        await self.halt([run.pk], StopRequest(reason=Stop.Reason.DISCONNECTED))
 
     def _jobs_of(self, run_ids: Collection[UUID]) -> list[Job]:
         return [self.jobs[run_id] for run_id in run_ids if run_id in self.jobs]

@@ -1,14 +1,25 @@
-"""The two Stop controls, as the API and the status socket both offer them."""
+"""The controls over live runs, as the API, the page and the status socket all offer them."""
 
+import asyncio
+from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 
 from agents import db
 from agents.errors import Refusal
-from agents.models import Agent, Partial, Run
+from agents.models import Agent, AuditEntry, Partial, Run, Stop
 from agents.runner.lifecycle import current_runner
+from agents.runs import shortcuts
+from agents.runs.admission import BUSY
+from agents.runs.continuing import Continue
+from agents.runs.oversight import Selection
+from agents.runs.sending import Send
 from agents.runs.stopping import StopRequest
+
+# Somebody else may send between the stop and the send.
+INTERRUPTIONS = 3
 
 
 async def stop_run(user: User, run_id: object, partial: str | None = None) -> bool:
@@ -25,9 +36,37 @@ async def abort_agent(
     if for_everyone and not user.is_staff:
         raise Refusal(403, "staff_only", "Only staff can stop other people's runs.")
     request = StopRequest(by=user, partial=partial, default_partial=Partial.DISCARD)
+    if for_everyone:
+        request = replace(request, action=AuditEntry.Action.STOP_AGENT, target=str(agent_id))
 
     def find_runs() -> list[UUID]:
         runs = Run.objects.live().involving(Agent.objects.find(agent_id))
         return list((runs if for_everyone else runs.joined_by(user)).values_list("pk", flat=True))
 
     return await current_runner().stop(await db.read(find_runs), request)
+
+
+async def stop_many(staff: User, selection: Selection) -> list[UUID]:
+    request = StopRequest(by=staff, reason=Stop.Reason.ADMIN, action=selection.action)
+    target, run_ids = await db.read(selection.find)
+    return await current_runner().stop(run_ids, replace(request, target=target))
+
+
+async def send(message: Send, *, tether: asyncio.Task[Any] | None = None) -> Run:
+    runner = current_runner()
+    for _ in range(INTERRUPTIONS if message.when_busy == "interrupt" else 0):
+        try:
+            return await runner.submit(message, tether=tether)
+        except Refusal as refusal:
+            if refusal.code != BUSY:
+                raise
+        await runner.stop(await db.read(message.runs_in_the_way), StopRequest(by=message.user))
+    return await runner.submit(message, tether=tether)
+
+
+async def wrap_up(user: User, run_id: object, *, stop_if_abandoned: bool = False) -> UUID:
+    """Returns the run that gives the last answer: this one, or if it has ended a continuation."""
+    if live_id := await db.write(shortcuts.wrap_up, user, run_id):
+        return live_id
+    run = await current_runner().submit(Continue(user, run_id, stop_if_abandoned, wraps_up=True))
+    return run.pk

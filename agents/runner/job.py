@@ -10,7 +10,10 @@ from agents.errors import Problem, RunFailure
 from agents.loop.agent import answer
 from agents.loop.context import Services
 from agents.loop.execution import Execution
+from agents.models import Phase, Run
+from agents.runs.phases import phase_of
 from agents.runs.settling import settle
+from agents.runs.shortcuts import wishes_for
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +32,11 @@ class Job:
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
         self.settled = asyncio.Event()
-        self.saved_length = 0
+        self.saved_sizes: object = None
+        self.heeded_version = 0
+        # What it was doing when it was cancelled.
+        self.phase: Phase | None = None
+        self.next_held: Run | None = None
         # For its viewers, while its work has ended and the database cannot be told.
         self.why_unsaved: Problem | None = None
         self._why_cancelled = HALTED
@@ -39,7 +46,13 @@ class Job:
         """Hangs up now. The run settles once `stop_record`, if any, has been written."""
         if stop_record:
             self._stop_records.append(stop_record)
+        self.phase = self.phase or phase_of(draft.step for draft in self.execution.drafts)
         self.execution.scope.cancel()
+        self.execution.lines.hang_up()
+
+    async def heed_wishes(self) -> None:
+        self.execution.decisions.beat()
+        self.execution.calls.heed(*await db.read(wishes_for, self.execution.run_id))
 
     def fail(self, failure: RunFailure) -> None:
         self._why_cancelled = failure
@@ -84,7 +97,8 @@ class Job:
     async def _settle(self, failure: RunFailure | None) -> None:
         run_id, worker = self.execution.run_id, self.execution.worker
         try:
-            await db.write(settle, run_id, worker, self.execution.unsaved, failure)
+            unsaved = self.execution.unsaved
+            self.next_held = await db.write(settle, run_id, worker, unsaved, failure, self.phase)
         except db.OUTAGE:
             raise
         except Exception:  # Its steps will never save, and must not keep the run live for ever.

@@ -4,15 +4,18 @@ import asyncio
 import contextvars
 import signal
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from typing import Any
 
 import anyio
 from django.conf import settings
+from django.db import connections
 from twisted.internet.defer import Deferred
 
 from agents import broadcast, db
 from agents.llm.connection import warm_up
+from agents.models import Provider, Step
 from agents.runner import upkeep, workers
 from agents.runner.consumer import Runner
 from agents.tools.leash import WatchedThreads
@@ -21,6 +24,19 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 # How long open streams have, at shutdown, to say how their runs ended.
 LAST_WORDS_SECONDS = 0.5
+
+
+class ToolThreads(WatchedThreads):
+    """A tool that uses the database from a thread must not keep a connection from the pool."""
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        def then_let_go() -> Any:
+            try:
+                return work(*args, **kwargs)
+            finally:
+                connections.close_all()
+
+        return super().submit(then_let_go)
 
 
 class RunnerService:
@@ -38,7 +54,7 @@ class RunnerService:
 
     async def _open(self) -> None:
         self._exit.enter_context(workers.alive(self.runner.worker))
-        asyncio.get_running_loop().set_default_executor(WatchedThreads(max_workers=32))
+        asyncio.get_running_loop().set_default_executor(ToolThreads(max_workers=32))
         await upkeep.attempt(upkeep.renew_lease, self.runner)
         self._spawn(broadcast.deliver_forever(self.runner.worker, self.runner.link))
         self._spawn(self.runner.listen())
@@ -54,7 +70,7 @@ class RunnerService:
             await self.runner.link.first_attempt.wait()
 
     async def close(self) -> None:
-        await self.runner.drain(settings.DRAIN_SECONDS)
+        await asyncio.gather(self.runner.drain(settings.DRAIN_SECONDS), self._outlast_local_calls())
         await self.runner.services.targets.local_model.stop()
         await self.runner.services.mcp.close()
         for task in self._tasks:
@@ -64,6 +80,13 @@ class RunnerService:
             with suppress(*db.OUTAGE), anyio.move_on_after(1):
                 await db.write(workers.give_up_lease, self.runner.worker)
         self._exit.close()
+
+    async def _outlast_local_calls(self) -> None:
+        """The other workers on this machine may be using the model that this one runs."""
+        calls = Step.objects.filter(provider__kind=Provider.Kind.LOCAL, ended_at=None)
+        with anyio.move_on_after(settings.DRAIN_SECONDS), suppress(*db.OUTAGE):
+            while self.runner.services.targets.local_model.is_ours and await db.read(calls.exists):  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self._tasks.append(asyncio.create_task(work, context=contextvars.Context()))

@@ -16,10 +16,10 @@ import anyio
 from agents import broadcast, db
 from agents.errors import Refusal
 from agents.loop.pulse import Pulse
-from agents.models import Message, Run, Step
+from agents.models import Run
 from agents.runner.relay import TEXT_FIELDS, text_key
 from agents.runs.progress import Draft
-from agents.runs.rounds import drafts_of
+from agents.runs.rounds import stored_drafts
 
 # Which text it is of, its offset there, and the text.
 Piece = tuple[str, int, str]
@@ -135,7 +135,6 @@ class Mirrors:
 
 
 def _stored(run_id: UUID) -> tuple[UUID | None, list[Draft]]:
-    """The owner of a run that is still live, and its drafts. Each read is as new as the last."""
-    owner = Run.objects.live().filter(pk=run_id).values_list("worker", flat=True).first()
-    steps = list(Step.objects.filter(run=run_id).select_related("agent", "delegate"))
-    return owner, drafts_of(steps, Message.objects.filter(run=run_id))
+    """The owner of a run that has not ended, and its drafts."""
+    unended = Run.objects.filter(pk=run_id, ended_at=None)
+    return unended.values_list("worker", flat=True).first(), stored_drafts(run_id)

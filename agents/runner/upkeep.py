@@ -12,7 +12,8 @@ from django.utils import timezone
 
 from agents import db, metrics
 from agents.knowledge.indexing import index_pending
-from agents.models import Document, McpServer, Run, Stop
+from agents.local.status import Phase
+from agents.models import Document, McpServer, Provider, Run, Stop
 from agents.runner import workers
 from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
@@ -30,15 +31,14 @@ LAG_PROBE_SECONDS = 0.1
 
 
 async def save_text(runner: Runner) -> None:
-    lengths = {job: sum(d.length for d in job.execution.drafts) for job in runner.jobs.values()}
-    grown = [job for job, length in lengths.items() if length != job.saved_length]
-    if grown:
-        drafts = [
-            d for job in grown for d in job.execution.drafts if d.length and not d.step.ended_at
-        ]
+    """And what each open call has spent."""
+    calls = {job: job.execution.open_model_calls for job in runner.jobs.values()}
+    sizes = {job: [(d.step.pk, d.length, d.step.tokens) for d in calls[job]] for job in calls}
+    if grown := [job for job in calls if calls[job] and sizes[job] != job.saved_sizes]:
+        drafts = [draft for job in grown for draft in calls[job] if draft.step.completion_tokens]
         await db.write(progress.save_drafts, drafts, runner.worker)
         for job in grown:
-            job.saved_length = lengths[job]
+            job.saved_sizes = sizes[job]
 
 
 async def obey_database(runner: Runner) -> None:
@@ -47,12 +47,15 @@ async def obey_database(runner: Runner) -> None:
         return
     wanted = Run.objects.live().filter(worker=runner.worker).exclude(state=Run.State.STOPPING)
     with anyio.fail_after(DATABASE_WAIT_SECONDS):
-        is_active = await db.read(lambda: dict(wanted.values_list("pk", "user__is_active")))
-    for run_id, job in jobs.items():
-        if run_id not in is_active:
-            job.cancel()
-        elif not is_active[run_id]:
+        rows = await db.read(list, wanted.values_list("pk", "user__is_active", "version"))
+    for run_id in jobs.keys() - {row[0] for row in rows}:
+        jobs[run_id].cancel()
+    for run_id, is_active, version in rows:
+        if (job := jobs.get(run_id)) and not is_active:
             job.execution.request_stop(Stop.Reason.ADMIN)
+        elif job and version != job.heeded_version:
+            job.heeded_version = version
+            runner.spawn(job.heed_wishes())
 
 
 async def renew_lease(runner: Runner) -> None:
@@ -138,6 +141,14 @@ async def prepare_model(runner: Runner) -> None:
     await runner.services.targets.prepare_default()
 
 
+async def follow_model_choice(runner: Runner) -> None:
+    local_model = runner.services.targets.local_model
+    if local_model.status.phase != Phase.OFF:
+        provider = await db.read(Provider.objects.filter(kind=Provider.Kind.LOCAL).first)
+        if provider and local_model.is_serving_other_than(provider.gguf_path):
+            local_model.start(provider.gguf_path)
+
+
 SECONDS_BETWEEN: dict[Chore, float] = {
     obey_database: 0.5,
     save_text: 1,
@@ -145,6 +156,7 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     renew_lease: 1,
     close_lost_runs: 1,
     close_unstarted_runs: 5,
+    follow_model_choice: 5,
     measure_loop_lag: 0.15,
     keep_streams_alive: 15,
     end_unused_mcp_servers: 15,

@@ -14,10 +14,10 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
-from django.utils.crypto import salted_hmac
 from filelock import FileLock, Timeout
 
 from agents.models import Worker
+from agents.models.encryption import secret_digest
 
 FORGOTTEN_AFTER = timedelta(days=1)
 
@@ -75,10 +75,6 @@ def end_leases_of_dead_neighbours() -> None:
     for worker in with_lease().filter(host=socket.gethostname()).values_list("pk", flat=True):
         if _lock_of(worker).exists() and not is_alive(worker):
             give_up_lease(worker)
-
-
-def secret_digest() -> str:
-    return salted_hmac("stopproject.workers", "secret", algorithm="sha256").hexdigest()
 
 
 def _lock_of(worker: UUID | str) -> Path:

@@ -43,8 +43,17 @@ def remove_answers(run: Run) -> None:
     """All that the run's agent wrote, and what nested agents left unfinished. Results stay."""
     for answer in run.messages.filter(role=Message.Role.ASSISTANT).order_by("-step__position"):
         remove_message(answer)
-    run.steps.update(replay={})  # It holds reasoning.
-    run.steps.filter(kind=Step.Kind.MODEL).exclude(state=Step.State.DONE).update(result="")
+    steps = Step.objects.filter(run__in=_with_those_it_continues(run))
+    steps.update(replay={})  # It holds reasoning.
+    steps.filter(kind=Step.Kind.MODEL).exclude(state=Step.State.DONE).update(result="")
+
+
+def _with_those_it_continues(run: Run) -> list[UUID]:
+    continued = dict(Run.objects.filter(question=run.question_id).values_list("pk", "continues_id"))
+    chain = [run.pk]
+    while earlier := continued.get(chain[-1]):
+        chain.append(earlier)
+    return chain
 
 
 def remove_message(message: Message) -> None:

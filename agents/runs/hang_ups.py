@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agents.models import Provider
+from agents.models import Provider, Step
 
 PHASES = {"mid_stream": "Mid-stream", "reading_prompt": "While reading a prompt"}
 
@@ -26,3 +26,13 @@ def after_hang_up(provider: Provider, phase: str) -> HangUp:
         return HangUp(provider.name, finding.outcome, billing, statement)
     statement = f"Whether it stopped working, and billing, is unknown. {preset.after_hang_up}"
     return HangUp(provider.name, "unknown", billing, statement)
+
+
+def after_cutting_off(call: Step) -> HangUp | None:
+    phase = "mid_stream" if call.completion_tokens else "reading_prompt"
+    return after_hang_up(call.provider, phase) if call.provider and call.prompt_tokens else None
+
+
+def keeps_billing(call: Step) -> bool:
+    hang_up = after_cutting_off(call)
+    return hang_up is not None and (hang_up.billing == "continues" or hang_up.capacity == "kept")

@@ -10,12 +10,14 @@ from django.utils import timezone
 
 from agents import broadcast
 from agents.models import Conversation, Message, Run, Step
+from agents.runs.charges import charge
+from agents.runs.limits import Limit, LimitMet, first_met, standing_of
 
 # Not `decision`, which is a person's to write.
 _WORKERS_FIELDS = [
     *("state", "result", "note", "ended_at", "acted", "sources"),
     *("finish_reason", "prompt_tokens", "completion_tokens", "usage_is_reported", "cost"),
-    *("replay", "retry_at", "retry_reason"),
+    *("replay", "retry_at", "retry_reason", "place", "is_inherited", "started_at", "delegate"),
 ]
 
 
@@ -55,13 +57,38 @@ def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool
         # One that is done asked for tools, or the run would now be settling.
         if draft.step.writes_message and draft.step.state == Step.State.DONE:
             Message.objects.filter(step=draft.step).update(state=Message.State.COMPLETE)
+    charge(run.user_id, (draft.step for draft in changed))
     Step.objects.bulk_create(new)
     for step in new:
         if step.writes_message:
             _open_answer(run, step)
-    if changed or any(step.position for step in new):  # The first step changes no status.
+    if changed or any(
+        step.position or step.place for step in new
+    ):  # The first step changes no status.
         broadcast.status_changed(run.conversation.owner_id)
     return True
+
+
+@transaction.atomic
+def advance_to_call(
+    run: Run, changed: Collection[Draft], new: Collection[Step]
+) -> list[Limit] | None:
+    """The same, before a model call, whose prompt is among the steps and must fit the allowance.
+
+    Returns that as it then stands, or None if the run may not go on.
+    """
+    if not advance(run, changed, new):
+        return None
+    standing = standing_of(run.user_id, to_spend=True)
+    if limit := first_met(standing):
+        raise LimitMet(limit)
+    return standing
+
+
+def report_spending(run: Run, drafts: Collection[Draft]) -> list[Limit]:
+    """Tells the user's other runs what this one has spent, and reads what they have."""
+    save_drafts(drafts, run.worker)
+    return standing_of(run.user_id)
 
 
 def save_step(draft: Draft) -> None:
@@ -76,8 +103,11 @@ def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
     Run.objects.filter(pk__in={draft.step.run_id for draft in drafts}).lock()
     running = set(_running_under(worker).values_list("pk", flat=True))
     for draft in drafts:
-        if draft.step.run_id in running:
-            _save_text(draft)
+        if (step := draft.step).run_id in running:
+            counts = {"completion_tokens": step.completion_tokens, "cost": step.cost}
+            Step.objects.filter(pk=step.pk, ended_at=None).update(**counts)
+            if step.writes_message:
+                _save_text(draft)
 
 
 def watched_by(user_ids: Collection[int]) -> QuerySet[Run]:

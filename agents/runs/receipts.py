@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import TextChoices
 
 from agents.models import Run, Step, Stop
-from agents.runs.hang_ups import HangUp, after_hang_up
+from agents.runs.hang_ups import HangUp, after_cutting_off
 from agents.runs.rounds import tree_of
 
 
@@ -46,14 +46,7 @@ class Receipt:
     def hang_ups(self) -> list[HangUp]:
         """For each provider whose call was cut off, what is known of what it then does."""
         steps = (line.step for line in self.lines if line.outcome != Outcome.FINISHED)
-        found = (
-            after_hang_up(
-                step.provider, "mid_stream" if step.completion_tokens else "reading_prompt"
-            )
-            for step in steps
-            if step.provider and step.prompt_tokens
-        )
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(filter(None, map(after_cutting_off, steps))))
 
     @property
     def acted(self) -> list[str]:
@@ -73,7 +66,8 @@ def receipt_of(run: Run) -> Receipt | None:
         return round(max((moment - run.stop.requested_at).total_seconds(), 0) * 1000, 1)
 
     lines = []
-    for node in (node for root in tree_of(run.steps.all()) for node in root.walk()):
+    nodes = (node for root in tree_of(run.steps.all()) for node in root.walk())
+    for node in (node for node in nodes if not node.step.is_inherited):
         outcome = _OUTCOMES.get(node.step.state, Outcome.FINISHED)
         took = ms_until(node.step.ended_at) if outcome == Outcome.ENDED else None
         lines.append(Line(node.step, node.depth, outcome, took))

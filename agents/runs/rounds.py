@@ -1,11 +1,15 @@
 """A run's steps as rounds: what its agent wrote, and the tool calls that it then made."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID
 
 from agents.models import Message, Step
 from agents.runs.progress import Draft
+
+_WORDS_MEETING = re.compile(r"[\w.,;:!?](?<![\u0e00-\uffff])\w(?<![\u0e00-\uffff])")
 
 
 @dataclass
@@ -27,6 +31,14 @@ class Round:
     text: str
     replay: dict[str, Any] = field(default_factory=dict)
     calls: list[Node] = field(default_factory=list)
+    # The last one, where a continuation has made it of several.
+    model_call: Step | None = None
+
+    @property
+    def is_whole_answer(self) -> bool:
+        call = self.model_call
+        has_ended = call and call.state == Step.State.DONE and not call.was_cut_short
+        return bool(has_ended and self.text.strip() and not self.replay)
 
 
 def drafts_of(steps: Iterable[Step], messages: Iterable[Message]) -> list[Draft]:
@@ -45,13 +57,33 @@ def tree_of(steps: Iterable[Step]) -> list[Node]:
     return [node for node in nodes.values() if not node.depth]
 
 
-def rounds_of(drafts: list[Draft]) -> list[Round]:
-    """The last round has no calls: it is the answer, or the place for one."""
-    texts = {draft.step.pk: draft.text for draft in drafts}
-    rounds: list[Round] = []
-    for node in tree_of(draft.step for draft in drafts):
+def rounds_of(drafts: list[Draft], under: Step | None = None) -> list[Round]:
+    """Those of the run's own agent, or of the one that works under this call.
+
+    The last round has no calls: it is the answer, or the place for one.
+    """
+    texts = {draft.step.pk: draft.text or draft.step.result for draft in drafts}
+    nodes = tree_of(draft.step for draft in drafts)
+    if under:
+        nodes = next(n.children for root in nodes for n in root.walk() if n.step is under)
+    rounds = [Round("")]
+    for node in nodes:
         if node.step.is_tool:
             rounds[-1].calls.append(node)
         else:
-            rounds.append(Round(texts[node.step.pk], node.step.replay))
-    return rounds if rounds and not rounds[-1].calls else [*rounds, Round("")]
+            begun = "" if rounds[-1].calls else rounds.pop().text
+            text = joined(begun, texts[node.step.pk])
+            rounds.append(Round(text, node.step.replay, model_call=node.step))
+    return [*rounds, Round("")] if rounds[-1].calls else rounds
+
+
+def joined(begun: str, continuation: str) -> str:
+    """A model begins no reply with a space, even where the text that it goes on from needs one."""
+    gap = " " if begun and _WORDS_MEETING.fullmatch(begun[-1] + continuation[:1]) else ""
+    return f"{begun}{gap}{continuation}" if begun else continuation
+
+
+def stored_drafts(run_id: UUID) -> list[Draft]:
+    """The messages are read last, so that they are as new as the steps."""
+    steps = list(Step.objects.filter(run=run_id).select_related("run", "agent", "delegate"))
+    return drafts_of(steps, Message.objects.filter(run=run_id))

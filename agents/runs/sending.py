@@ -1,20 +1,25 @@
-"""How a run begins: a question is stored, and a run is queued for it."""
+"""How a run begins: a question is stored, and a run is queued or held for it."""
 
 from dataclasses import dataclass
+from typing import Literal
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
 
 from agents.errors import Refusal, not_found
 from agents.models import Agent, Conversation, Message, Run
-from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_text, title_from
-from agents.runs.versions import publish_change
+from agents.models.run import RunQuerySet
+from agents.runs import admission
+from agents.runs.admission import Start
+from agents.runs.holding import hold
+from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_text
+
+WhenBusy = Literal["reject", "interrupt", "queue"]
 
 
 @dataclass(frozen=True)
-class Send:
+class Send(Start):
     user: User
     conversation_id: UUID | str
     text: str
@@ -22,6 +27,8 @@ class Send:
     stop_if_abandoned: bool = False
     # The first message from a new chat's page also creates the conversation, with this agent.
     new_agent_id: str = ""
+    # Interrupting is the runner's work. Here it is refused like any other send.
+    when_busy: WhenBusy = "reject"
 
     def __post_init__(self) -> None:
         check_text(self.text, "The message", MAX_MESSAGE_LENGTH)
@@ -32,27 +39,29 @@ class Send:
         conversation = self._conversation()
         if run := self.earlier_run():
             return run
-        _refuse_if_busy(conversation)
-        question = Message(
-            conversation=conversation,
-            parent_id=conversation.leaf_id,
-            role=Message.Role.USER,
-            text=self.text,
-        )
+        question = Message(conversation=conversation, role=Message.Role.USER, text=self.text)
         run = Run(
             user=self.user,
             worker=worker,
             client_id=self.client_id,
             stop_if_abandoned=self.stop_if_abandoned,
         )
-        return _queue(run, question)
+        if self.when_busy == "queue" and admission.is_busy(conversation):
+            return hold(run, question)
+        admission.refuse_if_busy(conversation)
+        question.parent_id = conversation.leaf_id
+        return admission.enter(run, question)
 
     def earlier_run(self) -> Run | None:
-        """The run that this same send has already started."""
-        if not self.client_id:
-            return None
-        conversation = Conversation.objects.owned_by(self.user).filter(pk=self._conversation_pk())
-        return Run.objects.filter(conversation__in=conversation, client_id=self.client_id).first()
+        return self._runs().filter(client_id=self.client_id).first() if self.client_id else None
+
+    def runs_in_the_way(self) -> list[UUID]:
+        """Those to interrupt. A send that would be refused anyway interrupts nothing."""
+        admission.refuse_unless_free_to_spend(self.user)
+        return list(self._runs().live().values_list("pk", flat=True))
+
+    def _runs(self) -> RunQuerySet:
+        return Run.objects.joined_by(self.user).filter(conversation=self._conversation_pk())
 
     def _conversation_pk(self) -> UUID:
         try:
@@ -71,7 +80,7 @@ class Send:
 
 
 @dataclass(frozen=True)
-class Retry:
+class Retry(Start):
     """Asks a failed run's question again. Its partial answer stays stored, off the thread."""
 
     user: User
@@ -80,38 +89,9 @@ class Retry:
 
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
-        Run.objects.filter(pk=self.run_id).lock()
-        failed = Run.objects.joined_by(self.user).find(self.run_id)
-        _refuse_if_busy(failed.conversation)
-        leaf = failed.conversation.leaf
-        if failed.state != Run.State.FAILED or not leaf or leaf.run_id != failed.pk:
+        failed = admission.locked_run(self.user, self.run_id)
+        admission.refuse_if_busy(failed.conversation)
+        if failed.state != Run.State.FAILED or not admission.is_last_on_thread(failed):
             raise Refusal(409, "not_retryable", "Only the last question can be retried.")
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
-        return _queue(run, failed.question)
-
-    def earlier_run(self) -> None:
-        """A retry has no id by which to know it again."""
-
-
-def _refuse_if_busy(conversation: Conversation) -> None:
-    if Run.objects.live().filter(conversation=conversation).exists():
-        raise Refusal(
-            409, "conversation_busy", "An answer is still being written. Stop it, or wait for it."
-        )
-
-
-def _queue(run: Run, question: Message) -> Run:
-    conversation = question.conversation
-    # The two rows refer to each other, which is sound because keys are checked at commit.
-    run.conversation, run.agent_id, run.question = conversation, conversation.agent_id, question
-    question.run = run
-    run.save()
-    question.save()
-    publish_change(
-        conversation.pk,
-        run.pk,
-        leaf=question,
-        title=conversation.title or title_from(question.text),
-        updated_at=timezone.now(),
-    )
-    return run
+        return admission.enter(run, failed.question)

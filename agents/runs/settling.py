@@ -9,9 +9,13 @@ from django.utils import timezone
 
 from agents import metrics
 from agents.errors import RunFailure
-from agents.models import Message, Partial, Run, Step, Stop
+from agents.models import Message, Partial, Phase, Run, Step, Stop, Ticket
+from agents.runs.charges import charge, charge_for_deleted_run
 from agents.runs.editing import remove_answers, remove_message
+from agents.runs.holding import queue_of
+from agents.runs.phases import phase_of
 from agents.runs.progress import Draft, save_step
+from agents.runs.tickets import give_back
 from agents.runs.versions import publish_change
 
 logger = logging.getLogger(__name__)
@@ -27,14 +31,23 @@ _ANSWER_STATES = {
 
 @transaction.atomic
 def settle(
-    run_id: UUID, worker: UUID, drafts: Collection[Draft], failure: RunFailure | None
-) -> None:
-    """A recorded stop wins over how the work itself ended. A final state never changes."""
+    run_id: UUID,
+    worker: UUID,
+    drafts: Collection[Draft],
+    failure: RunFailure | None,
+    phase: Phase | None = None,
+) -> Run | None:
+    """A recorded stop wins over how the work itself ended. A final state never changes.
+
+    Returns the held run whose turn it now is. Only a finished answer gives one its turn.
+    """
     live = Run.objects.live().filter(pk=run_id, worker=worker)
     live.lock()
     run = live.select_related("stop__by", "user").first()
     if run is None:
-        return
+        if not Run.objects.filter(pk=run_id).exists():
+            charge_for_deleted_run([draft.step for draft in drafts])
+        return None
     stop = run.stop if run.state == Run.State.STOPPING else None
     error = None if stop else failure
     state = Run.State.STOPPED if stop else Run.State.FAILED if error else Run.State.DONE
@@ -44,18 +57,23 @@ def settle(
         error_code=error.code if error else "",
         error_message=error.message if error else "",
     )
+    if stop:
+        stop.phase = phase or phase_of(run.steps.filter(ended_at=None))
     for draft in drafts:
         save_step(draft)
+    charge(run.user_id, (draft.step for draft in drafts))
     _close_other_steps(run, is_worker_lost=failure is WORKER_LOST)
+    give_back(Ticket.objects.filter(run=run))
     _close_answers(run, _ANSWER_STATES[state])
     if stop and stop.partial == Partial.DISCARD:
         remove_answers(run)
     if stop:
         stop.settled_at = timezone.now()
-        stop.save(update_fields=["settled_at"])
+        stop.save(update_fields=["settled_at", "phase"])
     publish_change(run.conversation_id, run.pk)
     transaction.on_commit(lambda: _log(run, stop, error))
     transaction.on_commit(lambda: _count(state, stop))
+    return queue_of(run.conversation_id).first() if state == Run.State.DONE else None
 
 
 def close_out(run_id: UUID, worker: UUID) -> None:
@@ -74,10 +92,12 @@ def _close_other_steps(run: Run, *, is_worker_lost: bool) -> None:
     for step in run.steps.filter(ended_at=None):
         is_unknown = is_worker_lost and step.state == Step.State.RUNNING
         step.state = Step.State.UNCONFIRMED if is_unknown else Step.State.STOPPED
-        step.ended_at, step.retry_at = timezone.now(), None
+        step.ended_at, step.retry_at, step.place = timezone.now(), None, None
         if step.is_tool:
-            step.acted, step.result = is_unknown, interrupted_result(had_acted=is_unknown)
+            step.acted |= is_unknown
+            step.result = interrupted_result(had_acted=step.acted)
         step.save()
+        charge(run.user_id, [step])
 
 
 def _close_answers(run: Run, state: Message.State) -> None:

@@ -10,7 +10,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents import broadcast
-from agents.models import Partial, Run, Stop
+from agents.models import AuditEntry, Partial, Run, Stop
+from agents.runs.limits import Limit
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class StopRequest:
     partial: str | None = None
     default_partial: Partial = Partial.KEEP
     requested_at: datetime = field(default_factory=timezone.now)
+    limit: Limit | None = None
+    # For the audit log. Without one, staff are logged only if they stop somebody else's run.
+    action: AuditEntry.Action | None = None
+    target: str = ""
 
     def record_for(self, run: Run) -> Stop:
         is_own = self.by is not None and self.by.pk == run.user_id
@@ -30,6 +35,8 @@ class StopRequest:
             by=self.by,
             reason=self.reason or (Stop.Reason.USER if is_own else Stop.Reason.ADMIN),
             partial=self.partial or run.agent.on_stop or self.default_partial,
+            limit=self.limit.name if self.limit else "",
+            limit_words=str(self.limit or ""),
             requested_at=self.requested_at,
         )
 
@@ -39,10 +46,23 @@ def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
     """Returns the runs that this request stopped: not those that had ended or were stopping."""
     Run.objects.filter(pk__in=run_ids).lock()
     stoppable = Run.objects.filter(state__in=[Run.State.QUEUED, Run.State.RUNNING])
-    stopped = []
-    for run in stoppable.filter(pk__in=run_ids).select_related("agent"):
-        if stoppable.filter(pk=run.pk).update(state=Run.State.STOPPING):
-            request.record_for(run).save(force_insert=True)
-            broadcast.run_halted(run.worker, run.pk)
-            stopped.append(run.pk)
+    runs = list(stoppable.filter(pk__in=run_ids).select_related("agent"))
+    stopped = [run.pk for run in runs]
+    stoppable.filter(pk__in=stopped).update(state=Run.State.STOPPING)
+    stops = Stop.objects.bulk_create(map(request.record_for, runs))
+    for run in runs:
+        broadcast.run_halted(run.worker, run.pk)
+    by_staff = [stop.run for stop in stops if stop.reason == Stop.Reason.ADMIN]
+    if request.by and (request.action or by_staff):
+        AuditEntry.objects.create(
+            by=request.by.username,
+            action=request.action or AuditEntry.Action.STOP_RUN,
+            target=request.target if request.action else _senders_of(by_staff),
+            run_ids=list(map(str, stopped)),
+        )
     return stopped
+
+
+def _senders_of(runs: list[Run]) -> str:
+    senders = User.objects.filter(pk__in={run.user_id for run in runs}).order_by("username")
+    return ", ".join(senders.values_list("username", flat=True))

@@ -1,6 +1,7 @@
 """A conversation's thread as turns: a question, its run, and what that run answered."""
 
 from dataclasses import dataclass, field
+from uuid import UUID
 
 from agents.models import Conversation, Message, Run
 from agents.runs.progress import Draft
@@ -12,6 +13,15 @@ class Turn:
     question: Message
     run: Run
     answers: list[Message] = field(default_factory=list)
+    # The runs of its versions, its own among them. Filled in by branching.add_versions.
+    versions: list[UUID] = field(default_factory=list)
+
+    @property
+    def neighbours(self) -> tuple[UUID | None, int, UUID | None]:
+        """The version before, this one's number, and the version after."""
+        padded = [None, *self.versions, None]
+        number = padded.index(self.run.pk) if self.run.pk in padded else 1
+        return padded[number - 1], number, padded[number + 1]
 
     @property
     def drafts(self) -> list[Draft]:

@@ -9,11 +9,15 @@ from django.views.decorators.http import require_POST
 
 from agents import db
 from agents.models import Conversation, Run
+from agents.runner import controls
 from agents.runner.lifecycle import current_runner
-from agents.runs import editing
-from agents.runs.sending import Retry, Send
+from agents.runs import branching, editing, holding
+from agents.runs.continuing import Continue
+from agents.runs.sending import Retry, Send, WhenBusy
 from agents.runs.stopping import StopRequest
 from agents.web.access import action
+
+_WHEN_BUSY: dict[str, WhenBusy] = {"interrupt": "interrupt", "queue": "queue"}
 
 
 @require_POST
@@ -24,17 +28,61 @@ async def send(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
         pk,
         text=request.POST.get("text", ""),
         client_id=request.POST.get("client_id", ""),
-        stop_if_abandoned="keep_running" not in request.POST,
+        stop_if_abandoned=_stops_if_abandoned(request),
         new_agent_id=request.POST.get("new_agent", ""),
+        when_busy=_WHEN_BUSY.get(request.POST.get("when_busy", ""), "reject"),
     )
-    run = await current_runner().submit(message)
-    return JsonResponse({"runId": run.pk}, status=202)
+    run = await controls.send(message)
+    return JsonResponse({"runId": run.pk, "state": run.state}, status=202)
 
 
 @require_POST
 @action
 async def retry(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    await current_runner().submit(Retry(user, pk, "keep_running" not in request.POST))
+    await current_runner().submit(Retry(user, pk, _stops_if_abandoned(request)))
+    return _changed()
+
+
+@require_POST
+@action
+async def continue_run(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    await current_runner().submit(Continue(user, pk, _stops_if_abandoned(request)))
+    return _changed()
+
+
+@require_POST
+@action
+async def wrap_up(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    await controls.wrap_up(user, pk, stop_if_abandoned=_stops_if_abandoned(request))
+    return _changed()
+
+
+@require_POST
+@action
+async def revise(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    revision = branching.Revise(user, pk, request.POST.get("text"), _stops_if_abandoned(request))
+    await current_runner().submit(revision)
+    return _changed()
+
+
+@require_POST
+@action
+async def select(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    await db.write(branching.select, user, pk)
+    return _changed()
+
+
+@require_POST
+@action
+async def reword(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    await db.write(holding.reword, user, pk, request.POST.get("text", ""))
+    return _changed()
+
+
+@require_POST
+@action
+async def withdraw(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    await db.write(holding.withdraw, user, pk)
     return _changed()
 
 
@@ -67,6 +115,10 @@ async def delete(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     await current_runner().stop(await db.read(list, live), StopRequest(by=user))
     await db.write(conversation.delete)
     return HttpResponse(status=204, headers={"HX-Redirect": reverse("home")})
+
+
+def _stops_if_abandoned(request: HttpRequest) -> bool:
+    return "keep_running" not in request.POST
 
 
 def _changed() -> HttpResponse:

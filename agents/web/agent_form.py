@@ -17,6 +17,7 @@ class AgentForm(forms.ModelForm[Agent]):
             *("id", "name", "description", "instructions"),
             *("provider", "model", "temperature", "top_p", "max_output_tokens"),
             *("tools", "approvals", "delegates", "max_rounds", "max_depth", "on_stop"),
+            *("max_tokens", "max_cost", "max_seconds"),
         ]
         widgets = {
             "instructions": forms.Textarea({"rows": 6}),

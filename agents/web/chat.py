@@ -1,5 +1,6 @@
 """The chat's pages, and the fragments that keep them current."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -14,6 +15,9 @@ from agents import db
 from agents.models import Agent, Conversation
 from agents.runner.feed import add_unsaved_text
 from agents.runner.lifecycle import current_runner
+from agents.runs.admission import is_busy
+from agents.runs.branching import add_versions
+from agents.runs.holding import queue_of
 from agents.runs.text import MAX_MESSAGE_LENGTH
 from agents.runs.turns import turns_of
 from agents.web.access import action, page
@@ -56,10 +60,15 @@ async def changes(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     shown = await db.read(Conversation.objects.visible_to(user).find, pk)
     since = request.GET.get("since", "")
     since_version = int(since) if since.isdecimal() and len(since) < 10 else 0
+    is_rethreaded = since_version < shown.rethreaded_at_version
+    since_version = 0 if is_rethreaded else since_version
     # On the request's own thread, so that a long rendering holds up no Stop.
-    return await sync_to_async(
+    response = await sync_to_async(
         lambda: render(request, "chat/changes.html", _transcript(shown, user, since_version))
     )()
+    if is_rethreaded:
+        response["HX-Reswap"] = "innerHTML"
+    return response
 
 
 @require_safe
@@ -83,9 +92,12 @@ def _chat_page(request: HttpRequest, shown: Conversation, context: dict[str, Any
 def _transcript(shown: Conversation, user: User, since_version: int = 0) -> dict[str, Any]:
     turns = turns_of(shown, since_version=since_version)
     add_unsaved_text(current_runner(), turns)
+    add_versions(shown, turns)
     return {
         "user": user,
         "conversation": shown,
         "turns": turns,
+        "queue": queue_of(shown.pk),
+        "is_busy": partial(is_busy, shown),
         "is_owner": shown.owner_id == user.pk,
     }

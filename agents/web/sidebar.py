@@ -10,6 +10,7 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 
 from agents.models import Conversation, Run
+from agents.runs.oversight import is_paused
 from agents.runs.status import agent_statuses
 
 RECENT_CONVERSATIONS = 30
@@ -18,7 +19,11 @@ RECENT_CONVERSATIONS = 30
 def sidebar_context(user: User) -> dict[str, Any]:
     is_live = Exists(Run.objects.live().filter(conversation=OuterRef("pk")))
     recent = Conversation.objects.owned_by(user).annotate(is_live=is_live)
-    return {"statuses": agent_statuses(user), "recent": list(recent[:RECENT_CONVERSATIONS])}
+    return {
+        "statuses": agent_statuses(user),
+        "recent": list(recent[:RECENT_CONVERSATIONS]),
+        "is_paused": is_paused(),
+    }
 
 
 def selected_conversation(query: QueryDict) -> UUID:

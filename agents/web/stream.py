@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET
 
 from agents import db, markdown, sse
 from agents.errors import Problem
-from agents.models import Run
+from agents.models import Run, Step
 from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
 from agents.runs.rounds import rounds_of
@@ -35,7 +35,8 @@ _open_streams: Counter[str] = Counter()
 @action
 async def stream(request: HttpRequest, user: User, pk: UUID) -> StreamingHttpResponse:
     run = await db.read(Run.objects.visible_to(user).find, pk)
-    events = _rendered(run, user, sse.Cursor.of(request))
+    may_steer = await db.read(Run.objects.joined_by(user).filter(pk=pk).exists)
+    events = _rendered(run, user, sse.Cursor.of(request), may_steer)
     session = request.session.session_key or ""
 
     def is_allowed() -> bool:
@@ -69,7 +70,9 @@ async def _rationed(events: AsyncIterator[bytes], session: str) -> AsyncIterator
             del _open_streams[session]
 
 
-async def _rendered(run: Run, user: User, cursor: sse.Cursor) -> AsyncIterator[bytes]:
+async def _rendered(
+    run: Run, user: User, cursor: sse.Cursor, may_steer: bool
+) -> AsyncIterator[bytes]:
     """Sends the steps when they change, and of the text only its unfinished Markdown block.
 
     The cursor's `text` is where that block begins in all that the run's agent has written.
@@ -86,11 +89,11 @@ async def _rendered(run: Run, user: User, cursor: sse.Cursor) -> AsyncIterator[b
             "isFromStart": offset == start,
         }
         steps = (draft.step for draft in drafts)
-        states = [s.outward_state for s in steps if not s.writes_message or s.note or s.retry_at]
+        states = [step.outward_state for step in steps if _is_shown_as_work(step)]
         is_slow = len(unfinished := current.text[offset - start :]) > INLINE_RENDER_LENGTH
         if states != shown_states:
             shown_states, is_slow = states, is_slow or bool(states)
-            context = work_context(run, drafts, user)
+            context = work_context(run, drafts, user, may_steer)
             update["work"] = (
                 await asyncio.to_thread(render_to_string, "chat/work.html", context)
                 if states
@@ -107,3 +110,7 @@ async def _rendered(run: Run, user: User, cursor: sse.Cursor) -> AsyncIterator[b
         if is_slow:
             await asyncio.sleep(min(spent * RENDER_REST_RATIO, 1))
     yield sse.event("end", {}, cursor)
+
+
+def _is_shown_as_work(step: Step) -> bool:
+    return not step.writes_message or bool(step.note or step.retry_at or step.place)

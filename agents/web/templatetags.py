@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 from typing import Any
 
 from django import template
@@ -9,6 +10,7 @@ from agents.local.supervisor import Phase
 from agents.models import Step
 from agents.runner.lifecycle import current_runner
 from agents.runs.history import parse_arguments
+from agents.runs.limits import limits_in
 from agents.runs.receipts import receipt_of
 from agents.runs.turns import Turn
 from agents.web.sidebar import sidebar_context
@@ -37,10 +39,17 @@ def local_model_progress(context: template.Context, *, when_ready: bool = False)
 
 @register.inclusion_tag("chat/answer.html", takes_context=True)
 def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
-    return work_context(turn.run, turn.drafts, context["user"]) | {"is_owner": context["is_owner"]}
+    return work_context(turn.run, turn.drafts, context["user"], context["is_owner"])
 
 
 register.filter("receipt", receipt_of)
+register.filter("limits", limits_in)
+
+
+@register.filter
+def money(amount: Decimal) -> str:
+    """Two places, or for a small amount as many as show three digits of it."""
+    return f"{amount:,.{max(2, 2 - amount.adjusted()) if amount else 2}f}"
 
 
 @register.filter

@@ -9,7 +9,9 @@ from agents.runs.progress import Draft
 from agents.runs.rounds import rounds_of
 
 
-def work_context(run: Run, drafts: list[Draft], user: User) -> dict[str, Any]:
+def work_context(
+    run: Run, drafts: list[Draft], user: User, may_steer: bool = False
+) -> dict[str, Any]:
     *earlier, last = rounds_of(drafts)
     steps = [draft.step for draft in drafts]
     # Each agent's last, since a later call may have left out more than an earlier one.
@@ -18,10 +20,13 @@ def work_context(run: Run, drafts: list[Draft], user: User) -> dict[str, Any]:
         "run": run,
         "rounds": earlier,
         "text": last.text,
-        "all_text": "\n\n".join(draft.text for draft in drafts if draft.text.strip()),
+        "all_text": "\n\n".join(each.text for each in (*earlier, last) if each.text.strip()),
         "reasoning": "".join(draft.reasoning for draft in drafts),
         "notes": list(dict.fromkeys(line for note in notes for line in note.splitlines())),
         "retries": [step for step in steps if step.retry_at],
         "approvals": [step for step in steps if step.state == Step.State.AWAITING_APPROVAL],
+        "place": min((step.place for step in steps if step.place), default=None),
+        "has_open_calls": any(step.is_tool and not step.ended_at for step in steps),
         "may_decide": run.user_id == user.pk,
+        "may_steer": may_steer,
     }

@@ -4,5 +4,6 @@ import "./copy.js";
 import "./elapsed.js";
 import "./live-answer.js";
 import "./manage.js";
+import "./reword.js";
 import "./scrolling.js";
 import "./transcript.js";

@@ -7,6 +7,7 @@ import { hasRun, liveTurn, runSentAs } from "./transcript.js";
 
 const form = document.getElementById("composer");
 const button = document.getElementById("send-or-stop");
+const meanwhile = document.getElementById("meanwhile");
 const keepRunning = document.getElementById("keep-running");
 
 let sending = null; // A send that the server has not answered yet.
@@ -22,6 +23,7 @@ function liveRun() {
 
 function render() {
   const mode = sending || liveRun() ? "stop" : "send";
+  meanwhile.hidden = !liveRun() || !box.value.trim();
   if (mode === button.dataset.mode) return;
   button.dataset.mode = mode;
   button.querySelector("use").setAttribute("href", mode === "stop" ? "#i-stop" : "#i-up");
@@ -33,16 +35,16 @@ function render() {
 // crypto.randomUUID() is missing on a plain-HTTP address.
 const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-function send() {
+function send(whenBusy = "reject") {
   const text = box.value;
   const limit = Number(form.dataset.maxLength);
   const length = text.length > limit ? [...text].length : text.length;
-  if (!text.trim()) return;
+  if (sending || !text.trim()) return;
   if (length > limit) {
     const [has, may] = [length, limit].map((count) => count.toLocaleString("en"));
     return showError(`The message has ${has} characters; the limit is ${may}.`);
   }
-  sending = { text, id: unconfirmed?.text === text ? unconfirmed.id : randomId() };
+  sending = { text, whenBusy, id: unconfirmed?.text === text ? unconfirmed.id : randomId() };
   unconfirmed = null;
   form.requestSubmit();
   setDraft("");
@@ -66,8 +68,8 @@ function sendOrStop() {
 }
 
 // The server has the message, as its reply says or, if that is slow or lost, the transcript.
-function markSent(sent, runId) {
-  accepted = runId;
+function markSent(sent, runId, isHeld = false) {
+  if (!isHeld) accepted = runId;
   if (sent === unconfirmed && box.value.startsWith(sent.text)) {
     setDraft(box.value.slice(sent.text.length).trimStart());
     hideError();
@@ -80,7 +82,9 @@ function markSent(sent, runId) {
 function afterSend(ctx, ok) {
   if (ctx.request.body.get("client_id") !== sending?.id) return; // Confirmed already.
   if (ok) {
-    markSent(sending, JSON.parse(ctx.text).runId);
+    const { runId, state } = JSON.parse(ctx.text);
+    markSent(sending, runId, state === "held");
+    if (state === "held") announce("Queued.");
     emit("conversation:changed");
   } else {
     setDraft([sending.text, box.value].filter(Boolean).join("\n\n"));
@@ -100,7 +104,12 @@ if (form) {
     if (pointerType === "mouse") box.focus();
   });
 
-  onDeliberateEnter(box, sendOrStop);
+  onDeliberateEnter(box, ({ ctrlKey, metaKey }) => (ctrlKey || metaKey ? send("interrupt") : sendOrStop()));
+  box.addEventListener("input", render);
+  meanwhile.addEventListener("click", ({ target }) => {
+    if (target.value) send(target.value);
+    box.focus();
+  });
 
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || event.repeat || isComposing(event)) return;
@@ -110,6 +119,7 @@ if (form) {
 
   form.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
     ctx.request.body.set("client_id", sending.id);
+    ctx.request.body.set("when_busy", sending.whenBusy);
     if (keepRunning.checked) ctx.request.body.set("keep_running", "on");
   });
 

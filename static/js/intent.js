@@ -37,6 +37,6 @@ export function onDeliberateEnter(box, listener) {
     event.preventDefault();
     if (event.repeat || event.timeStamp - lastEnter < DOUBLE_PRESS_MS) return;
     lastEnter = event.timeStamp;
-    listener();
+    listener(event);
   });
 }

@@ -11,7 +11,7 @@ for (const dialog of document.querySelectorAll(".dialog")) {
   dialog.addEventListener("toggle", ({ newState }) => {
     if (newState !== "open") return;
     dialog.elements[0].focus();
-    dialog.elements[0].select?.();
+    if (dialog === rename) rename.elements.title.select();
   });
 }
 

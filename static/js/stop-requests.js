@@ -16,8 +16,9 @@ on("htmx:config:request", ({ ctx }) => {
 
 on("htmx:before:request", ({ ctx }) => {
   const { stop: type, stopId: id } = ctx.sourceElement.dataset;
-  if (!type) return;
+  if (type === undefined) return;
   announce("Stopping…");
+  if (!type) return; // The console's wider Stops have no form on the socket.
   pending.set(ctx, { id, timer: setTimeout(sendOverSocket, STUCK_AFTER_MS, { type, id }) });
 });
 

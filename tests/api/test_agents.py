@@ -36,7 +36,7 @@ def test_an_agent_is_given_tools_delegates_and_limits(sam):
         ({"approvals": ["wait"]}, 422, "approvals: wait"),
         ({"delegates": ["nobody"]}, 422, "delegates: nobody"),
         ({"limits": {"maxRounds": 0}}, 422, "limits.maxRounds"),
-        ({"limits": {"maxCost": 1}}, 422, "limits.maxCost"),
+        ({"limits": {"maxCost": -1}}, 422, "limits.maxCost"),
     ],
 )
 def test_a_bad_agent_is_refused_by_name(sam, fields, status, words):

@@ -7,10 +7,13 @@ from uuid import uuid4
 import pytest
 from django.conf import settings
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from agents.backups.restoring import restore_backup
 from agents.errors import Problem
-from agents.models import Document, Token
+from agents.management.commands.restore import refuse_unless_empty
+from agents.models import Document, Install, Token
+from agents.runner import workers
 from tests.support.client import Api, Site
 from tests.support.server import manage
 from tests.support.waiting import eventually
@@ -124,9 +127,30 @@ def test_a_file_that_cannot_be_restored_says_why(db, tmp_path, change, words):
 
 
 def test_a_backup_replaces_no_other_file_and_names_a_bad_place(transactional_db, tmp_path):
-    (notes := tmp_path / "notes.txt").write_text("Mine")
+    with zipfile.ZipFile(notes := tmp_path / "notes.docx", "w") as zipped:
+        zipped.writestr("word/document.xml", "Mine")
 
     with pytest.raises(CommandError, match="not replaced"):
         call_command("backup", notes)
     with pytest.raises(CommandError, match="No such file"):
         call_command("backup", tmp_path / "missing" / "a.zip")
+
+
+def test_a_backup_is_refused_under_another_secret_than_the_servers(transactional_db, tmp_path):
+    Install.objects.create(secret_digest="of another secret")
+
+    with pytest.raises(CommandError, match="another secret"):
+        call_command("backup", tmp_path / "a.zip")
+
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_another_programs_database_is_not_restored_into(db, monkeypatch):
+    monkeypatch.setattr(workers, "on_this_folder", list)
+    workers.with_lease().delete()
+    refuse_unless_empty()
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE TABLE shop_order (id integer)")
+
+    with pytest.raises(CommandError, match="already holds data"):
+        refuse_unless_empty()

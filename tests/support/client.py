@@ -10,7 +10,7 @@ import httpx
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, eventually
 
 # Never used, and shared because each client would otherwise take its time to build one.
 TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -94,6 +94,18 @@ class Api(Http):
 
     def events(self, run, **options):
         return self.events_at(f"/api/runs/{run}/events", **options)
+
+    def act(self, run, verb, **options):
+        return self.ok("POST", f"/api/runs/{run}/{verb}", **options)["runId"]
+
+    def refusal(self, method, path, **options):
+        return self.request(method, path, **options).json()["error"]
+
+    def until_ok(self, path, wanted):
+        return eventually(lambda: wanted(found := self.ok("GET", path)) and found)
+
+    def until(self, run, wanted):
+        return self.until_ok(f"/api/runs/{run}", wanted)
 
     def run(self, run):
         return self.ok("GET", f"/api/runs/{run}")

@@ -84,3 +84,22 @@ def block(port: int) -> str:
     subprocess.Popen(["sleep", "600"], pass_fds=[connection.fileno()], process_group=0)
     connection.sendall(b"GET /started HTTP/1.1\r\n\r\n")
     time.sleep(600)
+
+
+@tool
+async def touch(port: int) -> str:
+    """Has an effect, which a witness sees, and lasts until the witness replies."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    try:
+        writer.write(b"GET /touched HTTP/1.1\r\n\r\n")
+        await reader.readline()
+    finally:
+        writer.close()
+    return "Touched"
+
+
+@tool
+async def count_people() -> str:
+    from django.contrib.auth.models import User
+
+    return str(await asyncio.to_thread(User.objects.count))

@@ -9,7 +9,17 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from agents.models import Conversation, Document, FilePart, Message, Passage, Run
+from agents.models import (
+    Allowance,
+    Conversation,
+    Document,
+    FilePart,
+    Message,
+    Passage,
+    Provider,
+    Run,
+)
+from tests.loop.test_limits import chatter, tokens_of
 from tests.support.waiting import eventually
 from tests.workers.conftest import begin_answer
 
@@ -192,3 +202,53 @@ def test_deactivating_a_user_ends_their_runs_streams_and_sockets_everywhere(
         assert {event.name for event in [*events, *page]} <= {"update"}
         assert socket.close_code() == 4401
     assert alice.api.stop(answering[0])["aborted"]
+
+
+def test_an_allowance_holds_across_workers(far, alice, provider):
+    Allowance.objects.create(daily_tokens=800)
+    provider.answer_with(chatter)
+
+    runs = [api.say(api.new_conversation()) for api in [alice.api, alice.api_at(far)] * 2]
+
+    assert 800 <= sum(tokens_of(alice.api.ended(run)) for run in runs) <= 800 + 50 * 4
+
+
+def test_a_slot_passes_between_workers_and_a_tool_is_skipped_elsewhere(far, alice, provider, equip):
+    equip("assistant", "wait")
+    Provider.objects.update(max_concurrent=1)
+    api = alice.api_at(far)
+    _, first, call = begin_answer(alice.api, provider)
+    second = api.say(api.new_conversation(), "Second")
+    assert alice.api.step_in(second, "queued")["place"] == 1
+
+    call.use(("wait", {"seconds": 3600}))
+
+    provider.next_call().say("Hi").finish()
+    assert api.ended(second)["state"] == "done"
+    api.ok("POST", f"/api/runs/{first}/steps/{api.step_in(first, 'running')['id']}/skip")
+    assert "skipped" in provider.next_call().results[0]
+    api.stop(first)
+
+
+def test_a_streamed_send_that_is_repeated_elsewhere_still_stops_with_its_client(
+    far, alice, chat, provider
+):
+    run, call = alice.api.say(chat, clientId="a"), provider.next_call()
+
+    with alice.api_at(far).say_streamed(chat, clientId="a") as events:
+        next(events)
+
+    call.wait_for_hang_up()
+    assert alice.api.ended(run)["stop"]["reason"] == "disconnected"
+
+
+def test_neither_unread_pages_nor_tools_threads_use_up_the_pool(
+    server, alice, chat, equip, result_of, cleanup
+):
+    equip("assistant", "count_people")
+    assert set(result_of(*[("count_people", {})] * 16)) == {"1"}
+    Message.objects.filter(role="user").update(text="x" * 8_000_000)
+    for _ in range(8):
+        cleanup.enter_context(alice.site.stream("GET", f"/chats/{chat}"))
+
+    assert alice.site.get("/").status_code == 200

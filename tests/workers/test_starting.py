@@ -34,6 +34,8 @@ def test_machines_that_start_together_migrate_once_and_print_one_link(
     assert len(applied) == len(set(applied)) > 10
     stranger = manage("serve", "--port", "0", DATABASE_URL=url, STOPPROJECT_DATA_DIR=tmp_path / "c")
     assert "same STOPPROJECT_SECRET_KEY" in stranger.stderr
+    alone = manage("serve", **shared, REDIS_URL="", STOPPROJECT_DATA_DIR=tmp_path / "c")
+    assert "Set REDIS_URL" in alone.stderr
     in_use = manage("restore", "any", DATABASE_URL=url, STOPPROJECT_DATA_DIR=tmp_path / "c")
     assert "is in use" in in_use.stderr
 

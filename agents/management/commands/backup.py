@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
-from zipfile import is_zipfile
+from zipfile import ZipFile, is_zipfile
 
 from django.core.management import BaseCommand, CommandError
 
+from agents.backups import archive
 from agents.backups.saving import save_backup
 from agents.errors import Problem
 from agents.management.database import in_words
@@ -18,7 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        if file.exists() and not (file.is_file() and (is_zipfile(file) or not file.stat().st_size)):
+        if file.exists() and not is_replaceable(file):
             raise CommandError(f"{file} exists and is not a backup, so it is not replaced.")
         try:
             with in_words():
@@ -28,3 +29,10 @@ class Command(BaseCommand):
         except Problem as problem:
             raise CommandError(problem.message) from None
         self.stdout.write(f"Saved {manifest.summary} to {file}. It holds the secret: keep it safe.")
+
+
+def is_replaceable(file: Path) -> bool:
+    if not is_zipfile(file):
+        return file.is_file() and not file.stat().st_size
+    with ZipFile(file) as zipped:
+        return {archive.MANIFEST, archive.SECRET} <= set(zipped.namelist())

@@ -1,3 +1,4 @@
+import signal
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it cleans up.
         has_own_secret = bool(environment.text("STOPPROJECT_SECRET_KEY"))
         with sole_use_of_schema():
             refuse_unless_empty()
@@ -44,5 +46,6 @@ def refuse_unless_empty() -> None:
     if Worker._meta.db_table in tables and workers.with_lease().exists():
         raise CommandError(f"{place} is in use. Stop its workers first.")
     has_users = User._meta.db_table in tables and User.objects.exists()
-    if has_users or (tables and "django_migrations" not in tables):
+    ours = {*connection.introspection.django_table_names(), "django_migrations"}
+    if has_users or any(t not in ours and not t.startswith("agents_passage_index") for t in tables):
         raise CommandError(f"{place} already holds data. Restore into an empty one.")

@@ -17,8 +17,8 @@ from django.utils.module_loading import import_string
 
 from agents.errors import Problem
 from agents.loop.toolbox import python_tools
-from agents.management.database import in_words, migrate_quietly
-from agents.runner import workers
+from agents.management.database import migrate_quietly, sole_use_of_schema
+from agents.management.joining import join_install
 from agents.runner.lifecycle import service
 from agents.web.first_run import first_run_path
 from stopproject.server import StopprojectServer, reactor
@@ -57,8 +57,8 @@ class Command(BaseCommand):
         if options["listener"] is not None:
             return serve_as_worker(socket.socket(fileno=options["listener"]))
         migrate_quietly()
-        with in_words():
-            check_secret()
+        with sole_use_of_schema():
+            join_install(service.runner.worker)
             setup_path = first_run_path()
         connection.close()
         listener = listen(host, port)
@@ -92,16 +92,6 @@ class Command(BaseCommand):
             lines.append(f"  {settings.PUBLIC_URL or local_url}{setup_path}")
         self.stdout.write("\n".join(lines) + "\n")
         self.stdout.flush()
-
-
-def check_secret() -> None:
-    workers.end_leases_of_dead_neighbours()
-    if other := workers.with_lease().exclude(secret_digest=workers.secret_digest()).first():
-        raise CommandError(
-            f"A worker on {other.host} uses this database with another secret, so the two could "
-            "not share sessions or keys. Give every machine the same STOPPROJECT_SECRET_KEY: "
-            "the first one's is in secret.key, in its data folder."
-        )
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,65 @@
+"""What can be done after a stop, or instead of one."""
+
+from django.http import HttpRequest
+from ninja import Router, Status
+from ninja.responses import codes_4xx
+
+from agents import db
+from agents.api import schemas
+from agents.api.auth import caller
+from agents.api.bodies import documented, read_json
+from agents.api.conversations import read_conversation
+from agents.api.events import read_run
+from agents.runner import controls
+from agents.runner.lifecycle import current_runner
+from agents.runs import branching, shortcuts
+from agents.runs.admission import Start
+from agents.runs.continuing import Continue
+
+router = Router(tags=["runs"], by_alias=True)
+
+ACCEPTED = {202: schemas.Accepted, codes_4xx: schemas.Error}
+RUN = {200: schemas.Run, codes_4xx: schemas.Error}
+
+
+@router.post("/runs/{id}/continue", response=ACCEPTED)
+async def continue_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]:
+    """A new run goes on from where this one was stopped or failed. A held run is sent now."""
+    return await _begin(Continue(caller(request), id))
+
+
+@router.post("/runs/{id}/wrap-up", response=ACCEPTED)
+async def wrap_up_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]:
+    """Ends its tools and asks for a last answer. For a run that has ended, a new run does that."""
+    return Status(202, schemas.Accepted(run_id=await controls.wrap_up(caller(request), id)))
+
+
+@router.post("/runs/{id}/steps/{stepId}/skip", url_name="skip", throttle=[], response=RUN)
+async def skip_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
+    """Ends one tool call or nested agent. Its parent is told, and carries on."""
+    await db.write(shortcuts.skip, caller(request), id, stepId)
+    return await read_run(caller(request), id)
+
+
+@router.post("/runs/{id}/regenerate", response=ACCEPTED)
+async def regenerate_answer(request: HttpRequest, id: str) -> Status[schemas.Accepted]:
+    """Asks this run's question again, as a new version of its turn."""
+    return await _begin(branching.Revise(caller(request), id))
+
+
+@router.post("/runs/{id}/edit", response=ACCEPTED, openapi_extra=documented(schemas.Wording))
+async def edit_question(request: HttpRequest, id: str) -> Status[schemas.Accepted]:
+    """Asks another question in place of this run's, as a new version of its turn."""
+    text = read_json(request, schemas.Wording).text
+    return await _begin(branching.Revise(caller(request), id, text))
+
+
+@router.post("/runs/{id}/select", response={200: schemas.Conversation, codes_4xx: schemas.Error})
+async def select_version(request: HttpRequest, id: str) -> schemas.Conversation:
+    """Makes this run's version of its turn the one that is shown and prompted."""
+    conversation_id = await db.write(branching.select, caller(request), id)
+    return await read_conversation(caller(request), conversation_id)
+
+
+async def _begin(start: Start) -> Status[schemas.Accepted]:
+    return Status(202, schemas.Accepted(run_id=(await current_runner().submit(start)).pk))

@@ -1,0 +1,56 @@
+"""What a run's tree has spent, against its own limits and its sender's allowance."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from agents.models import Agent, Step
+from agents.runs.limits import NOTHING, Limit, Spend, first_met, limits_of
+
+# Other runs spend the allowance too, so it is read again after this many tokens, or after this
+# share of what is left if that is more. That bounds the overshoot.
+READ_AFTER_TOKENS = 40
+READ_AFTER_SHARE = 1000
+
+
+class Meter:
+    def __init__(self, agent: Agent) -> None:
+        self._limits = limits_of(agent)
+        self._ended = Spend()
+        self._open: list[Step] = []
+        self._allowance: list[Limit] = []
+        self._spent_at_reading = Spend()
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self._limits or self._allowance)
+
+    @property
+    def spent(self) -> Spend:
+        return self._ended + Spend.of(self._open)
+
+    @property
+    def met(self) -> Limit | None:
+        spent = self.spent
+        since_reading = spent - self._spent_at_reading
+        return first_met(self._limits, spent) or first_met(self._allowance, since_reading)
+
+    @property
+    def is_stale(self) -> bool:
+        since = self.spent - self._spent_at_reading
+        return since.tokens >= READ_AFTER_TOKENS and any(
+            limit.left_after(NOTHING) - limit.left_after(since)
+            >= limit.left_after(NOTHING) / READ_AFTER_SHARE
+            for limit in self._allowance
+        )
+
+    @contextmanager
+    def counting(self, step: Step) -> Iterator[None]:
+        self._open.append(step)
+        try:
+            yield
+        finally:
+            self._open.remove(step)
+            self._ended += Spend.of([step])
+
+    def note_allowance(self, allowance: list[Limit], spent_then: Spend) -> None:
+        self._allowance, self._spent_at_reading = allowance, spent_then

@@ -1,0 +1,81 @@
+"""What people have spent, and what they may."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.conf import settings
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from agents.models.base import between
+
+MAX_TOKENS = 10**15
+# Money is summed as whole billionths, since SQLite would sum decimals as floats.
+BILLION = 10**9
+
+
+def token_limit(label: str, **options: Any) -> "models.PositiveBigIntegerField[Any, int | None]":
+    return models.PositiveBigIntegerField(
+        label, null=True, blank=True, validators=between(0, MAX_TOKENS), **options
+    )
+
+
+def cost_limit(label: str, **options: Any) -> "models.DecimalField[Any, Decimal | None]":
+    return models.DecimalField(
+        label,
+        max_digits=15,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        **options,
+    )
+
+
+class Charge(models.Model):
+    """One ended model call. It outlives its conversation, so deleting that refunds nothing."""
+
+    # Its step's.
+    id = models.UUIDField(primary_key=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, db_index=False)
+    agent = models.CharField(max_length=50)
+    model = models.CharField(max_length=200)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    prompt_tokens = models.PositiveIntegerField()
+    completion_tokens = models.PositiveIntegerField()
+    cost_billionths = models.BigIntegerField(null=True)
+    is_estimate = models.BooleanField()
+    was_finished = models.BooleanField()
+    was_cut_off = models.BooleanField()
+    # For a call that was cut off, what its savings are estimated from.
+    keeps_billing = models.BooleanField(default=False)
+    output_price = models.DecimalField(max_digits=15, decimal_places=9, null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "at"])]
+
+    def __str__(self) -> str:
+        return f"Charge {str(self.pk)[:8]}"
+
+
+class Allowance(models.Model):
+    """A person's own, or with no user the one for everybody who has none. Empty means no limit."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
+    daily_tokens = token_limit("tokens a day")
+    monthly_tokens = token_limit("tokens a month")
+    daily_cost = cost_limit("cost a day")
+    monthly_cost = cost_limit("cost a month")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Coalesce("user", 0, output_field=models.IntegerField()),
+                name="one_default_allowance",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.user.username if self.user else "Everybody else"

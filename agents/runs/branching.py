@@ -1,0 +1,79 @@
+"""Versions of a turn. Each is a question of its own, beside the first, with its own thread."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F
+
+from agents.errors import Refusal
+from agents.models import Conversation, Message, Run
+from agents.runs import admission
+from agents.runs.admission import Start
+from agents.runs.text import MAX_MESSAGE_LENGTH, check_text
+from agents.runs.turns import Turn
+from agents.runs.versions import publish_change
+
+# Pages that show an older version than this must draw the whole thread again.
+_RETHREADED: dict[str, Any] = {"rethreaded_at_version": F("version") + 1}
+
+
+@dataclass(frozen=True)
+class Revise(Start):
+    """Edits a question, or with no text regenerates its answer."""
+
+    user: User
+    run_id: object
+    text: str | None = None
+    stop_if_abandoned: bool = False
+
+    def __post_init__(self) -> None:
+        if self.text is not None:
+            check_text(self.text, "The message", MAX_MESSAGE_LENGTH)
+
+    @transaction.atomic
+    def accept(self, worker: UUID) -> Run:
+        first = _turn_at_rest(self.user, self.run_id).question
+        question = Message(
+            conversation=first.conversation,
+            parent_id=first.parent_id,
+            role=Message.Role.USER,
+            text=self.text or first.text,
+        )
+        run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
+        return admission.enter(run, question, **_RETHREADED)
+
+
+@transaction.atomic
+def select(user: User, run_id: object) -> UUID:
+    """Shows this version, and the latest of what followed it. Returns its conversation's id."""
+    run = _turn_at_rest(user, run_id)
+    messages = Message.objects.filter(conversation=run.conversation_id)
+    # Not the answers of a run that was retried.
+    current = messages.filter(run=F("run__question__run"))
+    latest_child = dict(current.order_by("created_at").values_list("parent", "pk"))
+    leaf = run.question_id
+    while leaf in latest_child:
+        leaf = latest_child[leaf]
+    publish_change(run.conversation_id, leaf=leaf, **_RETHREADED)
+    return run.conversation_id
+
+
+def add_versions(conversation: Conversation, turns: list[Turn]) -> None:
+    asked = conversation.messages.filter(role=Message.Role.USER).exclude(run__state=Run.State.HELD)
+    siblings: dict[UUID | None, list[UUID]] = defaultdict(list)
+    for parent_id, run_id in asked.values_list("parent", "run") if turns else ():
+        siblings[parent_id].append(run_id)
+    for turn in turns:
+        turn.versions = siblings[turn.question.parent_id]
+
+
+def _turn_at_rest(user: User, run_id: object) -> Run:
+    run = admission.locked_run(user, run_id)
+    admission.refuse_if_busy(run.conversation)
+    if run.state == Run.State.HELD:
+        raise Refusal(409, "still_held", "That message is still queued, so it has no versions.")
+    return run

@@ -1,0 +1,74 @@
+"""A conversation's queue: sends that are stored, and wait off the thread for their turn."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.errors import Refusal
+from agents.models import Message, Run
+from agents.runs import admission
+from agents.runs.admission import Start
+from agents.runs.text import MAX_MESSAGE_LENGTH, check_text
+from agents.runs.versions import publish_change
+
+MAX_HELD = 20
+
+
+def queue_of(conversation_id: UUID) -> QuerySet[Run]:
+    held = Run.objects.filter(conversation=conversation_id, state=Run.State.HELD)
+    return held.select_related("question", "user").order_by("created_at")
+
+
+def hold(run: Run, question: Message) -> Run:
+    admission.refuse_unless_free_to_spend(run.user)
+    if queue_of(question.conversation_id).count() >= MAX_HELD:
+        raise Refusal(409, "queue_full", f"A chat can have {MAX_HELD} messages queued.")
+    run.state = Run.State.HELD
+    admission.store(run, question)
+    publish_change(run.conversation_id)
+    return run
+
+
+@dataclass(frozen=True)
+class Release(Start):
+    """Gives a held run its turn."""
+
+    user: User
+    run_id: object
+
+    @transaction.atomic
+    def accept(self, worker: UUID) -> Run:
+        run = _held_run(self.user, self.run_id)
+        admission.refuse_if_busy(run.conversation)
+        run.state, run.worker = Run.State.QUEUED, worker
+        run.created_at = run.watched_at = run.question.created_at = timezone.now()
+        run.question.parent_id = run.conversation.leaf_id
+        return admission.enter(run, run.question)
+
+
+@transaction.atomic
+def reword(user: User, run_id: object, text: str) -> None:
+    run = _held_run(user, run_id)
+    check_text(text, "The message", MAX_MESSAGE_LENGTH)
+    Message.objects.filter(pk=run.question_id).update(text=text)
+    publish_change(run.conversation_id)
+
+
+@transaction.atomic
+def withdraw(user: User, run_id: object) -> None:
+    run = _held_run(user, run_id)
+    run.delete()
+    publish_change(run.conversation_id)
+
+
+def _held_run(user: User, run_id: object) -> Run:
+    run = admission.locked_run(user, run_id)
+    if run.state != Run.State.HELD:
+        raise Refusal(409, "not_held", "That message is no longer queued: it has been sent.")
+    if run.user_id != user.pk:
+        raise Refusal(403, "not_yours", "Only its sender can change a queued message.")
+    return run

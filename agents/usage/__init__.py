@@ -1,0 +1,1 @@
+"""Reports on what has been spent, and on stops."""

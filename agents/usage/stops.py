@@ -1,0 +1,33 @@
+from collections import Counter
+from dataclasses import dataclass
+
+from agents.models import Stop
+from agents.usage.report import Period
+
+
+@dataclass(frozen=True)
+class Stops:
+    count: int
+    by_reason: dict[str, int]
+    by_phase: dict[str, int]
+    # From the request until the run had settled.
+    median_ms: float | None
+    p95_ms: float | None
+
+
+def stops_in(period: Period) -> Stops:
+    stops = Stop.objects.filter(requested_at__gte=period.start)
+    stops = stops.filter(run__user=period.user) if period.user else stops
+    rows = list(stops.values_list("reason", "phase", "requested_at", "settled_at"))
+    waits = sorted((end - start).total_seconds() for *_, start, end in rows if end)
+
+    def percentile(share: float) -> float | None:
+        return round(max(waits[int(share * len(waits))], 0) * 1000, 1) if waits else None
+
+    return Stops(
+        len(rows),
+        dict(Counter(reason for reason, *_ in rows).most_common()),
+        dict(Counter(phase or "unknown" for _, phase, *_ in rows).most_common()),
+        percentile(0.5),
+        percentile(0.95),
+    )

@@ -1,0 +1,130 @@
+"""Continue repeats no finished work, as the provider and the tools' own servers see it."""
+
+import pytest
+
+from agents.llm.dialect import GO_ON
+from agents.models import Message, Step
+from agents.runs.rounds import joined
+from tests.support.provider import task
+
+FOREVER = ("wait", {"seconds": 3600})
+
+
+def test_an_answer_goes_on_from_where_it_was_stopped(alice, chat, provider, answering):
+    stopped = alice.api.stop(answering[0])["run"]
+
+    run = alice.api.act(answering[0], "continue")
+
+    call = provider.next_call()
+    assert call.messages == [("user", "Tell a story"), ("assistant", "Once upon"), ("user", GO_ON)]
+    call.say("a time").finish()
+    with alice.api.events(run) as events:
+        ended = events.last().data
+    assert (events.joined(), ended["continuesId"]) == ("a time", answering[0])
+    assert (ended["usage"]["completionTokens"], ended["usage"]["source"]) == (7, "reported")
+    assert alice.api.run(answering[0]) == stopped
+    alice.api.say(chat, "More")
+    assert provider.next_call().messages[1:] == [
+        ("assistant", "Once upon a time"),
+        ("user", "More"),
+    ]
+    assert alice.api.refusal("POST", f"/api/runs/{run}/continue") == "conversation_busy"
+    alice.api.abort()
+    for earlier in (run, answering[0]):
+        assert alice.api.refusal("POST", f"/api/runs/{earlier}/continue") == "not_continuable"
+
+
+@pytest.mark.parametrize("ending", ["failed", "cut short", "discarded"])
+def test_so_does_one_that_ended_otherwise(alice, provider, answering, ending):
+    run, call = answering
+    {"failed": call.drop, "cut short": lambda: call.finish("length"), "discarded": alice.api.abort}[
+        ending
+    ]()
+    alice.api.ended(run)
+
+    run = alice.api.act(run, "continue")
+
+    second = provider.next_call()
+    assert len(second.messages) == (1 if ending == "discarded" else 3)
+    second.say("End").finish()
+    assert (alice.api.ended(run)["state"], alice.api.run(run)["truncated"]) == ("done", False)
+
+
+def test_each_nested_agent_picks_up_its_own_work(alice, chat, provider, equip, witness):
+    equip("writer", "touch")
+    equip("assistant", "touch", delegates=["writer"])
+    touch = ("touch", {"port": witness.port})
+    witness.answer_with(lambda call: call.reply(200, {}))
+    run = alice.api.say(chat)
+    provider.next_call().use(touch, task("writer", "Done"), task("writer", "Halfway"))
+    nested = provider.next_calls(2)
+    nested["Done"].say("Finished").finish()
+    nested["Halfway"].use(touch)
+    provider.next_call().say("Half")
+    alice.api.until(run, lambda r: [s["state"] for s in r["steps"]].count("running") == 2)
+    alice.api.until(run, lambda r: r["steps"][-1]["usage"]["completionTokens"])
+    alice.api.stop(run)
+    made = len(provider.calls)
+
+    run = alice.api.act(run, "continue")
+
+    resumed = provider.next_call()
+    assert [text for _, text in resumed.messages] == ["Halfway", None, "Touched", "Half", GO_ON]
+    resumed.say(" and whole").finish()
+    last = provider.next_call()
+    assert last.results == ["Touched", "Finished", "Half and whole"]
+    last.say("All done").finish()
+    assert alice.api.ended(run)["state"] == "done"
+    assert (len(provider.calls) - made, len(witness.calls)) == (2, 2)
+
+
+@pytest.mark.parametrize(("decision", "result"), [("approve", "Touched"), ("deny", "are unknown")])
+def test_an_interrupted_tool_with_effects_is_repeated_only_if_approved(
+    alice, chat, provider, equip, witness, decision, result
+):
+    equip("assistant", "touch")
+    run = alice.api.say(chat)
+    provider.next_call().use(("touch", {"port": witness.port}))
+    witness.next_call()
+    witness.answer_with(lambda call: call.reply(200, {}))
+    for _ in range(2):  # A stop at the question does not make it forget to ask.
+        alice.api.stop(run)
+        run = alice.api.act(run, "continue")
+        step = alice.api.step_in(run, "awaiting_approval")
+    assert ("interrupted" in step["note"], len(witness.calls)) == (True, 1)
+
+    alice.api.ok("POST", f"/api/runs/{run}/steps/{step['id']}/{decision}")
+
+    assert result in provider.next_call().results[0]
+    assert len(witness.calls) == (2 if decision == "approve" else 1)
+
+
+def test_an_interrupted_tool_that_only_reads_is_simply_run_again(alice, chat, provider, equip):
+    equip("assistant", "wait", "echo")
+    run = alice.api.say(chat)
+    provider.next_call().say("Secret").use(("echo", {"text": "a"}), FOREVER)
+    alice.api.step_in(run, "done")
+    alice.api.stop(run)
+
+    run = alice.api.act(run, "continue")
+
+    alice.api.step_in(run, "running", "wait")
+    receipt = alice.api.stop(run, json={"partial": "discard"})["run"]["receipt"]
+    assert [(line["name"], line["outcome"]) for line in receipt["steps"]] == [("wait", "ended")]
+    assert len(provider.calls) == 1
+    assert not Message.objects.filter(text="Secret")
+    assert not any(Step.objects.values_list("replay", flat=True))
+
+
+@pytest.mark.parametrize(
+    ("begun", "more", "whole"),
+    [
+        ("a", "b", "a b"),
+        ("a.", "B", "a. B"),
+        ("a ", "b", "a b"),
+        ("a", ".", "a."),
+        ("从", "前", "从前"),
+    ],
+)
+def test_a_continuation_gets_a_space_only_between_words(begun, more, whole):
+    assert joined(begun, more) == whole
