@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, Swagger
 
-from agents.api import agents, conversations, errors, runs, staff, turns, usage
+from agents.api import agents, conversations, errors, people, runs, staff, transfer, turns, usage
 from agents.api.auth import BearerAuth, SessionAuth
 from agents.api.throttle import UserThrottle
 from agents.errors import Refusal
@@ -17,7 +17,7 @@ api = NinjaAPI(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 errors.install_error_handlers(api)
-for module in (agents, conversations, runs, turns, usage, staff):
+for module in (agents, conversations, runs, turns, usage, staff, transfer, people):
     api.add_router("", module.router)
 
 

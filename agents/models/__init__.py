@@ -1,8 +1,10 @@
 from agents.models.agent import Agent, Partial
+from agents.models.attachment import Attachment
 from agents.models.audit import AuditEntry
-from agents.models.conversation import Conversation, Message
+from agents.models.conversation import Conversation, Message, MessageTerms
 from agents.models.document import Document, Passage
 from agents.models.install import Install, Worker
+from agents.models.membership import Filing, Member
 from agents.models.provider import Provider
 from agents.models.run import Phase, Run, Step, Stop
 from agents.models.spending import Allowance, Charge
@@ -14,14 +16,18 @@ from agents.models.tool_servers import McpServer, SearchService
 __all__ = [
     "Agent",
     "Allowance",
+    "Attachment",
     "AuditEntry",
     "Charge",
     "Conversation",
     "Document",
     "FilePart",
+    "Filing",
     "Install",
     "McpServer",
+    "Member",
     "Message",
+    "MessageTerms",
     "Partial",
     "Passage",
     "Phase",

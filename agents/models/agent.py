@@ -1,3 +1,6 @@
+from typing import Self
+
+from django.contrib.auth.models import Group, User
 from django.db import models
 
 from agents.models.base import FindingQuerySet, between
@@ -18,7 +21,11 @@ class Partial(models.TextChoices):
 
 
 class AgentQuerySet(FindingQuerySet["Agent"]):
-    pass
+    def usable_by(self, user: User) -> Self:
+        if user.is_staff:
+            return self.all()
+        through_groups = Agent.groups.through.objects.filter(group__user=user).values("agent")
+        return self.filter(models.Q(is_restricted=False) | models.Q(pk__in=through_groups))
 
 
 class Agent(models.Model):
@@ -42,6 +49,11 @@ class Agent(models.Model):
     # Those of `tools` whose calls wait for the user's approval.
     approvals = models.JSONField(default=list, blank=True)
     delegates = models.ManyToManyField("self", symmetrical=False, blank=True)
+    groups = models.ManyToManyField(
+        Group, blank=True, help_text="With none ticked, everybody may use it. Staff always may."
+    )
+    # Set with `groups`, and apart from it so that deleting the last group lets nobody in.
+    is_restricted = models.BooleanField(default=False, editable=False)
     max_rounds = models.PositiveSmallIntegerField(
         "most model calls",
         default=20,

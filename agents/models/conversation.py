@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -7,7 +7,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.models.agent import Agent
+from agents.models.attachment import Attachment
 from agents.models.base import FindingQuerySet, UUIDModel
+from agents.models.membership import Member
+
+
+def shared_with(user: User, role: Member.Role | None = None) -> "models.QuerySet[Member, Any]":
+    """Conversations' ids. Sharing one gives nobody an agent that they may not use."""
+    members = Member.objects.filter(
+        user=user, conversation__agent__in=Agent.objects.usable_by(user)
+    )
+    return (members.filter(role=role) if role else members).values("conversation")
 
 
 class ConversationQuerySet(FindingQuerySet["Conversation"]):
@@ -15,7 +25,15 @@ class ConversationQuerySet(FindingQuerySet["Conversation"]):
         return self.filter(owner=user)
 
     def visible_to(self, user: User) -> Self:
-        return self.all() if user.is_staff else self.owned_by(user)
+        return self.all() if user.is_staff else self.listed_for(user)
+
+    def listed_for(self, user: User) -> Self:
+        return self.filter(models.Q(owner=user) | models.Q(pk__in=shared_with(user)))
+
+    def joined_by(self, user: User) -> Self:
+        """Those in which the user takes part."""
+        shared = shared_with(user, Member.Role.TAKE_PART)
+        return self.filter(models.Q(owner=user) | models.Q(pk__in=shared))
 
     def lock(self) -> None:
         """The first move of any transaction that changes a conversation or its runs.
@@ -30,12 +48,18 @@ class Conversation(UUIDModel):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     agent = models.ForeignKey(Agent, models.PROTECT)
     title = models.CharField(max_length=200, blank=True)
+    # Until the model, or a person, has replaced the title that its first words gave it.
+    wants_title = models.BooleanField(default=False)
+    # What an imported conversation was called where it came from, so that it is imported once.
+    origin = models.CharField(max_length=200, blank=True)
+    # What a client of /v1 sent before its question, as chat messages.
+    preamble = models.JSONField(default=list)
     # Messages form a tree. The thread that is shown and prompted is the path to this one.
     leaf = models.ForeignKey("Message", models.SET_NULL, null=True, blank=True, related_name="+")
     # Rises with each change that a page must show, so that a page can ask for what it lacks.
     version = models.PositiveIntegerField(default=0)
     rethreaded_at_version = models.PositiveIntegerField(default=0)
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
     objects = ConversationQuerySet.as_manager()
@@ -43,6 +67,11 @@ class Conversation(UUIDModel):
     class Meta:
         ordering = ["-updated_at"]
         indexes = [models.Index(fields=["owner", "-updated_at"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["owner", "origin"], condition=~models.Q(origin=""), name="imported_once"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title or "New chat"
@@ -84,10 +113,30 @@ class Message(UUIDModel):
     state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
     text = models.TextField(blank=True)
     reasoning = models.TextField(blank=True)
-    created_at = models.DateTimeField(auto_now_add=True)
+    # A question's, by username, so that it outlives them. Empty: the conversation's owner.
+    author = models.CharField(max_length=150, blank=True)
+    # The versions of a question share them.
+    attachments = models.ManyToManyField(Attachment, blank=True)
+    is_indexed = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["created_at"]
+        indexes = [
+            models.Index(
+                fields=["conversation"], condition=models.Q(is_indexed=False), name="unindexed"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.role} message {self.pk}"
+
+
+class MessageTerms(models.Model):
+    """A finished message as it is searched. It reaches the full-text index as a Passage does."""
+
+    message = models.OneToOneField(Message, models.CASCADE, related_name="terms")
+    terms = models.TextField()
+
+    def __str__(self) -> str:
+        return self.terms[:50]

@@ -79,6 +79,7 @@ class Provider(KeyedService):
     can_call_tools = models.BooleanField(
         default=True, help_text="Untick if its model ignores or refuses tools."
     )
+    can_see_images = models.BooleanField(default=False, help_text="Tick if its model takes them.")
     preset = models.CharField(
         "kind of server",
         max_length=20,

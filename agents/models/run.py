@@ -1,5 +1,5 @@
 from decimal import Decimal
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
 from django.conf import settings
@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from agents.models.agent import Agent, Partial
 from agents.models.base import FindingQuerySet, UUIDModel
-from agents.models.conversation import Conversation, Message
+from agents.models.conversation import Conversation, Message, shared_with
+from agents.models.membership import Member
 from agents.models.provider import Provider, cost_at
 
 LIVE_STATES = ("queued", "running", "stopping")
@@ -25,16 +26,29 @@ class Phase(models.TextChoices):
     BETWEEN_STEPS = "between_steps", "Between steps"
 
 
+def delete_or_leave_to_owner(collector: Any, field: Any, runs: Any, using: str) -> None:
+    """A deleted person's turns in somebody else's conversation stay, or its thread would break."""
+    goes_too = models.Q(conversation__owner=models.F("user")) | models.Q(state="held")
+    models.CASCADE(collector, field, runs.filter(goes_too), using)
+    owner = Conversation.objects.filter(pk=models.OuterRef("conversation")).values("owner")
+    collector.add_field_update(field, models.Subquery(owner), runs.exclude(goes_too))
+
+
 class RunQuerySet(FindingQuerySet["Run"]):
     def live(self) -> Self:
         return self.filter(state__in=LIVE_STATES)
 
     def joined_by(self, user: User) -> Self:
-        return self.filter(conversation__owner=user)
+        return self._owned_or_in(user, shared_with(user, Member.Role.TAKE_PART))
 
     def visible_to(self, user: User) -> Self:
-        """Whoever may see a run may stop it."""
+        return self.all() if user.is_staff else self._owned_or_in(user, shared_with(user))
+
+    def stoppable_by(self, user: User) -> Self:
         return self.all() if user.is_staff else self.joined_by(user)
+
+    def _owned_or_in(self, user: User, shared: "models.QuerySet[Member, Any]") -> Self:
+        return self.filter(models.Q(conversation__owner=user) | models.Q(conversation__in=shared))
 
     def is_open_to(self, user: User, pk: UUID) -> bool:
         """For a stream that is already open. One whose run was deleted may still say so."""
@@ -74,7 +88,7 @@ class Run(UUIDModel):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
     question = models.ForeignKey(Message, models.CASCADE, related_name="+")
     agent = models.ForeignKey(Agent, models.PROTECT)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, delete_or_leave_to_owner)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     client_id = models.CharField(max_length=200, blank=True)
     worker = models.UUIDField(help_text="The process that owns the run's task.")
@@ -83,11 +97,13 @@ class Run(UUIDModel):
     # Not a key: the two are deleted together, and a chain of them would be walked one by one.
     continues_id = models.UUIDField(null=True)
     wraps_up = models.BooleanField(default=False)
+    # From a client of /v1, for the calls of the run's own agent. Null for any other run.
+    sampling = models.JSONField(null=True)
     stop_if_abandoned = models.BooleanField(default=False)
     watched_at = models.DateTimeField(default=timezone.now)
     error_code = models.CharField(max_length=50, blank=True)
     error_message = models.TextField(blank=True)
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
 
     objects = RunQuerySet.as_manager()
@@ -221,6 +237,7 @@ class Step(UUIDModel):
     is_inherited = models.BooleanField(default=False)
 
     provider = models.ForeignKey(Provider, models.SET_NULL, null=True)
+    is_for_title = models.BooleanField(default=False)
     finish_reason = models.CharField(max_length=50, blank=True)
     prompt_tokens = models.PositiveIntegerField(default=0)
     completion_tokens = models.PositiveIntegerField(default=0)
@@ -261,7 +278,7 @@ class Step(UUIDModel):
 
     @property
     def writes_message(self) -> bool:
-        return self.kind == self.Kind.MODEL and self.parent_id is None
+        return self.kind == self.Kind.MODEL and self.parent_id is None and not self.is_for_title
 
     @property
     def was_cut_short(self) -> bool:

@@ -1,8 +1,6 @@
-from django.contrib.auth.views import LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from agents.web import (
-    accounts,
     actions,
     agent_pages,
     chat,
@@ -43,10 +41,8 @@ urlpatterns = [
     path("console/pause", console.pause, name="pause"),
     path("console/audit", console.audit_log, name="audit_log"),
     path("manage/allowances", console.allowances, name="allowances"),
-    path("login", accounts.SignInView.as_view(), name="login"),
-    path("logout", LogoutView.as_view(), name="logout"),
-    path("password", accounts.PasswordView.as_view(), name="password"),
-    path("people", accounts.people, name="people"),
+    path("", include("agents.web.people_urls")),
+    path("", include("agents.web.transfer")),
     path("manage/agents", agent_pages.list_agents, name="agents"),
     path("manage/new-agent", agent_pages.edit_agent, name="add_agent"),
     path("manage/agents/<slug:pk>", agent_pages.edit_agent, name="edit_agent"),

@@ -1,0 +1,42 @@
+"""What a conversation is to each person."""
+
+from django.conf import settings
+from django.db import models
+
+
+class Member(models.Model):
+    """A teammate with whom a conversation is shared."""
+
+    class Role(models.TextChoices):
+        WATCH = "watch", "Can watch"
+        TAKE_PART = "take_part", "Can take part"
+
+    conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["conversation", "user"], name="one_role")]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"
+
+
+class Filing(models.Model):
+    """Where one person has put a conversation in their own list."""
+
+    class Place(models.TextChoices):
+        PINNED = "pinned"
+        ARCHIVED = "archived"
+
+    conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="filings")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, db_index=False)
+    place = models.CharField(max_length=10, choices=Place)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["conversation", "user"], name="one_place")]
+        indexes = [models.Index(fields=["user", "place"])]
+
+    def __str__(self) -> str:
+        return self.place
