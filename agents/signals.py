@@ -4,21 +4,24 @@ from functools import partial
 from typing import Any
 
 from django.contrib.auth import SESSION_KEY
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models.signals import post_delete, post_save, pre_delete
+from django.db.models import Exists, OuterRef
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 from django.dispatch import receiver
 
 from agents import broadcast
-from agents.models import Agent, Conversation, Document, Run, Step, Stop, Token
+from agents.models import Agent, Attachment, Conversation, Document, Run, Step, Stop, Token
 from agents.runs.settling import log_deleted
 from agents.runs.stopping import StopRequest, request_stop
+from agents.runs.versions import tell_members
 
 
 @receiver(pre_delete, sender=Conversation)
 def lock_for_deletion(instance: Conversation, **kwargs: Any) -> None:
     Conversation.objects.filter(pk=instance.pk).lock()
+    tell_members(instance.pk)
 
 
 @receiver(post_delete, sender=Conversation)
@@ -48,9 +51,9 @@ def refresh_all_pages(**kwargs: Any) -> None:
     broadcast.status_changed()
 
 
-@receiver(post_save, sender=User)
-def stop_runs_of_deactivated_user(instance: User, **kwargs: Any) -> None:
-    if not instance.is_active:
+@receiver([post_save, pre_delete], sender=User)
+def stop_runs_of_deactivated_user(instance: User, signal: object, **kwargs: Any) -> None:
+    if not instance.is_active or signal is pre_delete:
         run_ids = Run.objects.live().filter(user=instance).values_list("pk", flat=True)
         request_stop(list(run_ids), StopRequest(reason=Stop.Reason.ADMIN))
 
@@ -75,6 +78,23 @@ def recheck_streams(update_fields: Any = None, **kwargs: Any) -> None:
         broadcast.access_changed()
 
 
+@receiver(m2m_changed, sender=Agent.groups.through)
+def note_restriction(instance: Agent | Group, action: str, pk_set: Any, **kwargs: Any) -> None:
+    if action.startswith("post_"):
+        ids = [instance.pk] if isinstance(instance, Agent) else pk_set or []
+        has_groups = Exists(Agent.groups.through.objects.filter(agent=OuterRef("pk")))
+        Agent.objects.filter(pk__in=ids).update(is_restricted=has_groups)
+
+
+@receiver(m2m_changed, sender=Agent.groups.through)
+@receiver(m2m_changed, sender=User.groups.through)
+@receiver(post_delete, sender=Group)
+def recheck_everybody(**kwargs: Any) -> None:
+    broadcast.status_changed()
+    broadcast.access_changed()
+
+
+@receiver(post_delete, sender=Attachment)
 @receiver(post_delete, sender=Document)
-def delete_file(instance: Document, **kwargs: Any) -> None:
+def delete_file(instance: Document | Attachment, **kwargs: Any) -> None:
     transaction.on_commit(lambda: instance.file.delete(save=False))

@@ -33,6 +33,7 @@ LEASE_SECONDS = environment.number_from(3, "STOPPROJECT_LEASE", 10)
 METRICS_TOKEN = environment.text("STOPPROJECT_METRICS_TOKEN")
 # Fits the longest message even if each of its characters is escaped to 12 bytes.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
+WRITES_TITLES = environment.choice("STOPPROJECT_TITLES", "model", "first-words") == "model"
 MAX_UPLOAD_BYTES = 50 * 1024 * 1024
 MEDIA_ROOT = DATA_DIR / "uploads"
 
@@ -187,7 +188,7 @@ LOGGING = {
     "filters": {
         "no_refusals": {
             "()": "django.utils.log.CallbackFilter",
-            "callback": lambda record: getattr(record, "status_code", None) != 503,
+            "callback": lambda record: getattr(record, "status_code", None) not in {502, 503},
         }
     },
     "handlers": {

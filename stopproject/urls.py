@@ -3,6 +3,7 @@ from django.urls import include, path
 
 urlpatterns = [
     path("api/", include("agents.api.urls")),
+    path("v1/", include("agents.api.v1.views")),
     path("admin/", admin.site.urls),
     path("", include("agents.web.urls")),
 ]

@@ -1,4 +1,5 @@
 """The cast is fixed: alice owns what is tested, bob is an outsider, sam is staff, root is admin.
+Where a chat is shared, walt watches and tess takes part.
 
 Servers are real processes that share the tests' database.
 """
@@ -161,6 +162,8 @@ def person(name, **flags):
 
 alice = person("alice")
 bob = person("bob")
+walt = person("walt")
+tess = person("tess")
 sam = person("sam", is_staff=True)
 root = person("root", is_staff=True, is_superuser=True)
 

@@ -1,36 +1,46 @@
-"""Every route, sent a visitor, an outsider, staff and the owner."""
+"""Every route, stream and socket, sent each kind of person."""
 
 import re
 
+from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
+from websockets.exceptions import InvalidStatus
 
-from agents.models import Document, Provider, Step
+from agents.models import Attachment, Document, Member, Provider, Step, Token
+from agents.web.routing import socket_routes
 
 ALLOWED = "allowed"
 SIGN_IN = "sign in"
 
-PUBLIC = (ALLOWED,) * 4
-ANY_USER = (401, ALLOWED, ALLOWED, ALLOWED)
-STAFF = (401, 403, ALLOWED, 403)
-OWNER = (401, 404, 404, ALLOWED)
-OWNER_OR_STAFF = (401, 404, ALLOWED, ALLOWED)
-ANY_USER_PAGE = (SIGN_IN, ALLOWED, ALLOWED, ALLOWED)
-STAFF_PAGE = (SIGN_IN, 403, ALLOWED, 403)
+# For a visitor, an outsider, a teammate who watches, one who takes part, staff, and the owner.
+PUBLIC = (ALLOWED,) * 6
+ANY_USER = (401, *[ALLOWED] * 5)
+STAFF = (401, 403, 403, 403, ALLOWED, 403)
+ADMIN = (401, *[403] * 5)
+OWNER = (401, 404, 404, 404, 404, ALLOWED)
+TAKING_PART = (401, 404, 404, ALLOWED, 404, ALLOWED)
+STOPPERS = (401, 404, 404, ALLOWED, ALLOWED, ALLOWED)
+MEMBERS = (401, 404, ALLOWED, ALLOWED, 404, ALLOWED)
+READERS = (401, 404, *[ALLOWED] * 4)
+ANY_USER_PAGE = (SIGN_IN, *ANY_USER[1:])
+STAFF_PAGE = (SIGN_IN, *STAFF[1:])
+ADMIN_PAGE = (SIGN_IN, *ADMIN[1:])
 
 # In the order in which they are tried: those that take something away come last.
 ROUTES = {
     "GET /healthz": PUBLIC,
     "GET /readyz": PUBLIC,
-    "GET /metrics": (401,) * 4,
+    "GET /metrics": (401,) * 6,
     "GET /login": PUBLIC,
     "GET /api/docs": PUBLIC,
     "GET /api/openapi.json": PUBLIC,
-    "GET /setup/{token}": (404,) * 4,
+    "GET /setup/{token}": (404,) * 6,
     "GET /": ANY_USER_PAGE,
     "GET /agents/{agent}": ANY_USER_PAGE,
     "GET /chats": ANY_USER_PAGE,
     "GET /password": ANY_USER_PAGE,
-    "GET /people": (SIGN_IN, 403, 403, 403),
+    "GET /people": ADMIN_PAGE,
     "GET /model": STAFF_PAGE,
     "GET /model/progress": ANY_USER,
     "POST /model/start": STAFF,
@@ -53,20 +63,25 @@ ROUTES = {
     "GET /console/audit": STAFF_PAGE,
     "GET /manage/allowances": STAFF_PAGE,
     "GET /status": ANY_USER,
-    "GET /chats/{chat}": (SIGN_IN, 404, ALLOWED, ALLOWED),
-    "GET /chats/{chat}/changes": OWNER_OR_STAFF,
-    "POST /chats/{chat}/send": OWNER,
+    "GET /chats/{chat}": (SIGN_IN, *READERS[1:]),
+    "GET /chats/{chat}/changes": READERS,
+    "GET /chats/{chat}/earlier/{step}": READERS,
+    "POST /chats/{chat}/file": MEMBERS,
+    "POST /chats/{chat}/share": OWNER,
+    "POST /chats/{chat}/unshare": OWNER,
+    "SOCKET /ws/status": (403, 404, *[ALLOWED] * 4),
+    "POST /chats/{chat}/send": TAKING_PART,
     "POST /chats/{chat}/rename": OWNER,
-    "GET /runs/{run}/stream": OWNER_OR_STAFF,
-    "POST /runs/{run}/retry": OWNER,
-    "POST /runs/{run}/discard": OWNER,
-    "POST /runs/{run}/keep-running": OWNER,
-    "POST /runs/{run}/continue": OWNER,
-    "POST /runs/{run}/wrap-up": OWNER,
-    "POST /runs/{run}/revise": OWNER,
-    "POST /runs/{run}/select": OWNER,
-    "POST /runs/{run}/reword": OWNER,
-    "POST /runs/{run}/withdraw": OWNER,
+    "GET /runs/{run}/stream": READERS,
+    "POST /runs/{run}/retry": TAKING_PART,
+    "POST /runs/{run}/discard": TAKING_PART,
+    "POST /runs/{run}/keep-running": TAKING_PART,
+    "POST /runs/{run}/continue": TAKING_PART,
+    "POST /runs/{run}/wrap-up": TAKING_PART,
+    "POST /runs/{run}/revise": TAKING_PART,
+    "POST /runs/{run}/select": TAKING_PART,
+    "POST /runs/{run}/reword": TAKING_PART,
+    "POST /runs/{run}/withdraw": TAKING_PART,
     "GET /api/usage": ANY_USER,
     "GET /api/usage.csv": ANY_USER,
     "GET /api/console": STAFF,
@@ -77,58 +92,102 @@ ROUTES = {
     "DELETE /api/allowances/{username}": STAFF,
     "GET /api/agents": ANY_USER,
     "POST /api/agents": STAFF,
+    "GET /v1/models": ANY_USER,
+    "GET /v1/models/{agent}": ANY_USER,
+    "POST /v1/chat/completions": ANY_USER,
+    "GET /api/conversations": ANY_USER,
     "POST /api/conversations": ANY_USER,
-    "GET /api/conversations/{chat}": OWNER_OR_STAFF,
-    "POST /api/conversations/{chat}/messages": OWNER,
-    "GET /api/runs/{run}": OWNER_OR_STAFF,
-    "GET /api/runs/{run}/events": OWNER_OR_STAFF,
+    "PATCH /api/conversations/{chat}": OWNER,
+    "PUT /api/conversations/{chat}/members/{username}": OWNER,
+    "POST /api/attachments/upload": ANY_USER,
+    "GET /api/attachments/{attachment}": READERS,
+    "DELETE /api/attachments/{unsent}": OWNER,
+    "POST /api/runs/{run}/retry": TAKING_PART,
+    "POST /api/runs/{run}/discard": TAKING_PART,
+    "GET /api/conversations/{chat}": READERS,
+    "POST /api/conversations/{chat}/messages": TAKING_PART,
+    "GET /api/runs/{run}": READERS,
+    "GET /api/runs/{run}/events": READERS,
     "POST /api/runs/{run}/steps/{step}/approve": OWNER,
     "POST /api/runs/{run}/steps/{step}/deny": OWNER,
-    "POST /api/runs/{run}/steps/{step}/skip": OWNER,
-    "POST /api/runs/{run}/continue": OWNER,
-    "POST /api/runs/{run}/wrap-up": OWNER,
-    "POST /api/runs/{run}/regenerate": OWNER,
-    "POST /api/runs/{run}/edit": OWNER,
-    "POST /api/runs/{run}/select": OWNER,
-    "PATCH /api/runs/{run}": OWNER,
-    "DELETE /api/runs/{run}": OWNER,
-    "POST /api/runs/{run}/stop": OWNER_OR_STAFF,
+    "POST /api/runs/{run}/steps/{step}/skip": TAKING_PART,
+    "POST /api/runs/{run}/continue": TAKING_PART,
+    "POST /api/runs/{run}/wrap-up": TAKING_PART,
+    "POST /api/runs/{run}/regenerate": TAKING_PART,
+    "POST /api/runs/{run}/edit": TAKING_PART,
+    "POST /api/runs/{run}/select": TAKING_PART,
+    "PATCH /api/runs/{run}": TAKING_PART,
+    "DELETE /api/runs/{run}": TAKING_PART,
+    "POST /api/runs/{run}/stop": STOPPERS,
     "POST /api/agent/{agent}/abort": ANY_USER,
     "POST /api/stop-all": STAFF,
+    "DELETE /api/conversations/{chat}/members/{username}": OWNER,
+    "DELETE /api/conversations/{spare}": OWNER,
     "POST /chats/{chat}/delete": OWNER,
-    "POST /logout": (SIGN_IN,) * 4,
+    "POST /logout": (SIGN_IN,) * 6,
 }
 
 
-def outcome(client, method, path):
+def outcome(client, method, path, chat):
+    if method == "SOCKET":
+        return socket_outcome(client, chat)
     fields = {"text": "Hi", "title": "Hi", "new_agent": "assistant", "agentId": "assistant"}
-    body = {"json" if path.startswith("/api") else "data": fields} if method != "GET" else {}
-    with client.stream(method, path, **body) as response:
+    fields |= {"username": "dan", "member": "erin", "role": "watch"}
+    if method == "PATCH" and "conversations" in path:
+        fields = {"title": "Hi"}
+    is_json = path.startswith(("/api", "/v1"))
+    options = {"json" if is_json else "data": fields} if method != "GET" else {}
+    if path.startswith("/v1") and client.token:
+        options["headers"] = {"Authorization": f"Bearer {client.token}"}
+    with client.stream(method, path, **options) as response:
         if response.headers.get("Location", "").startswith("/login"):
             return SIGN_IN
         # A conflict or a complaint about the body comes only after the check of who is asking.
-        is_allowed = response.status_code < 400 or response.status_code in {409, 422}
-        return ALLOWED if is_allowed else response.status_code
+        status = response.status_code
+        return ALLOWED if status <= 400 or status in {409, 422} else status
 
 
-def test_each_route_admits_only_whom_it_should(visitor, bob, sam, alice, chat, answering):
+def socket_outcome(client, chat):
+    try:
+        with client.socket(f"conversation={chat}") as socket:
+            return 404 if socket.until(bool)["version"] is None else ALLOWED
+    except InvalidStatus as refusal:
+        return refusal.response.status_code
+
+
+def test_each_route_admits_only_whom_it_should(
+    visitor, bob, walt, tess, sam, alice, chat, answering
+):
     visitor.submit("/login")
-    clients = visitor, bob.site, sam.site, alice.site
-
-    document = Document.objects.create(agent_id="assistant", name="a.txt", file="a", state="ready")
+    visitor.token, clients = None, [visitor]
+    for person in (bob, walt, tess, sam, alice):
+        person.site.token = Token.objects.issue(person.user)
+        clients.append(person.site)
+    others = [User.objects.create_user(name) for name in ("dan", "erin")]
+    for user in (walt.user, tess.user, *others):
+        role = "take_part" if user == tess.user else "watch"
+        Member.objects.create(conversation_id=chat, user=user, role=role)
+    sent, unsent = (
+        Attachment.objects.create(
+            uploader=alice.user, conversation_id=pk, size=1, file=ContentFile(b"a", "a")
+        )
+        for pk in (chat, None)
+    )
     ids = {
         "chat": chat,
+        "spare": alice.api.new_conversation(),
         "run": answering[0],
         "step": Step.objects.get().pk,
-        "document": document.pk,
+        "document": Document.objects.create(agent_id="assistant", file="a", state="ready").pk,
+        "provider": Provider.objects.create(kind="environment").pk,
+        "attachment": sent.pk,
+        "unsent": unsent.pk,
     }
-
-    ids["provider"] = Provider.objects.create(kind="environment").pk
 
     found = {}
     for route in ROUTES:
-        filled = route.format(**ids, agent="assistant", token="guess", username="bob")
-        found[route] = tuple(outcome(client, *filled.split()) for client in clients)
+        filled = route.format(**ids, agent="assistant", token="guess", username="dan")
+        found[route] = tuple(outcome(client, *filled.split(), chat) for client in clients)
 
     assert found == ROUTES
 
@@ -142,6 +201,11 @@ def paths_in(patterns, prefix="/"):
 
 
 def test_no_route_is_missing_from_the_table():
-    served = {re.sub("<.*?>", "*", path) for path in paths_in(get_resolver().url_patterns)}
+    served = {
+        re.sub("<.*?>", "*", path)
+        for path in paths_in([*get_resolver().url_patterns, *socket_routes])
+    }
 
-    assert served - {"/api/"} == {re.sub("{.*?}", "*", route.split()[1]) for route in ROUTES}
+    assert served - {"/api/", "/v1/"} == {
+        re.sub("{.*?}", "*", route.split()[1]) for route in ROUTES
+    }

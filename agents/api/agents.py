@@ -1,6 +1,6 @@
 from collections.abc import Container, Iterable
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.db import transaction
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
@@ -56,7 +56,7 @@ async def abort_agent(request: HttpRequest, agentId: str) -> schemas.AbortResult
 
 def _list(user: User) -> schemas.AgentList:
     statuses = agent_statuses(user)
-    prefetch_related_objects([entry.agent for entry in statuses], "delegates")
+    prefetch_related_objects([entry.agent for entry in statuses], "delegates", "groups")
     return schemas.AgentList(agents=[schemas.Agent.of(s.agent, s.status) for s in statuses])
 
 
@@ -70,6 +70,8 @@ def _create(body: schemas.NewAgent) -> schemas.Agent:
     _check_known("tools", tools, tool_choices())
     _check_known("approvals", body.approvals, tools)
     _check_known("delegates", body.delegates, [body.id, *Agent.objects.in_bulk(body.delegates)])
+    groups = Group.objects.in_bulk(body.groups, field_name="name")
+    _check_known("groups", body.groups, groups)
     agent = Agent.objects.create(
         **body.model_dump(include={"id", "name", "description", "instructions", "model"}),
         **(body.limits.model_dump(exclude_none=True) if body.limits else {}),
@@ -78,6 +80,7 @@ def _create(body: schemas.NewAgent) -> schemas.Agent:
         tools=tools,
         approvals=body.approvals,
     )
+    agent.groups.set(groups.values())
     agent.delegates.set(Agent.objects.filter(pk__in=body.delegates))
     return schemas.Agent.of(agent, ComputeStatus.IDLE)
 

@@ -1,5 +1,6 @@
 """Who is asking: a bearer token, or a session with its CSRF token."""
 
+import asyncio
 from typing import cast
 
 from django.conf import settings
@@ -33,8 +34,12 @@ class SessionAuth(APIKeyCookie):
         user = await db.read(get_user, request) if key else None
         if not isinstance(user, User):
             return None
-        request.body  # noqa: B018  Cached now, since the CSRF check may consume a form.
-        if check_csrf(request):
+        if request.path.endswith("/upload"):  # The check parses the form, which may be large.
+            is_forged = await asyncio.to_thread(check_csrf, request)
+        else:
+            request.body  # noqa: B018  Cached now, since the check may consume a form.
+            is_forged = check_csrf(request)
+        if is_forged:
             raise Refusal(403, "csrf_failed", "The CSRF token is missing or old. Reload the page.")
         return user
 

@@ -43,3 +43,12 @@ def documented(schema: type[BaseModel], *, optional: bool = False) -> dict[str, 
     types = ["application/json", *([FORM] if optional else [])]
     content = {name: {"schema": schema.model_json_schema()} for name in types}
     return {"requestBody": {"required": not optional, "content": content}}
+
+
+_FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
+A_FILE = {
+    "requestBody": {
+        "required": True,
+        "content": {MULTIPART: {"schema": _FILE | {"required": ["file"]}}},
+    }
+}

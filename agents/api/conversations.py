@@ -1,4 +1,5 @@
 import asyncio
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest, StreamingHttpResponse
@@ -10,6 +11,8 @@ from agents.api import schemas
 from agents.api.auth import caller
 from agents.api.bodies import documented, read_json
 from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
+from agents.chats.listing import place_of
+from agents.errors import Refusal
 from agents.models import Agent, Conversation
 from agents.runner import controls
 from agents.runner.feed import add_unsaved_text
@@ -21,6 +24,8 @@ from agents.runs.turns import turns_of
 
 router = Router(tags=["conversations"], by_alias=True)
 
+MAX_TURNS_A_PAGE = 1000
+
 
 @router.post(
     "/conversations",
@@ -28,23 +33,37 @@ router = Router(tags=["conversations"], by_alias=True)
     openapi_extra=documented(schemas.NewConversation),
 )
 async def create_conversation(request: HttpRequest) -> Status[schemas.Conversation]:
-    agent = await db.read(Agent.objects.find, read_json(request, schemas.NewConversation).agent_id)
-    conversation = await db.write(Conversation.objects.create, owner=caller(request), agent=agent)
+    body, user = read_json(request, schemas.NewConversation), caller(request)
+    agent = await db.read(Agent.objects.usable_by(user).find, body.agent_id)
+    conversation = await db.write(
+        Conversation.objects.create, owner=user, agent=agent, wants_title=body.auto_title
+    )
     return Status(201, schemas.Conversation.of(conversation, []))
 
 
 @router.get("/conversations/{id}", response={200: schemas.Conversation, codes_4xx: schemas.Error})
-async def get_conversation(request: HttpRequest, id: str) -> schemas.Conversation:
-    return await read_conversation(caller(request), id)
+async def get_conversation(
+    request: HttpRequest, id: str, limit: int | None = None, before: UUID | None = None
+) -> schemas.Conversation:
+    """Whole, or its last `limit` turns, or those `before` a question."""
+    if limit is not None and not 1 <= limit <= MAX_TURNS_A_PAGE:
+        raise Refusal(422, "invalid_request", f"limit must be from 1 to {MAX_TURNS_A_PAGE:,}.")
+    return await read_conversation(caller(request), id, limit, before)
 
 
-async def read_conversation(user: User, pk: object) -> schemas.Conversation:
-    conversation = await db.read(Conversation.objects.visible_to(user).find, pk)
-    turns = await db.read_slowly(turns_of, conversation)
-    await db.read_slowly(add_versions, conversation, turns)
-    add_unsaved_text(current_runner(), turns)
-    queue = await db.read(lambda: list(queue_of(conversation.pk)))
-    return schemas.Conversation.of(conversation, turns, queue)
+async def read_conversation(
+    user: User, pk: object, limit: int | None = None, before: UUID | None = None
+) -> schemas.Conversation:
+    def read() -> schemas.Conversation:
+        conversation = Conversation.objects.visible_to(user).select_related("owner").find(pk)
+        turns = turns_of(conversation, last=limit, before=before)
+        add_versions(conversation, turns)
+        add_unsaved_text(current_runner(), turns)
+        queue, members = queue_of(conversation.pk), conversation.members.select_related("user")
+        described = schemas.Conversation.of(conversation, turns, list(queue), list(members))
+        return described.model_copy(update={"place": place_of(user, conversation)})
+
+    return await db.read_slowly(read)
 
 
 @router.post(
@@ -60,7 +79,14 @@ async def send_message(
     is_streamed = "text/event-stream" in request.headers.get("Accept", "").lower()
     # The request's task ends with its connection, even before the first event has been sent.
     tether = asyncio.current_task() if is_streamed and body.on_disconnect == "stop" else None
-    send = Send(caller(request), id, body.text, body.client_id or "", when_busy=body.when_busy)
+    send = Send(
+        caller(request),
+        id,
+        body.text,
+        body.client_id or "",
+        when_busy=body.when_busy,
+        attachments=body.attachments,
+    )
     run = await controls.send(send, tether=tether)
     if is_streamed:
         return stream_of(request, await read_run(caller(request), run.pk), sse.Cursor())

@@ -35,16 +35,19 @@ def install_error_handlers(api: NinjaAPI) -> None:
 
 
 def respond(request: HttpRequest, error: object) -> HttpResponse:
-    refusal = _as_refusal(error)
-    headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
+    refusal = refusal_of(error)
+    return JsonResponse(refusal.to_json(), status=refusal.status, headers=headers_for(error))
+
+
+def headers_for(error: object) -> dict[str, str]:
     if isinstance(error, Throttled):
-        headers["Retry-After"] = str(math.ceil(error.wait or 1))
-    elif refusal.status == 503:
-        headers["Retry-After"] = "1"
-    return JsonResponse(refusal.to_json(), status=refusal.status, headers=headers)
+        return {"Retry-After": str(math.ceil(error.wait or 1))}
+    return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(
+        refusal_of(error).status, {}
+    )
 
 
-def _as_refusal(error: object) -> Refusal:
+def refusal_of(error: object) -> Refusal:
     match error:
         case Refusal():
             return error

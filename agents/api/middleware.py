@@ -21,18 +21,21 @@ def straight_to_api(get_response: Handler) -> Handler:
     session_store = import_module(settings.SESSION_ENGINE).SessionStore
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
-        match = resolve(request.path_info) if request.path_info.startswith("/api/") else None
+        is_api = request.path_info.startswith(("/api/", "/v1/"))
+        match = resolve(request.path_info) if is_api else None
         if not match or not iscoroutinefunction(match.func):
             return await get_response(request)
         request.get_host()  # Refuses a host that is not allowed.
         request.session = session_store(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
         response: HttpResponseBase = await match.func(request, **match.kwargs)
-        if response.status_code == 405:  # Which Ninja answers in plain text.
+        if (
+            response.status_code == 405 and "Allow" in response
+        ):  # Which Ninja answers in plain text.
             allowed = response["Allow"]
             response = respond(request, Refusal(405, "method_not_allowed", f"Use {allowed}."))
             response["Allow"] = allowed
         response["X-Content-Type-Options"] = "nosniff"
-        response["Cache-Control"] = "no-store"
+        response.setdefault("Cache-Control", "no-store")
         return response
 
     return middleware

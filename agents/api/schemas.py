@@ -79,6 +79,7 @@ class NewAgent(Schema):
     tools: Names = Field([], description="Tools' names, and `mcp:ID` for an MCP server's.")
     approvals: Names = Field([], description="Those of `tools` whose calls wait for approval.")
     delegates: Names = Field([], description="Agents' ids. It may name itself.")
+    groups: Names = Field([], description="Groups' names. With none, everybody may use it.")
     limits: Limits | None = None
 
 
@@ -89,6 +90,7 @@ class Agent(Schema):
     on_stop: str | None
     tools: list[str]
     delegates: list[str]
+    groups: list[str]
     limits: Limits
 
     @classmethod
@@ -100,6 +102,7 @@ class Agent(Schema):
             on_stop=agent.on_stop or None,
             tools=agent.tools,
             delegates=[delegate.pk for delegate in agent.delegates.all()],
+            groups=[group.name for group in agent.groups.all()],
             limits=Limits.model_validate(agent),
         )
 
@@ -110,6 +113,19 @@ class AgentList(Schema):
 
 class NewConversation(Schema):
     agent_id: Text = Field(max_length=50)
+    auto_title: bool = Field(False, description="Have the model write a title, in the first run.")
+
+
+class Attachment(Schema):
+    id: UUID
+    name: str
+    size: int
+    image_type: str = Field(description="Empty for a document.")
+
+
+class Member(Schema):
+    user: str
+    role: models.Member.Role
 
 
 class Message(Schema):
@@ -122,14 +138,20 @@ class Message(Schema):
     versions: list[UUID] = Field(
         default=[], description="A question's: the run of each of its versions."
     )
+    author: str | None = Field(default=None, description="A question's.")
+    files: list[Attachment] = Field(default=[], serialization_alias="attachments")
 
     @classmethod
-    def all_in(cls, turn: Turn) -> Iterator[Self]:
-        yield cls.model_validate(turn.question).model_copy(update={"versions": turn.versions})
+    def all_in(cls, turn: Turn, owner: str) -> Iterator[Self]:
+        question = turn.question
+        extras = {"versions": turn.versions, "author": question.author or owner}
+        yield cls.model_validate(
+            {**vars(question), **extras, "files": list(question.attachments.all())}
+        )
         answers = {answer.step_id: answer for answer in turn.answers}
         for step in turn.run.steps.all():
             if (answer := answers.get(step.pk)) and (answer.text or answer.reasoning):
-                yield cls.model_validate(answer)
+                yield cls.model_validate({**vars(answer), "author": None})
             elif step.is_tool and step.ended_at and not step.parent_id:
                 state = _RESULT_STATES.get(step.state, models.Message.State.STOPPED)
                 yield cls(
@@ -155,16 +177,33 @@ class Conversation(Schema):
     title: str
     messages: list[Message]
     queue: list[Queued]
+    owner: str
+    members: list[Member]
+    place: models.Filing.Place | None = None
+    earlier: UUID | None = Field(default=None, description="Pass it as `before` for earlier turns.")
 
     @classmethod
     def of(
-        cls, conversation: models.Conversation, turns: list[Turn], queue: Sequence[models.Run] = ()
+        cls,
+        conversation: models.Conversation,
+        turns: list[Turn],
+        queue: Sequence[models.Run] = (),
+        members: Sequence[models.Member] = (),
     ) -> Self:
         return cls(
             id=conversation.pk,
             agent_id=conversation.agent_id,
             title=conversation.title,
-            messages=[message for turn in turns for message in Message.all_in(turn)],
+            messages=[
+                message
+                for turn in turns
+                for message in Message.all_in(turn, conversation.owner.username)
+            ],
+            owner=conversation.owner.username,
+            members=[
+                Member.model_validate({"user": m.user.username, "role": m.role}) for m in members
+            ],
+            earlier=turns[0].question.pk if turns and turns[0].question.parent_id else None,
             queue=[Queued(run_id=run.pk, text=run.question.text) for run in queue],
         )
 
@@ -176,6 +215,7 @@ class Wording(Schema):
 
 class NewMessage(Wording):
     client_id: str | None = Field(None, json_schema_extra={"maxLength": MAX_CLIENT_ID_LENGTH})
+    attachments: list[UUID] = Field([], description="Ids from /api/attachments/upload.")
     when_busy: WhenBusy = "reject"
     on_disconnect: Literal["stop", "continue"] = "stop"
 

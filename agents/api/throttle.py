@@ -22,3 +22,6 @@ class UserThrottle(BaseThrottle):
 
     def wait(self) -> float:
         return float(60 / settings.API_REQUESTS_PER_MINUTE)
+
+
+throttle = UserThrottle()

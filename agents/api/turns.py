@@ -12,9 +12,10 @@ from agents.api.conversations import read_conversation
 from agents.api.events import read_run
 from agents.runner import controls
 from agents.runner.lifecycle import current_runner
-from agents.runs import branching, shortcuts
+from agents.runs import branching, editing, shortcuts
 from agents.runs.admission import Start
 from agents.runs.continuing import Continue
+from agents.runs.sending import Retry
 
 router = Router(tags=["runs"], by_alias=True)
 
@@ -38,6 +39,19 @@ async def wrap_up_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]
 async def skip_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
     """Ends one tool call or nested agent. Its parent is told, and carries on."""
     await db.write(shortcuts.skip, caller(request), id, stepId)
+    return await read_run(caller(request), id)
+
+
+@router.post("/runs/{id}/retry", response=ACCEPTED)
+async def retry_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]:
+    """Asks a failed run's question again, from the start."""
+    return await _begin(Retry(caller(request), id))
+
+
+@router.post("/runs/{id}/discard", response=RUN)
+async def discard_answer(request: HttpRequest, id: str) -> schemas.Run:
+    """Removes what a stopped run had written."""
+    await db.write(editing.discard_answer, caller(request), id)
     return await read_run(caller(request), id)
 
 

@@ -3,9 +3,20 @@ from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, Swagger
 
-from agents.api import agents, conversations, errors, people, runs, staff, transfer, turns, usage
+from agents.api import (
+    agents,
+    attachments,
+    chats,
+    errors,
+    people,
+    runs,
+    staff,
+    transfer,
+    turns,
+    usage,
+)
 from agents.api.auth import BearerAuth, SessionAuth
-from agents.api.throttle import UserThrottle
+from agents.api.throttle import throttle
 from agents.errors import Refusal
 
 api = NinjaAPI(
@@ -13,11 +24,11 @@ api = NinjaAPI(
     description="Chat with agents, and stop them.",
     urls_namespace="api",
     auth=[BearerAuth(), SessionAuth()],
-    throttle=UserThrottle(),
+    throttle=throttle,
     docs=Swagger(settings={"validatorUrl": None}),
 )
 errors.install_error_handlers(api)
-for module in (agents, conversations, runs, turns, usage, staff, transfer, people):
+for module in (agents, chats, attachments, runs, turns, usage, staff, transfer, people):
     api.add_router("", module.router)
 
 

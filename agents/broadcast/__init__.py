@@ -51,6 +51,10 @@ def access_changed() -> None:
     _send(None, RUNNERS, {"type": "access.changed"})
 
 
+def allowance_changed() -> None:
+    _send(None, RUNNERS, {"type": "allowance.changed"})
+
+
 def tell_runner(worker_id: UUID | None, message: Message) -> None:
     """Tells one runner, or all of them, at once and whatever any transaction does."""
     _post(worker_id, worker_group(worker_id) if worker_id else RUNNERS, message)

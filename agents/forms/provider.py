@@ -16,7 +16,7 @@ from agents.runner.lifecycle import current_runner
 _OF_A_REMOTE = ["base_url", "api_key", "remove_key"]
 _OF_A_MODEL = [
     *("preset", "model", "embedding_model", "context_tokens", "input_price", "output_price"),
-    "can_call_tools",
+    *("can_call_tools", "can_see_images"),
 ]
 _OF_A_SERVER = [*_OF_A_MODEL, "headers", "remove_headers"]
 _TIMING = ["connect_timeout", "first_token_timeout", "silence_timeout", "max_retries"]

@@ -10,6 +10,8 @@ ChatMessage = dict[str, Any]
 
 # A key of our own on an assistant's tool turn: what its server sent that it may want back.
 REPLAY = "replay"
+# Another of our own, on a question: its images, as data URLs.
+IMAGES = "images"
 # Gemini's documented stand-in, for a call that another model made.
 FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 GO_ON = (
@@ -80,6 +82,12 @@ def _with_calls(
             yield _tool_turn(dialect, origin, message, ids)
         elif message["role"] == "tool":
             yield message | {"tool_call_id": ids[message["tool_call_id"]]}
+        elif IMAGES in message:
+            images = ({"type": "image_url", "image_url": {"url": url}} for url in message[IMAGES])
+            yield {
+                "role": "user",
+                "content": [{"type": "text", "text": message["content"]}, *images],
+            }
         elif message["role"] == "assistant" and dialect.needs_reasoning:
             yield message | {"reasoning_content": " "}
         else:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from agents.llm.dialect import GO_ON, REPLAY, ChatMessage
+from agents.llm.dialect import GO_ON, IMAGES, REPLAY, ChatMessage
 
 BYTES_PER_TOKEN = 4
+TOKENS_PER_IMAGE = 1000
 MAX_RESERVE_TOKENS = 4096
 # How much of a prompt to keep after an overflow: of what would just fit, or else of all of it.
 MARGIN = 0.75
@@ -17,9 +18,11 @@ BLIND_CUT = 0.5
 
 def estimate_tokens(parts: Iterable[dict[str, Any]]) -> int:
     """Of messages or tool definitions. Offline, since asking a tokenizer would delay Stop."""
-    values = [[value for name, value in part.items() if name != REPLAY] for part in parts]
+    parts = list(parts)
+    values = [[v for name, v in part.items() if name not in {REPLAY, IMAGES}] for part in parts]
+    for_images = sum(len(part.get(IMAGES, ())) for part in parts) * TOKENS_PER_IMAGE
     text = json.dumps(values, ensure_ascii=False) if values else ""
-    return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
+    return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN) + for_images
 
 
 def prompt_budget(context_tokens: int | None, max_output_tokens: int | None) -> float:

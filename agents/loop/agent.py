@@ -1,6 +1,7 @@
 """Model, tools, model again. Delegation is recursion."""
 
 from dataclasses import replace
+from functools import partial
 
 from agents import db
 from agents.errors import RunFailure, ToolError
@@ -8,6 +9,7 @@ from agents.llm.dialect import GO_ON, ChatMessage
 from agents.loop.context import AgentContext, Services
 from agents.loop.execution import Execution
 from agents.loop.model_call import call_model
+from agents.loop.title import while_titling
 from agents.loop.tool_calls import call_tools, resume_tools
 from agents.loop.toolbox import Toolbox, toolbox_for
 from agents.models import Agent, Step
@@ -19,17 +21,28 @@ CUT_SHORT = "[This was cut short by the token limit.]"
 
 async def answer(execution: Execution, services: Services) -> None:
     run = await execution.begin()
+    context = AgentContext(execution, services, run.agent, run.agent.max_depth)
+
+    def read_history() -> list[ChatMessage]:
+        provider = run.agent.effective_provider
+        return history_of(
+            run.conversation, can_see_images=bool(provider and provider.can_see_images)
+        )
+
     with execution.timed():
-        history = await db.read(history_of, run.conversation)
-        await converse(AgentContext(execution, services, run.agent, run.agent.max_depth), history)
+        conversing = partial(converse, context, await db.read(read_history))
+        # A title is not worth a stop at one of the run's own limits.
+        if run.conversation.wants_title and not execution.meter.is_limited:
+            await while_titling(context, conversing)
+        else:
+            await conversing()
 
 
 async def converse(context: AgentContext, history: list[ChatMessage]) -> str:
     agent = context.agent
     target = await context.services.targets.for_agent(agent)
     toolbox = await toolbox_for(context, target)
-    instructions = agent.instructions.strip()
-    messages = [*([{"role": "system", "content": instructions}] if instructions else []), *history]
+    messages = _instructed(agent, history)
     so_far = await _pick_up(context, toolbox, messages)
     if so_far.is_whole_answer:
         return so_far.text
@@ -45,9 +58,12 @@ async def converse(context: AgentContext, history: list[ChatMessage]) -> str:
             return f"{text}\n\n{CUT_SHORT}" if said.step.was_cut_short else text
         if wraps_up:
             raise RunFailure("round_limit", f"{agent.name} wanted tools instead of wrapping up.")
+        if limit := context.execution.meter.met:
+            await context.execution.stop_for(limit)
         if calls_left:
             steps = await call_tools(context, toolbox, said.calls, delegate)
             messages += tool_round(text, said.step.replay, steps)
+            target = await context.services.targets.afresh(target, agent)
     raise RunFailure(
         "round_limit", f"{agent.name} still wanted tools after {agent.max_rounds} model calls."
     )
@@ -63,13 +79,23 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
         raise ToolError(f"{agent.name} failed. {failure.message}") from None
 
 
+def _instructed(agent: Agent, history: list[ChatMessage]) -> list[ChatMessage]:
+    """In one message, which is all that some servers take."""
+    clients = [message["content"] for message in history[:1] if message["role"] == "system"]
+    instructions = "\n\n".join(filter(None, [agent.instructions.strip(), *clients]))
+    system = [{"role": "system", "content": instructions}] if instructions else []
+    return [*system, *history[len(clients) :]]
+
+
 async def _pick_up(context: AgentContext, toolbox: Toolbox, messages: list[ChatMessage]) -> Round:
     """In a continued run, completes this agent's earlier rounds and adds them to its messages."""
     if not context.execution.run.continues_id:
         return Round("")
     *earlier, last = rounds_of(context.execution.drafts, under=context.parent)
-    if earlier and not last.model_call:
-        await resume_tools(context, toolbox, [node.step for node in earlier[-1].calls], delegate)
+    if earlier and not last.text.strip():
+        # Once the model has been sent their results, only a nested agent is worth resuming.
+        calls = [n.step for n in earlier[-1].calls if n.step.delegate_id or not last.model_call]
+        await resume_tools(context, toolbox, calls, delegate)
     for each in earlier:
         messages += tool_round(each.text, each.replay, [node.step for node in each.calls])
     return last

@@ -15,14 +15,16 @@ READ_AFTER_SHARE = 1000
 class Meter:
     def __init__(self, agent: Agent) -> None:
         self._limits = limits_of(agent)
-        self._ended = Spend()
+        self._ended = NOTHING
         self._open: list[Step] = []
         self._allowance: list[Limit] = []
-        self._spent_at_reading = Spend()
+        self._spent_at_reading = NOTHING
+        # Set when staff have changed an allowance.
+        self.must_read = False
 
     @property
     def is_limited(self) -> bool:
-        return bool(self._limits or self._allowance)
+        return bool(self._limits or self._allowance or self.must_read)
 
     @property
     def spent(self) -> Spend:
@@ -36,6 +38,8 @@ class Meter:
 
     @property
     def is_stale(self) -> bool:
+        if self.must_read:
+            return True
         since = self.spent - self._spent_at_reading
         return since.tokens >= READ_AFTER_TOKENS and any(
             limit.left_after(NOTHING) - limit.left_after(since)
@@ -54,3 +58,4 @@ class Meter:
 
     def note_allowance(self, allowance: list[Limit], spent_then: Spend) -> None:
         self._allowance, self._spent_at_reading = allowance, spent_then
+        self.must_read = False

@@ -25,6 +25,8 @@ from agents.models import Step
 from agents.runs.limits import LimitMet
 from agents.runs.progress import Draft
 
+TITLE_TOKENS = 400  # Room for some reasoning.
+
 
 @dataclass(frozen=True)
 class Said:
@@ -40,14 +42,17 @@ async def call_model(
     toolbox: Toolbox,
     *,
     is_last: bool,
+    for_title: bool = False,
 ) -> Said:
     """Tool calls are returned only from a stream that ended well, so none is half received."""
     execution = context.execution
-    options: dict[str, Any] = {"model": target.model, **context.agent.sampling}
+    options: dict[str, Any] = {"model": target.model, **_sampling(context, for_title)}
     if toolbox.offered:
         options |= {"tools": toolbox.offered, **({"tool_choice": "none"} if is_last else {})}
     attempts = Attempts(target.endpoint, messages, options, target.provider.max_retries)
-    step = context.step(Step.Kind.MODEL, target.model, provider=target.provider)
+    step = context.step(
+        Step.Kind.MODEL, target.model, provider=target.provider, is_for_title=for_title
+    )
     step.input_price, step.output_price = target.provider.prices_of(target.model)
     step.note = _note(toolbox, attempts)
     async with slot_at(target.provider, execution, step), execution.running(step):
@@ -66,6 +71,16 @@ async def call_model(
             why = "reached its token limit" if step.was_cut_short else "finished"
             raise RunFailure("empty_answer", f"The model {why} without writing an answer.")
     return Said(step, reply.draft.text, calls)
+
+
+def _sampling(context: AgentContext, for_title: bool) -> dict[str, Any]:
+    """The agent's, under what a client asked for, which cannot lengthen its longest reply."""
+    own = context.agent.sampling
+    asked = {"max_tokens": TITLE_TOKENS} if for_title else context.execution.run.sampling
+    if context.parent or not asked:
+        return own
+    longest = [each["max_tokens"] for each in (own, asked) if "max_tokens" in each]
+    return own | asked | ({"max_tokens": min(longest)} if longest else {})
 
 
 async def _admit(execution: Execution, step: Step, attempts: Attempts) -> Draft:

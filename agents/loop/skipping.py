@@ -7,6 +7,10 @@ import anyio
 
 from agents.models import Step
 
+SKIPPED = "The user skipped this call. Carry on without it, and do not try it again unless asked."
+WRAPPED_UP = "The user ended this call, and wants a last answer now from what you already know."
+FINDINGS_LENGTH = 18_000
+
 
 class CallScopes:
     def __init__(self) -> None:
@@ -31,11 +35,26 @@ class CallScopes:
 
     def is_skipped(self, step: Step) -> bool:
         """Itself, or a call that it works under."""
-        return not self._skipped.isdisjoint([step.pk, *self.calls_above(step)])
+        return not self._skipped.isdisjoint([step.pk, *self._calls_above(step)])
 
-    def calls_above(self, step: Step) -> list[UUID]:
+    def _calls_above(self, step: Step) -> list[UUID]:
         above, parent = [], step.parent_id
         while parent:
             above.append(parent)
             parent = self._parents.get(parent)
         return above
+
+
+def result_of_skip(call: Step, below: list[Step], *, wraps_up: bool) -> str:
+    """What its parent is told. `below` is what a nested agent did under it."""
+    words = [WRAPPED_UP if wraps_up else SKIPPED, "" if call.delegate_id else call.result]
+    acted = (step for step in below if step.acted and not (step.read_only or step.delegate_id))
+    if names := ", ".join(dict.fromkeys(step.name for step in acted)):
+        words.append(f"Its agent had called {names}, which may have had effects.")
+    known = [s.result for s in below if s.result and (s.state == Step.State.DONE or not s.is_tool)]
+    if wraps_up and known:
+        words += [
+            "Its agent had so far:",
+            *(text[: FINDINGS_LENGTH // len(known)] for text in known),
+        ]
+    return "\n\n".join(filter(None, words))

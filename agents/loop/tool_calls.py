@@ -15,9 +15,11 @@ from agents.llm.tool_calls import ToolCall
 from agents.loop.approval import is_approved
 from agents.loop.context import AgentContext
 from agents.loop.execution import Execution, end_step
+from agents.loop.skipping import WRAPPED_UP, result_of_skip
 from agents.loop.toolbox import Toolbox
 from agents.models import Agent, Step
 from agents.runs.history import parse_arguments
+from agents.runs.rounds import node_of
 from agents.runs.settling import interrupted_result
 from agents.tools import Tool, ToolContext, ToolResult
 from agents.tools.leash import GRACE_SECONDS, Leash
@@ -31,8 +33,6 @@ MAX_SOURCES = 20
 DENIED = "The user denied this call, so it was not run. Do not try it again unless asked."
 NOT_REPEATED = "The user chose not to repeat it. Do not try it again unless asked."
 ASKING_AGAIN = "It was interrupted, and may already have had its effects. Approving repeats it."
-SKIPPED = "The user skipped this call. Carry on without it, and do not try it again unless asked."
-WRAPPED_UP = "The user ended this call, and wants a last answer now from what you already know."
 
 Delegate = Callable[[AgentContext, Step, Agent, str], Awaitable[str]]
 Work = Callable[[], Awaitable[None]]
@@ -53,9 +53,16 @@ async def resume_tools(
     context: AgentContext, toolbox: Toolbox, steps: list[Step], delegate: Delegate
 ) -> None:
     """Of an earlier run's calls, only those that were interrupted are made again."""
+    interrupted = [
+        step
+        for step in steps
+        if (step.was_interrupted or (step.delegate_id and step.state == Step.State.FAILED))
+        and step.decision != Step.Decision.SKIPPED
+    ]
     if context.execution.calls.wraps_up:
+        for step in interrupted:
+            _tell_of_skip(context.execution, step)
         return
-    interrupted = [s for s in steps if s.was_interrupted and s.decision != Step.Decision.SKIPPED]
     for step in interrupted:
         step.state, step.result, step.note = Step.State.RUNNING, "", ""
         step.started_at, step.ended_at, step.is_inherited = timezone.now(), None, False
@@ -72,7 +79,8 @@ async def _run_side_by_side(
                 raise ToolError(f"Not run: at most {MAX_CALLS_AT_ONCE} calls can be made at once.")
             planned.append((step, _plan(context, toolbox, step, delegate)))
         except ToolError as error:
-            _fail(step, error)
+            earlier = f" {interrupted_result(had_acted=True)}" if step.acted else ""
+            _fail(step, ToolError(f"{error}{earlier}"))
     await context.execution.admit(*new)
     async with anyio.create_task_group() as tasks:
         for step, work in planned:
@@ -96,6 +104,8 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
     if step.acted and not tool.read_only:
         step.state, step.note = Step.State.AWAITING_APPROVAL, ASKING_AGAIN
     elif tool.needs_approval:
+        if context.execution.run.sampling is not None:
+            raise ToolError("Not run: it needs approval, which this client has no way to give.")
         step.state = Step.State.AWAITING_APPROVAL
     return partial(_use, context, step, tool, arguments)
 
@@ -127,17 +137,12 @@ async def _carry_out(context: AgentContext, step: Step, work: Work) -> None:
 
 
 def _tell_of_skip(execution: Execution, call: Step) -> None:
-    below = [d.step for d in execution.drafts if call.pk in execution.calls.calls_above(d.step)]
+    below = [node.step for node in node_of(call, execution.drafts).walk()][1:]
     for step in below:
         end_step(step, Step.State.SKIPPED)  # If it was admitted and never began.
-    words = [WRAPPED_UP if execution.calls.wraps_up else SKIPPED]
-    if not call.delegate_id:
-        words.append(call.result)
-    elif execution.calls.wraps_up:
-        known = (s.result for s in below if s.state == Step.State.DONE or not s.is_tool)
-        words += ["Its agent had so far:", *filter(None, known)]
-    _keep(call, ToolResult("\n\n".join(words)))
-    execution.mark_unsaved(call)
+    if not call.result.startswith(WRAPPED_UP):
+        _keep(call, ToolResult(result_of_skip(call, below, wraps_up=execution.calls.wraps_up)))
+        execution.mark_unsaved(call)
 
 
 async def _delegate(converse: Callable[[], Awaitable[str]], step: Step) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 
 from agents import db
 from agents.errors import RunFailure, ToolError
@@ -55,7 +56,7 @@ def tool_choices() -> dict[str, str]:
 
 async def toolbox_for(context: AgentContext, target: Target) -> Toolbox:
     agent = context.agent
-    toolbox, servers = await db.read(_stored_tools, agent)
+    toolbox, servers = await db.read(_stored_tools, agent, context.execution.run.user)
     if not target.endpoint.can_call_tools and (toolbox.names or servers):
         return Toolbox(note=f"{agent.name}'s model cannot call tools, so it works without them.")
     for server in servers:
@@ -68,8 +69,9 @@ async def toolbox_for(context: AgentContext, target: Target) -> Toolbox:
     return toolbox
 
 
-def _stored_tools(agent: Agent) -> tuple[Toolbox, list[McpServer]]:
-    toolbox = Toolbox(delegates={a.pk: a for a in agent.delegates.select_related("provider")})
+def _stored_tools(agent: Agent, user: User) -> tuple[Toolbox, list[McpServer]]:
+    delegates = Agent.objects.usable_by(user).filter(agent=agent).select_related("provider")
+    toolbox = Toolbox(delegates={delegate.pk: delegate for delegate in delegates})
     servers = []
     for name in agent.tools:
         if tool := python_tools().get(name):

@@ -96,6 +96,8 @@ class Run(UUIDModel):
     version = models.PositiveIntegerField(default=0)
     # Not a key: the two are deleted together, and a chain of them would be walked one by one.
     continues_id = models.UUIDField(null=True)
+    # The run whose finishing gave this one its turn.
+    released_by = models.UUIDField(null=True)
     wraps_up = models.BooleanField(default=False)
     # From a client of /v1, for the calls of the run's own agent. Null for any other run.
     sampling = models.JSONField(null=True)

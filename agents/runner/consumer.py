@@ -23,7 +23,7 @@ from agents.runner.mirror import Mirrors
 from agents.runner.presence import Presence
 from agents.runner.relay import Relays
 from agents.runs.admission import Start
-from agents.runs.holding import Release, withdraw
+from agents.runs.holding import withdraw
 from agents.runs.limits import Limit
 from agents.runs.stopping import StopRequest, request_stop
 from agents.tools.leash import GRACE_SECONDS
@@ -92,8 +92,7 @@ class Runner(AsyncConsumer):
 
             job = self.jobs[run_id] = Job(Execution(run_id, self.worker, stop_for))
             job.heeded_version = version
-            self.spawn(job.run(self.services)).add_done_callback(lambda _: self._drop(run_id))
-            metrics.LIVE_RUNS.inc()
+            self.spawn(self._see_through(job))
             if self.hurry.is_set():
                 stop_for(Stop.Reason.SHUTDOWN)
 
@@ -109,6 +108,7 @@ class Runner(AsyncConsumer):
         if not run_ids and not request.action:
             return []
         stopped = await asyncio.shield(self.halt(run_ids, request))
+        run_ids = {*run_ids, *stopped}
         with anyio.move_on_after(SETTLE_WAIT_SECONDS):
             for job in self._jobs_of(run_ids):
                 await job.settled.wait()
@@ -163,6 +163,11 @@ class Runner(AsyncConsumer):
         self.access_changes += 1
         self.wake_viewers()
 
+    async def allowance_changed(self, message: dict[str, str]) -> None:
+        for job in self.jobs.values():
+            if job.execution.drafts:
+                job.execution.meter.must_read = True
+
     async def model_changed(self, message: dict[str, str]) -> None:
         targets = self.services.targets
         if message["from"] != str(self.worker):
@@ -174,6 +179,8 @@ class Runner(AsyncConsumer):
     async def drain(self, patience: float = 0) -> None:
         """Accepts no more runs, gives those that are live time to finish, and stops the rest."""
         self.is_closing = True
+        for job in self.jobs.values():
+            job.may_release = False
         with anyio.move_on_after(patience):
             while (self.jobs or self.accepting) and not self.hurry.is_set():  # noqa: ASYNC110
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
@@ -196,10 +203,14 @@ class Runner(AsyncConsumer):
         if error and not isinstance(error, (Refusal, *db.EXPLAINED)):
             logger.error("runner task failed", exc_info=error)
 
-    def _drop(self, run_id: UUID) -> None:
-        metrics.LIVE_RUNS.dec()
-        if held := self.jobs.pop(run_id).next_held:  # It stays held if it is refused.
-            self.spawn(self.submit(Release(held.user, held.pk)))
+    async def _see_through(self, job: Job) -> None:
+        try:
+            with metrics.LIVE_RUNS.track_inprogress():
+                await job.run(self.services)
+        finally:
+            del self.jobs[job.execution.run_id]
+        if job.released:
+            self.start(job.released.pk, job.released.version)
 
     def _why_no_room(self) -> Refusal | None:
         if self.is_closing:

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 
 from agents import db
 from agents.errors import Refusal
-from agents.models import Agent, AuditEntry, Partial, Run, Stop
+from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop
 from agents.runner.lifecycle import current_runner
 from agents.runs import shortcuts
 from agents.runs.admission import BUSY
@@ -25,7 +25,7 @@ INTERRUPTIONS = 3
 async def stop_run(user: User, run_id: object, partial: str | None = None) -> bool:
     """Stops this run alone. Returns whether it was this request that stopped it."""
     request = StopRequest(by=user, partial=partial)
-    run = await db.read(Run.objects.visible_to(user).only("pk").find, run_id)
+    run = await db.read(Run.objects.stoppable_by(user).only("pk").find, run_id)
     return bool(await current_runner().stop([run.pk], request))
 
 
@@ -70,3 +70,10 @@ async def wrap_up(user: User, run_id: object, *, stop_if_abandoned: bool = False
         return live_id
     run = await current_runner().submit(Continue(user, run_id, stop_if_abandoned, wraps_up=True))
     return run.pk
+
+
+async def delete_conversation(user: User, conversation_id: object) -> None:
+    conversation = await db.read(Conversation.objects.owned_by(user).find, conversation_id)
+    live = Run.objects.live().filter(conversation=conversation).values_list("pk", flat=True)
+    await current_runner().stop(await db.read(list, live), StopRequest(by=user))
+    await db.write(conversation.delete)

@@ -36,7 +36,9 @@ class Job:
         self.heeded_version = 0
         # What it was doing when it was cancelled.
         self.phase: Phase | None = None
-        self.next_held: Run | None = None
+        # Whether finishing may give a held run its turn, and the one that it gave it to.
+        self.may_release = True
+        self.released: Run | None = None
         # For its viewers, while its work has ended and the database cannot be told.
         self.why_unsaved: Problem | None = None
         self._why_cancelled = HALTED
@@ -47,6 +49,7 @@ class Job:
         if stop_record:
             self._stop_records.append(stop_record)
         self.phase = self.phase or phase_of(draft.step for draft in self.execution.drafts)
+        self.may_release = False
         self.execution.scope.cancel()
         self.execution.lines.hang_up()
 
@@ -98,7 +101,9 @@ class Job:
         run_id, worker = self.execution.run_id, self.execution.worker
         try:
             unsaved = self.execution.unsaved
-            self.next_held = await db.write(settle, run_id, worker, unsaved, failure, self.phase)
+            self.released = await db.write(
+                settle, run_id, worker, unsaved, failure, self.phase, lambda: self.may_release
+            )
         except db.OUTAGE:
             raise
         except Exception:  # Its steps will never save, and must not keep the run live for ever.

@@ -11,6 +11,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents import db, metrics
+from agents.chats.finding import index_messages
+from agents.chats.uploads import forgotten
 from agents.knowledge.indexing import index_pending
 from agents.local.status import Phase
 from agents.models import Document, McpServer, Provider, Run, Stop
@@ -149,6 +151,15 @@ async def follow_model_choice(runner: Runner) -> None:
             local_model.start(provider.gguf_path)
 
 
+async def index_finished_messages(runner: Runner) -> None:
+    await index_messages()
+
+
+async def delete_forgotten_uploads(runner: Runner) -> None:
+    if await db.read(forgotten().exists):
+        await db.write(forgotten().delete)
+
+
 SECONDS_BETWEEN: dict[Chore, float] = {
     obey_database: 0.5,
     save_text: 1,
@@ -158,7 +169,9 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     close_unstarted_runs: 5,
     follow_model_choice: 5,
     measure_loop_lag: 0.15,
+    index_finished_messages: 10,
     keep_streams_alive: 15,
+    delete_forgotten_uploads: 600,
     end_unused_mcp_servers: 15,
 }
 

@@ -1,5 +1,6 @@
 """What every new run must pass, and how it then joins its conversation."""
 
+from decimal import Decimal
 from typing import Protocol
 from uuid import UUID
 
@@ -7,8 +8,9 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from agents.errors import Refusal
-from agents.models import Conversation, Message, Run
-from agents.runs.limits import first_met, standing_of
+from agents.llm.window import estimate_tokens
+from agents.models import Agent, Conversation, Message, Run, Step
+from agents.runs.limits import NOTHING, Spend, first_met, standing_of
 from agents.runs.oversight import is_paused
 from agents.runs.text import title_from
 from agents.runs.versions import publish_change
@@ -27,14 +29,28 @@ class Start(Protocol):
         return None
 
 
-def refuse_unless_free_to_spend(user: User) -> None:
+def refuse_unless_free_to_spend(user: User, question: Message | None = None) -> None:
     if not user.is_active:
         raise Refusal(401, "not_signed_in", "Your account has been deactivated.")
     if is_paused():
         raise Refusal(503, "paused", "Staff have paused new work. Try again later.")
-    if limit := first_met(standing_of(user.pk)):
+    standing = standing_of(user.pk)
+    if limit := first_met(standing, _least_prompt(question) if standing and question else NOTHING):
         when = "at midnight UTC" if limit.name.startswith("daily") else "on the 1st, UTC"
-        raise Refusal(429, "budget_exceeded", f"You have used up {limit}. It starts afresh {when}.")
+        lack = "You have used up" if limit.left_after(NOTHING) <= 0 else "This would not fit in"
+        raise Refusal(429, "budget_exceeded", f"{lack} {limit}. It starts afresh {when}.")
+
+
+def _least_prompt(question: Message) -> Spend:
+    """The question, after what the answer before it was asked with and wrote."""
+    agent, before = question.conversation.agent, Step.objects.filter(message=question.parent_id)
+    earlier = before.first() if question.parent_id else None
+    texts = [question.text, *([] if earlier else [agent.instructions])]
+    tokens = estimate_tokens({"role": "user", "content": text} for text in texts if text)
+    tokens += earlier.tokens if earlier else 0
+    provider = agent.effective_provider
+    cost = provider and provider.cost_of(agent.model or provider.default_model, tokens, 0)
+    return Spend(tokens, cost or Decimal())
 
 
 def is_busy(conversation: Conversation) -> bool:
@@ -48,9 +64,8 @@ def refuse_if_busy(conversation: Conversation) -> None:
 
 def locked_run(user: User, run_id: object) -> Run:
     """A run of a conversation in which the user takes part, locked and read afresh."""
-    runs = Run.objects.joined_by(user)
-    runs.filter(pk=runs.find(run_id).pk).lock()
-    return runs.select_related("conversation__leaf", "question").find(run_id)
+    Run.objects.filter(pk=Run.objects.visible_to(user).find(run_id).pk).lock()
+    return Run.objects.joined_by(user).select_related("conversation__leaf", "question").find(run_id)
 
 
 def is_last_on_thread(run: Run) -> bool:
@@ -60,6 +75,10 @@ def is_last_on_thread(run: Run) -> bool:
 
 def store(run: Run, question: Message) -> None:
     conversation = question.conversation
+    if not Agent.objects.usable_by(run.user).filter(pk=conversation.agent_id).exists():
+        raise Refusal(403, "agent_not_allowed", "You are in no group that may use this agent.")
+    if question._state.adding:
+        question.author = run.user.username
     # The two rows refer to each other, which is sound because keys are checked at commit.
     run.conversation, run.agent_id, run.question = conversation, conversation.agent_id, question
     question.run = run
@@ -69,7 +88,7 @@ def store(run: Run, question: Message) -> None:
 
 def enter(run: Run, question: Message, **changes: object) -> Run:
     """Stores the run, and makes its question the end of the thread."""
-    refuse_unless_free_to_spend(run.user)
+    refuse_unless_free_to_spend(run.user, question)
     store(run, question)
     title = question.conversation.title or title_from(question.text)
     changes = {"leaf": question, "title": title, "updated_at": timezone.now(), **changes}

@@ -2,23 +2,19 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from agents.errors import Refusal
 from agents.models import Conversation, Message, Run
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.text import MAX_MESSAGE_LENGTH, check_text
-from agents.runs.turns import Turn
-from agents.runs.versions import publish_change
-
-# Pages that show an older version than this must draw the whole thread again.
-_RETHREADED: dict[str, Any] = {"rethreaded_at_version": F("version") + 1}
+from agents.runs.turns import BATCH, Turn
+from agents.runs.versions import publish_change, redrawn
 
 
 @dataclass(frozen=True)
@@ -44,7 +40,9 @@ class Revise(Start):
             text=self.text or first.text,
         )
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
-        return admission.enter(run, question, **_RETHREADED)
+        admission.enter(run, question, **redrawn())
+        question.attachments.set(first.attachments.all())
+        return run
 
 
 @transaction.atomic
@@ -58,12 +56,16 @@ def select(user: User, run_id: object) -> UUID:
     leaf = run.question_id
     while leaf in latest_child:
         leaf = latest_child[leaf]
-    publish_change(run.conversation_id, leaf=leaf, **_RETHREADED)
+    publish_change(run.conversation_id, leaf=leaf, **redrawn())
     return run.conversation_id
 
 
 def add_versions(conversation: Conversation, turns: list[Turn]) -> None:
     asked = conversation.messages.filter(role=Message.Role.USER).exclude(run__state=Run.State.HELD)
+    if len(turns) < BATCH:
+        parents = [turn.question.parent_id for turn in turns]
+        beside = Q(parent__in=parents) | (Q(parent=None) if None in parents else Q())
+        asked = asked.filter(beside)
     siblings: dict[UUID | None, list[UUID]] = defaultdict(list)
     for parent_id, run_id in asked.values_list("parent", "run") if turns else ():
         siblings[parent_id].append(run_id)

@@ -26,7 +26,7 @@ class Continue(Start):
     def accept(self, worker: UUID) -> Run:
         earlier = admission.locked_run(self.user, self.run_id)
         if earlier.state == Run.State.HELD and not self.wraps_up:
-            return Release(self.user, earlier.pk).accept(worker)
+            return Release(self.user, earlier.pk, self.stop_if_abandoned).accept(worker)
         admission.refuse_if_busy(earlier.conversation)
         if not (earlier.is_unfinished and admission.is_last_on_thread(earlier)):
             message = "Only the last answer can be continued, and only if it is unfinished."
@@ -35,7 +35,7 @@ class Continue(Start):
             user=self.user,
             worker=worker,
             stop_if_abandoned=self.stop_if_abandoned,
-            wraps_up=self.wraps_up,
+            wraps_up=self.wraps_up or earlier.wraps_up,
             continues_id=earlier.pk,
         )
         admission.enter(run, earlier.question, leaf=earlier.conversation.leaf)

@@ -8,21 +8,29 @@ from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.models import Conversation, Message, Partial, Run, Step, Stop
-from agents.runs.text import MAX_TITLE_LENGTH, check_text
+from agents.runs.admission import locked_run
+from agents.runs.text import MAX_TITLE_LENGTH, check_text, title_from
 from agents.runs.versions import publish_change
 
 
 @transaction.atomic
-def rename(user: User, conversation_id: UUID, title: str) -> None:
+def rename(user: User, conversation_id: object, title: str) -> None:
     conversation = Conversation.objects.owned_by(user).find(conversation_id)
     title = check_text(" ".join(title.split()), "The title", MAX_TITLE_LENGTH)
-    publish_change(conversation.pk, title=title)
+    publish_change(conversation.pk, title=title, wants_title=False)
 
 
 @transaction.atomic
-def discard_answer(user: User, run_id: UUID) -> None:
-    Run.objects.filter(pk=run_id).lock()
-    run = Run.objects.joined_by(user).find(run_id)
+def set_models_title(conversation_id: UUID, title: str) -> None:
+    """Unless a person has given it one meanwhile."""
+    untitled = Conversation.objects.filter(pk=conversation_id, wants_title=True)
+    if untitled.update(wants_title=False) and title:
+        publish_change(conversation_id, title=title_from(title))
+
+
+@transaction.atomic
+def discard_answer(user: User, run_id: object) -> None:
+    run = locked_run(user, run_id)
     if run.state != Run.State.STOPPED:
         raise Refusal(409, "not_stopped", "Only a stopped answer can be discarded.")
     remove_answers(run)
@@ -32,18 +40,18 @@ def discard_answer(user: User, run_id: UUID) -> None:
 
 @transaction.atomic
 def set_keep_running(user: User, run_id: UUID, keep_running: bool) -> None:
-    Run.objects.filter(pk=run_id).lock()
-    run = Run.objects.joined_by(user).find(run_id)
+    run = locked_run(user, run_id)
     still_live = Run.objects.live().filter(pk=run.pk)
     if still_live.update(stop_if_abandoned=not keep_running, watched_at=timezone.now()):
         publish_change(run.conversation_id, run.pk)
 
 
-def remove_answers(run: Run) -> None:
+def remove_answers(run: Run, *, with_inherited: bool = True) -> None:
     """All that the run's agent wrote, and what nested agents left unfinished. Results stay."""
-    for answer in run.messages.filter(role=Message.Role.ASSISTANT).order_by("-step__position"):
-        remove_message(answer)
     steps = Step.objects.filter(run__in=_with_those_it_continues(run))
+    steps = steps if with_inherited else run.steps.filter(is_inherited=False)
+    for answer in run.messages.filter(step__in=steps).order_by("-step__position"):
+        remove_message(answer)
     steps.update(replay={})  # It holds reasoning.
     steps.filter(kind=Step.Kind.MODEL).exclude(state=Step.State.DONE).update(result="")
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from agents.llm.dialect import REPLAY, ChatMessage
 from agents.models import Conversation, Run, Step, Stop
+from agents.runs.attaching import as_prompt, with_images
 from agents.runs.rounds import rounds_of
 from agents.runs.turns import turns_of
 
@@ -20,17 +21,18 @@ STOPPED = "[This request was stopped. I will not go on with it unless asked.]"
 FAILED = "[This answer failed before it was finished.]"
 
 
-def history_of(conversation: Conversation) -> list[ChatMessage]:
-    messages: list[ChatMessage] = []
+def history_of(conversation: Conversation, *, can_see_images: bool = False) -> list[ChatMessage]:
+    """It may begin with a client's own instructions."""
+    messages: list[ChatMessage] = [*conversation.preamble]
     for turn in turns_of(conversation):
-        messages.append({"role": "user", "content": turn.question.text})
+        messages.append(as_prompt(turn.question))
         if not turn.run.is_live:
             *earlier, last = rounds_of(turn.drafts)
             for each in earlier:
                 messages += tool_round(each.text, each.replay, [node.step for node in each.calls])
             closing = "\n\n".join(filter(None, [last.text, _closing_note(turn.run)]))
             messages.append({"role": "assistant", "content": closing})
-    return messages
+    return with_images(messages, can_see=can_see_images)
 
 
 def tool_round(text: str, replay: dict[str, Any], calls: Sequence[Step]) -> list[ChatMessage]:

@@ -1,5 +1,6 @@
 """A conversation's queue: sends that are stored, and wait off the thread for their turn."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -39,15 +40,27 @@ class Release(Start):
 
     user: User
     run_id: object
+    stop_if_abandoned: bool | None = None
+    after: UUID | None = None
 
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
         run = _held_run(self.user, self.run_id)
         admission.refuse_if_busy(run.conversation)
-        run.state, run.worker = Run.State.QUEUED, worker
+        run.state, run.worker, run.released_by = Run.State.QUEUED, worker, self.after
+        if self.stop_if_abandoned is not None:
+            run.stop_if_abandoned = self.stop_if_abandoned
         run.created_at = run.watched_at = run.question.created_at = timezone.now()
         run.question.parent_id = run.conversation.leaf_id
         return admission.enter(run, run.question)
+
+
+def release_next(finished: Run) -> Run | None:
+    """It stays held if it is refused, as during a pause."""
+    with suppress(Refusal):
+        if held := queue_of(finished.conversation_id).first():
+            return Release(held.user, held.pk, after=finished.pk).accept(finished.worker)
+    return None
 
 
 @transaction.atomic

@@ -103,6 +103,7 @@ def set_allowance(
     figures = ", ".join(f"{name}={limit}" for name, limit in limits.items() if limit is not None)
     target = f"{allowance}: {figures or 'no limit'}"
     AuditEntry.objects.create(by=staff.username, action="set_allowance", target=target)
+    broadcast.allowance_changed()
     return allowance
 
 
@@ -113,6 +114,7 @@ def remove_allowance(staff: User, user: User | None) -> None:
             by=staff.username, action="remove_allowance", target=str(allowance)
         )
         allowance.delete()
+        broadcast.allowance_changed()
 
 
 def _find_provider(name_or_id: str) -> Provider:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents import broadcast
-from agents.models import Conversation, Message, Run, Step
+from agents.models import Conversation, Member, Message, Run, Step
 from agents.runs.charges import charge
 from agents.runs.limits import Limit, LimitMet, first_met, standing_of
+from agents.runs.versions import tell_members
 
 # Not `decision`, which is a person's to write.
 _WORKERS_FIELDS = [
@@ -65,7 +65,7 @@ def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool
     if changed or any(
         step.position or step.place for step in new
     ):  # The first step changes no status.
-        broadcast.status_changed(run.conversation.owner_id)
+        tell_members(run.conversation_id)
     return True
 
 
@@ -111,7 +111,11 @@ def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
 
 
 def watched_by(user_ids: Collection[int]) -> QuerySet[Run]:
-    return Run.objects.live().filter(conversation__owner__in=user_ids, stop_if_abandoned=True)
+    members = Member.objects.filter(user__in=user_ids, role=Member.Role.TAKE_PART)
+    present = Q(conversation__owner__in=user_ids) | Q(
+        conversation__in=members.values("conversation")
+    )
+    return Run.objects.live().filter(present, stop_if_abandoned=True)
 
 
 @transaction.atomic

@@ -57,20 +57,23 @@ def tree_of(steps: Iterable[Step]) -> list[Node]:
     return [node for node in nodes.values() if not node.depth]
 
 
+def node_of(step: Step, drafts: list[Draft]) -> Node:
+    roots = tree_of(draft.step for draft in drafts)
+    return next(node for root in roots for node in root.walk() if node.step is step)
+
+
 def rounds_of(drafts: list[Draft], under: Step | None = None) -> list[Round]:
     """Those of the run's own agent, or of the one that works under this call.
 
     The last round has no calls: it is the answer, or the place for one.
     """
     texts = {draft.step.pk: draft.text or draft.step.result for draft in drafts}
-    nodes = tree_of(draft.step for draft in drafts)
-    if under:
-        nodes = next(n.children for root in nodes for n in root.walk() if n.step is under)
+    nodes = node_of(under, drafts).children if under else tree_of(d.step for d in drafts)
     rounds = [Round("")]
     for node in nodes:
         if node.step.is_tool:
             rounds[-1].calls.append(node)
-        else:
+        elif not node.step.is_for_title:
             begun = "" if rounds[-1].calls else rounds.pop().text
             text = joined(begun, texts[node.step.pk])
             rounds.append(Round(text, node.step.replay, model_call=node.step))

@@ -1,7 +1,7 @@
 """How a run ends: one transaction gives it, its steps and its answer their final state."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from uuid import UUID
 
 from django.db import transaction
@@ -12,7 +12,7 @@ from agents.errors import RunFailure
 from agents.models import Message, Partial, Phase, Run, Step, Stop, Ticket
 from agents.runs.charges import charge, charge_for_deleted_run
 from agents.runs.editing import remove_answers, remove_message
-from agents.runs.holding import queue_of
+from agents.runs.holding import release_next
 from agents.runs.phases import phase_of
 from agents.runs.progress import Draft, save_step
 from agents.runs.tickets import give_back
@@ -36,10 +36,11 @@ def settle(
     drafts: Collection[Draft],
     failure: RunFailure | None,
     phase: Phase | None = None,
+    may_release: Callable[[], bool] = bool,
 ) -> Run | None:
     """A recorded stop wins over how the work itself ended. A final state never changes.
 
-    Returns the held run whose turn it now is. Only a finished answer gives one its turn.
+    Returns the held run that it has queued. Only a finished answer gives one its turn.
     """
     live = Run.objects.live().filter(pk=run_id, worker=worker)
     live.lock()
@@ -62,18 +63,18 @@ def settle(
     for draft in drafts:
         save_step(draft)
     charge(run.user_id, (draft.step for draft in drafts))
-    _close_other_steps(run, is_worker_lost=failure is WORKER_LOST)
+    _close_other_steps(run)
     give_back(Ticket.objects.filter(run=run))
     _close_answers(run, _ANSWER_STATES[state])
     if stop and stop.partial == Partial.DISCARD:
-        remove_answers(run)
+        remove_answers(run, with_inherited=False)
     if stop:
         stop.settled_at = timezone.now()
         stop.save(update_fields=["settled_at", "phase"])
     publish_change(run.conversation_id, run.pk)
     transaction.on_commit(lambda: _log(run, stop, error))
     transaction.on_commit(lambda: _count(state, stop))
-    return queue_of(run.conversation_id).first() if state == Run.State.DONE else None
+    return release_next(run) if state == Run.State.DONE and may_release() else None
 
 
 def close_out(run_id: UUID, worker: UUID) -> None:
@@ -87,10 +88,10 @@ def interrupted_result(*, had_acted: bool) -> str:
     return "This call was interrupted before it started, so it had no effect."
 
 
-def _close_other_steps(run: Run, *, is_worker_lost: bool) -> None:
-    """Steps that were written but never started, or whose worker is gone."""
+def _close_other_steps(run: Run) -> None:
+    """Steps of which no draft says how they ended, as when their worker is gone."""
     for step in run.steps.filter(ended_at=None):
-        is_unknown = is_worker_lost and step.state == Step.State.RUNNING
+        is_unknown = step.state == Step.State.RUNNING
         step.state = Step.State.UNCONFIRMED if is_unknown else Step.State.STOPPED
         step.ended_at, step.retry_at, step.place = timezone.now(), None, None
         if step.is_tool:

@@ -29,7 +29,7 @@ def agent_statuses(user: User) -> list[AgentStatus]:
     at_work = {parent or run for _, run, parent, *_ in open_steps}
     places = [*runs.values_list("pk", "agent"), *((pk, to) for pk, *_, to in open_steps if to)]
     busy |= {(agent, Step.Kind.MODEL) for place, agent in places if place not in at_work}
-    return [AgentStatus(agent, _status(agent, busy)) for agent in Agent.objects.all()]
+    return [AgentStatus(agent, _status(agent, busy)) for agent in Agent.objects.usable_by(user)]
 
 
 def _status(agent: Agent, busy: set[tuple[str, str]]) -> ComputeStatus:

@@ -2,22 +2,25 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from agents import broadcast
 from agents.models import AuditEntry, Partial, Run, Stop
 from agents.runs.limits import Limit
 
+JUST_NOW = timedelta(seconds=2)
+
 
 @dataclass(frozen=True)
 class StopRequest:
     by: User | None = None
-    # Without a reason it is `user` when people stop their own run, and otherwise `admin`.
+    # Without one it is `user` for those who take part in the run, and `admin` for other staff.
     reason: Stop.Reason | None = None
     # The request's choice comes first, then the agent's `on_stop`, then the control's default.
     partial: str | None = None
@@ -28,8 +31,8 @@ class StopRequest:
     action: AuditEntry.Action | None = None
     target: str = ""
 
-    def record_for(self, run: Run) -> Stop:
-        is_own = self.by is not None and self.by.pk == run.user_id
+    def record_for(self, run: Run, joined: Collection[UUID] = ()) -> Stop:
+        is_own = self.by is not None and (self.by.pk == run.user_id or run.pk in joined)
         return Stop(
             run=run,
             by=self.by,
@@ -46,10 +49,19 @@ def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
     """Returns the runs that this request stopped: not those that had ended or were stopping."""
     Run.objects.filter(pk__in=run_ids).lock()
     stoppable = Run.objects.filter(state__in=[Run.State.QUEUED, Run.State.RUNNING])
-    runs = list(stoppable.filter(pk__in=run_ids).select_related("agent"))
+    meant = Q(pk__in=run_ids)
+    if request.by:  # If it finished just as they stopped it, the queue must not go on in its place.
+        meant |= Q(released_by__in=run_ids, created_at__gt=request.requested_at - JUST_NOW)
+    runs = list(stoppable.filter(meant).select_related("agent"))
     stopped = [run.pk for run in runs]
     stoppable.filter(pk__in=stopped).update(state=Run.State.STOPPING)
-    stops = Stop.objects.bulk_create(map(request.record_for, runs))
+    others = [run.pk for run in runs if request.by and run.user_id != request.by.pk]
+    joined = set()
+    if request.by and others and not request.reason:
+        joined = set(
+            Run.objects.joined_by(request.by).filter(pk__in=others).values_list("pk", flat=True)
+        )
+    stops = Stop.objects.bulk_create(request.record_for(run, joined) for run in runs)
     for run in runs:
         broadcast.run_halted(run.worker, run.pk)
     by_staff = [stop.run for stop in stops if stop.reason == Stop.Reason.ADMIN]

@@ -3,9 +3,30 @@
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.db import connection
+from django.db.models import UUIDField, prefetch_related_objects
+
 from agents.models import Conversation, Message, Run
 from agents.runs.progress import Draft
 from agents.runs.rounds import drafts_of
+
+# Under the number of parameters that SQLite takes.
+BATCH = 900
+
+_LEAF = "SELECT leaf_id FROM agents_conversation WHERE id = %s"
+_BEFORE = "SELECT parent_id FROM agents_message WHERE conversation_id = %s AND id = %s"
+# Upwards from a message, counting questions, so that the cost is that of the turns asked for.
+_WALK = """
+    WITH RECURSIVE path (parent_id, run_id, role, asked) AS (
+        SELECT parent_id, run_id, role, CAST(role = 'user' AS integer)
+        FROM agents_message WHERE id = ({})
+        UNION ALL
+        SELECT up.parent_id, up.run_id, up.role, asked + CAST(up.role = 'user' AS integer)
+        FROM path JOIN agents_message AS up ON up.id = path.parent_id WHERE asked < %s
+    )
+    SELECT run.id FROM path JOIN agents_run AS run ON run.id = path.run_id
+    WHERE path.role = 'user' AND run.version > %s ORDER BY asked DESC
+"""
 
 
 @dataclass
@@ -28,15 +49,39 @@ class Turn:
         return drafts_of(self.run.steps.all(), self.answers)
 
 
-def turns_of(conversation: Conversation, *, since_version: int = 0) -> list[Turn]:
-    changed = Run.objects.filter(conversation=conversation, version__gt=since_version)
-    # Runs before messages: an answer may then be newer than its run, but never older.
-    runs = {run.pk: run for run in changed.with_details()}
-    turns: list[Turn] = []
-    for message in conversation.thread():
-        if run := runs.get(message.run_id):
-            if message.role == Message.Role.USER:
-                turns.append(Turn(message, run))
-            else:
-                turns[-1].answers.append(message)
+def turns_of(
+    conversation: Conversation,
+    *,
+    since_version: int = 0,
+    last: int | None = None,
+    before: UUID | None = None,
+) -> list[Turn]:
+    """Of the `last` turns before a question, or before the end, those that have changed."""
+    run_ids = _runs_on_thread(conversation, since_version, last, before)
+    turns = []
+    for start in range(0, len(run_ids), BATCH):
+        turns += _turns(run_ids[start : start + BATCH])
     return turns
+
+
+def _runs_on_thread(
+    conversation: Conversation, since_version: int, last: int | None, before: UUID | None
+) -> list[UUID]:
+    ids = [conversation.pk, before] if before else [conversation.pk]
+    parameters = [*(UUIDField().get_db_prep_value(pk, connection) for pk in ids), last or 2**31 - 1]
+    with connection.cursor() as cursor:
+        cursor.execute(_WALK.format(_BEFORE if before else _LEAF), [*parameters, since_version])
+        return [UUID(str(run_id)) for [run_id] in cursor.fetchall()]
+
+
+def _turns(run_ids: list[UUID]) -> list[Turn]:
+    # Runs before messages: an answer may then be newer than its run, but never older.
+    runs = Run.objects.with_details().in_bulk(run_ids)
+    messages = list(Message.objects.filter(run__in=run_ids))
+    questions = {m.run_id: m for m in messages if m.role == Message.Role.USER}
+    prefetch_related_objects(list(questions.values()), "attachments")
+    turns = {pk: Turn(questions[pk], runs[pk]) for pk in run_ids if pk in questions and pk in runs}
+    for message in messages:
+        if message.role == Message.Role.ASSISTANT and message.run_id in turns:
+            turns[message.run_id].answers.append(message)
+    return list(turns.values())

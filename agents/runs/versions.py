@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.db.models import F
@@ -8,11 +9,22 @@ from agents.models import Conversation, Run
 
 def publish_change(conversation_id: UUID, run_id: UUID | None = None, **fields: object) -> int:
     """Raises the conversation's version, stamps the run that changed, and tells open pages."""
-    conversation = Conversation.objects.filter(pk=conversation_id)
-    conversation.update(version=F("version") + 1, **fields)
-    version = 0
-    for version, owner_id in conversation.values_list("version", "owner_id"):
-        if run_id:
-            Run.objects.filter(pk=run_id).update(version=version)
-        broadcast.status_changed(owner_id)
+    Conversation.objects.filter(pk=conversation_id).update(version=F("version") + 1, **fields)
+    version = tell_members(conversation_id)
+    if run_id:
+        Run.objects.filter(pk=run_id).update(version=version)
     return version
+
+
+def tell_members(conversation_id: UUID) -> int:
+    """Returns its version."""
+    conversation = Conversation.objects.filter(pk=conversation_id).order_by()
+    rows = list(conversation.values_list("version", "owner", "members__user"))
+    for user_id in {user_id for _, *people in rows for user_id in people if user_id}:
+        broadcast.status_changed(user_id)
+    return rows[0][0] if rows else 0
+
+
+def redrawn() -> dict[str, Any]:
+    """For publish_change, to have open pages draw the whole thread again."""
+    return {"rethreaded_at_version": F("version") + 1}

@@ -1,5 +1,6 @@
 """What the chat's buttons post to, apart from the two Stops, which post to the API."""
 
+import json
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -8,13 +9,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from agents import db
-from agents.models import Conversation, Run
+from agents.chats import listing, sharing
+from agents.errors import not_found
+from agents.models import Run
 from agents.runner import controls
 from agents.runner.lifecycle import current_runner
 from agents.runs import branching, editing, holding
 from agents.runs.continuing import Continue
 from agents.runs.sending import Retry, Send, WhenBusy
-from agents.runs.stopping import StopRequest
 from agents.web.access import action
 
 _WHEN_BUSY: dict[str, WhenBusy] = {"interrupt": "interrupt", "queue": "queue"}
@@ -31,6 +33,7 @@ async def send(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
         stop_if_abandoned=_stops_if_abandoned(request),
         new_agent_id=request.POST.get("new_agent", ""),
         when_busy=_WHEN_BUSY.get(request.POST.get("when_busy", ""), "reject"),
+        attachments=_ids(request.POST.getlist("attachments")),
     )
     run = await controls.send(message)
     return JsonResponse({"runId": run.pk, "state": run.state}, status=202)
@@ -39,15 +42,13 @@ async def send(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 @require_POST
 @action
 async def retry(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    await current_runner().submit(Retry(user, pk, _stops_if_abandoned(request)))
-    return _changed()
+    return _begun(await current_runner().submit(Retry(user, pk, _stops_if_abandoned(request))))
 
 
 @require_POST
 @action
 async def continue_run(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    await current_runner().submit(Continue(user, pk, _stops_if_abandoned(request)))
-    return _changed()
+    return _begun(await current_runner().submit(Continue(user, pk, _stops_if_abandoned(request))))
 
 
 @require_POST
@@ -61,8 +62,7 @@ async def wrap_up(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 @action
 async def revise(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     revision = branching.Revise(user, pk, request.POST.get("text"), _stops_if_abandoned(request))
-    await current_runner().submit(revision)
-    return _changed()
+    return _begun(await current_runner().submit(revision))
 
 
 @require_POST
@@ -110,15 +110,52 @@ async def rename(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 @require_POST
 @action
 async def delete(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    conversation = await db.read(Conversation.objects.owned_by(user).find, pk)
-    live = Run.objects.live().filter(conversation=conversation).values_list("pk", flat=True)
-    await current_runner().stop(await db.read(list, live), StopRequest(by=user))
-    await db.write(conversation.delete)
+    await controls.delete_conversation(user, pk)
     return HttpResponse(status=204, headers={"HX-Redirect": reverse("home")})
+
+
+@require_POST
+@action
+async def file(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    await db.write(listing.file, user, pk, request.POST.get("place"))
+    return _changed()
+
+
+@require_POST
+@action
+async def share(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    username, role = request.POST.get("username", "").strip(), request.POST.get("role", "")
+    await db.write(sharing.share, user, pk, username, role)
+    return _changed()
+
+
+@require_POST
+@action
+async def unshare(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    await db.write(sharing.unshare, user, pk, username := request.POST.get("member", ""))
+    has_left = username == user.username
+    return (
+        HttpResponse(status=204, headers={"HX-Redirect": reverse("home")})
+        if has_left
+        else _changed()
+    )
+
+
+def _ids(texts: list[str]) -> list[UUID]:
+    try:
+        return [UUID(text) for text in texts]
+    except ValueError:
+        raise not_found("attachment") from None
 
 
 def _stops_if_abandoned(request: HttpRequest) -> bool:
     return "keep_running" not in request.POST
+
+
+def _begun(run: Run) -> HttpResponse:
+    """So that Stop is offered before the page has fetched the turn."""
+    events = {"run:begun": {"runId": str(run.pk)}, "conversation:changed": {}}
+    return HttpResponse(status=204, headers={"HX-Trigger": json.dumps(events)})
 
 
 def _changed() -> HttpResponse:

@@ -16,12 +16,13 @@ class AgentForm(forms.ModelForm[Agent]):
         fields = [
             *("id", "name", "description", "instructions"),
             *("provider", "model", "temperature", "top_p", "max_output_tokens"),
-            *("tools", "approvals", "delegates", "max_rounds", "max_depth", "on_stop"),
+            *("tools", "approvals", "delegates", "groups", "max_rounds", "max_depth", "on_stop"),
             *("max_tokens", "max_cost", "max_seconds"),
         ]
         widgets = {
             "instructions": forms.Textarea({"rows": 6}),
             "delegates": forms.CheckboxSelectMultiple,
+            "groups": forms.CheckboxSelectMultiple,
         }
         help_texts = {
             "id": "Letters, digits and hyphens. It cannot be changed later.",
@@ -42,6 +43,11 @@ class AgentForm(forms.ModelForm[Agent]):
         fields["on_stop"].choices = [("", "As the button says"), *fields["on_stop"].choices[1:]]
         if self.instance.pk:
             del fields["id"]
+
+    def save(self, commit: bool = True) -> Agent:
+        # Also for one whose last group was deleted, which no change of groups would open again.
+        self.instance.is_restricted = bool(self.cleaned_data["groups"])
+        return super().save(commit)
 
     def clean_approvals(self) -> list[str]:
         tools = self.cleaned_data.get("tools", [])

@@ -12,8 +12,8 @@ from agents.web.consumers import StatusConsumer
 # Django's stubs expect views here, where Channels takes applications.
 _deny: Any = WebsocketDenier.as_asgi()
 _status: Any = StatusConsumer.as_asgi()
-_routes: list[Any] = [path("ws/status", _status), re_path("", _deny)]
-_router = CookieMiddleware(URLRouter(_routes))
+socket_routes: list[Any] = [path("ws/status", _status), re_path("", _deny)]
+_router = CookieMiddleware(URLRouter(socket_routes))
 
 
 def is_same_origin(origin: str, host: str) -> bool:

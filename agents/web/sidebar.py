@@ -5,11 +5,11 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef
 from django.http import QueryDict
 from django.template.loader import render_to_string
 
-from agents.models import Conversation, Run
+from agents.chats.listing import at_hand
+from agents.models import Conversation
 from agents.runs.oversight import is_paused
 from agents.runs.status import agent_statuses
 
@@ -17,11 +17,12 @@ RECENT_CONVERSATIONS = 30
 
 
 def sidebar_context(user: User) -> dict[str, Any]:
-    is_live = Exists(Run.objects.live().filter(conversation=OuterRef("pk")))
-    recent = Conversation.objects.owned_by(user).annotate(is_live=is_live)
+    pinned, recent = at_hand(user, RECENT_CONVERSATIONS)
     return {
         "statuses": agent_statuses(user),
-        "recent": list(recent[:RECENT_CONVERSATIONS]),
+        "pinned": pinned,
+        "recent": recent,
+        "user": user,
         "is_paused": is_paused(),
     }
 

@@ -113,4 +113,5 @@ async def _rendered(
 
 
 def _is_shown_as_work(step: Step) -> bool:
-    return not step.writes_message or bool(step.note or step.retry_at or step.place)
+    is_nested = step.is_tool or step.parent_id is not None
+    return is_nested or bool(step.note or step.retry_at or step.place)

@@ -39,7 +39,7 @@ def local_model_progress(context: template.Context, *, when_ready: bool = False)
 
 @register.inclusion_tag("chat/answer.html", takes_context=True)
 def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
-    return work_context(turn.run, turn.drafts, context["user"], context["is_owner"])
+    return work_context(turn.run, turn.drafts, context["user"], context["takes_part"])
 
 
 register.filter("receipt", receipt_of)

@@ -13,7 +13,7 @@ def work_context(
     run: Run, drafts: list[Draft], user: User, may_steer: bool = False
 ) -> dict[str, Any]:
     *earlier, last = rounds_of(drafts)
-    steps = [draft.step for draft in drafts]
+    steps = [draft.step for draft in drafts if not draft.step.is_for_title]
     # Each agent's last, since a later call may have left out more than an earlier one.
     notes = {step.agent_id: step.note for step in steps if not step.is_tool}.values()
     return {

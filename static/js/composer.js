@@ -1,4 +1,5 @@
 // Send, which becomes Stop from the moment of sending until the run has ended.
+import { attachedIds, forgetAttached, isUploading } from "./attachments.js";
 import { box, setDraft } from "./draft.js";
 import { afterRequest, emit, on } from "./events.js";
 import { isComposing, onDeliberateClick, onDeliberateEnter } from "./intent.js";
@@ -21,9 +22,11 @@ function liveRun() {
   return id === stopped ? undefined : id;
 }
 
+const isEmpty = () => !box.value.trim() && !attachedIds().length;
+
 function render() {
   const mode = sending || liveRun() ? "stop" : "send";
-  meanwhile.hidden = !liveRun() || !box.value.trim();
+  meanwhile.hidden = !liveRun() || isEmpty();
   if (mode === button.dataset.mode) return;
   button.dataset.mode = mode;
   button.querySelector("use").setAttribute("href", mode === "stop" ? "#i-stop" : "#i-up");
@@ -39,12 +42,13 @@ function send(whenBusy = "reject") {
   const text = box.value;
   const limit = Number(form.dataset.maxLength);
   const length = text.length > limit ? [...text].length : text.length;
-  if (sending || !text.trim()) return;
+  if (isUploading()) return showError("A file is still being uploaded.");
+  if (sending || isEmpty()) return;
   if (length > limit) {
     const [has, may] = [length, limit].map((count) => count.toLocaleString("en"));
     return showError(`The message has ${has} characters; the limit is ${may}.`);
   }
-  sending = { text, whenBusy, id: unconfirmed?.text === text ? unconfirmed.id : randomId() };
+  sending = { text, whenBusy, files: attachedIds(), id: unconfirmed?.text === text ? unconfirmed.id : randomId() };
   unconfirmed = null;
   form.requestSubmit();
   setDraft("");
@@ -56,7 +60,7 @@ function send(whenBusy = "reject") {
 function stop() {
   if (sending) {
     sending.stopWanted = true;
-    return announce("Stopping…");
+    if (!liveRun()) return announce("Stopping…");
   }
   button.dataset.stopId = liveRun();
   htmx.ajax("POST", button.dataset.stopUrl.replace("RUN", liveRun()), { source: button });
@@ -70,6 +74,7 @@ function sendOrStop() {
 // The server has the message, as its reply says or, if that is slow or lost, the transcript.
 function markSent(sent, runId, isHeld = false) {
   if (!isHeld) accepted = runId;
+  forgetAttached(sent.files);
   if (sent === unconfirmed && box.value.startsWith(sent.text)) {
     setDraft(box.value.slice(sent.text.length).trimStart());
     hideError();
@@ -106,6 +111,11 @@ if (form) {
 
   onDeliberateEnter(box, ({ ctrlKey, metaKey }) => (ctrlKey || metaKey ? send("interrupt") : sendOrStop()));
   box.addEventListener("input", render);
+  on("attachments:changed", render);
+  on("run:begun", ({ runId }) => {
+    accepted = runId;
+    render();
+  });
   meanwhile.addEventListener("click", ({ target }) => {
     if (target.value) send(target.value);
     box.focus();
@@ -120,6 +130,7 @@ if (form) {
   form.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
     ctx.request.body.set("client_id", sending.id);
     ctx.request.body.set("when_busy", sending.whenBusy);
+    for (const id of sending.files) ctx.request.body.append("attachments", id);
     if (keepRunning.checked) ctx.request.body.set("keep_running", "on");
   });
 

@@ -1,4 +1,4 @@
-// The dialogs that rename and delete a chat.
+// The dialogs that rename, share and delete a chat.
 import { afterRequest } from "./events.js";
 
 const rename = document.getElementById("rename");
@@ -16,3 +16,5 @@ for (const dialog of document.querySelectorAll(".dialog")) {
 }
 
 afterRequest("#rename", (ctx, ok) => ok && rename.togglePopover(false));
+afterRequest("#share", (ctx, ok) => ok && ctx.sourceElement.reset());
+afterRequest("#filing button", () => document.getElementById("chat-menu").togglePopover(false));

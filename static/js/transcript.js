@@ -1,5 +1,5 @@
 // Fetches the turns that changed whenever the server has a newer version than the page.
-import { emit, on } from "./events.js";
+import { afterRequest, emit, on } from "./events.js";
 import { announce, showError } from "./notices.js";
 
 const turns = document.getElementById("turns");
@@ -12,7 +12,25 @@ export const hasRun = (id) => Boolean(turns.querySelector(`[data-run="${id}"]`))
 on("status:shown", (status) => {
   if (status.version > Number(version().value)) emit("conversation:changed");
   const isSaved = !("unsaved" in version().dataset);
-  if (status.version === null && isSaved) showError("This chat has been deleted.");
+  if (status.version === null && isSaved) showError("This chat has been deleted, or is no longer shared with you.");
+});
+
+// A teammate's role has changed, and the page has a composer that it should not, or lacks one.
+afterRequest("#turns", (ctx, ok) => {
+  if (ok && "takesPart" in version().dataset !== Boolean(document.getElementById("composer"))) location.reload();
+});
+
+// Earlier turns go in above, and must not move what is being read.
+on("htmx:before:swap", ({ ctx }) => {
+  if (!ctx.sourceElement.matches(".earlier")) return;
+  const first = ctx.sourceElement.nextElementSibling;
+  const top = first.getBoundingClientRect().top;
+  const restore = () => {
+    document.getElementById("scroller").scrollTop += first.getBoundingClientRect().top - top;
+    first.tabIndex = -1;
+    first.focus({ preventScroll: true });
+  };
+  document.addEventListener("turns:changed", restore, { once: true });
 });
 
 function describe(turn) {

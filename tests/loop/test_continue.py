@@ -112,6 +112,8 @@ def test_an_interrupted_tool_that_only_reads_is_simply_run_again(alice, chat, pr
     receipt = alice.api.stop(run, json={"partial": "discard"})["run"]["receipt"]
     assert [(line["name"], line["outcome"]) for line in receipt["steps"]] == [("wait", "ended")]
     assert len(provider.calls) == 1
+    assert Message.objects.filter(text="Secret")
+    alice.api.ok("POST", f"/api/runs/{run}/discard")
     assert not Message.objects.filter(text="Secret")
     assert not any(Step.objects.values_list("replay", flat=True))
 
@@ -128,3 +130,21 @@ def test_an_interrupted_tool_that_only_reads_is_simply_run_again(alice, chat, pr
 )
 def test_a_continuation_gets_a_space_only_between_words(begun, more, whole):
     assert joined(begun, more) == whole
+
+
+def test_after_an_outage_a_nested_agent_keeps_its_finished_work(alice, chat, provider, equip):
+    equip("writer", "echo")
+    equip("assistant", delegates=["writer"])
+    run = alice.api.say(chat)
+    provider.next_call().use(task("writer", "Write"))
+    provider.next_call().use(("echo", {"text": "Found"}))
+    for _ in ("writer", "assistant"):
+        provider.next_call().reply(503, {})
+    alice.api.ended(run)
+
+    alice.api.act(run, "continue")
+
+    resumed = provider.next_call()
+    assert resumed.results == ["Found"]
+    resumed.say("Prose").finish()
+    assert provider.next_call().results == ["Prose"]

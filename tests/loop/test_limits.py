@@ -78,14 +78,16 @@ def test_an_allowance_holds_across_runs_and_then_refuses_the_send(alice, bob, pr
 
 @pytest.mark.parametrize("whose", ["agent", "person"])
 def test_a_call_whose_prompt_does_not_fit_never_starts(alice, chat, provider, priced, equip, whose):
-    equip("assistant", max_tokens=100 if whose == "agent" else None)
+    equip("assistant", "echo", "wait", "pay", max_tokens=100 if whose == "agent" else None)
     Allowance.objects.create(monthly_cost=1000)
     Allowance.objects.create(user=alice.user, monthly_cost=None if whose == "agent" else "0.1")
 
-    run = alice.api.ended(alice.api.say(chat, "word" * 100))
+    run = alice.api.ended(alice.api.say(chat, "The tools make this too long"))
 
     assert run["stop"]["limit"] == ("maxTokens" if whose == "agent" else "monthlyCost")
     assert (provider.connections, run["steps"], Charge.objects.count()) == ([], [], 0)
+    long = alice.api.post(f"/api/conversations/{chat}/messages", json={"text": "word" * 100})
+    assert long.status_code == (202 if whose == "agent" else 429)
 
 
 def test_a_time_limit_ends_a_silent_call(alice, chat, provider, equip):
@@ -118,3 +120,16 @@ def test_deleting_a_conversation_mid_answer_still_charges_for_it(alice, answerin
     Conversation.objects.get().delete()
 
     assert alice.api.until_ok("/api/usage", lambda report: report["total"]["completionTokens"] == 3)
+
+
+def test_what_staff_change_applies_to_a_run_that_is_under_way(alice, sam, chat, provider, equip):
+    equip("assistant", "echo")
+    run, first = alice.api.say(chat), provider.next_call()
+    Provider.objects.update(input_price=0, output_price=10**5)
+    first.use(("echo", {"text": "a"}))
+    second = provider.next_call()
+
+    sam.api.ok("PUT", "/api/allowances", json={"dailyCost": 5})
+
+    chatter(second)
+    assert alice.api.ended(run)["stop"]["limit"] == "dailyCost"

@@ -101,5 +101,6 @@ def test_a_stopped_run_can_be_wrapped_up_without_running_a_tool(alice, provider,
 
     last = provider.next_call()
     assert (last.body["tool_choice"], len(witness.calls)) == ("none", 1)
+    assert "A finding" in last.results[1]
     last.use(FOREVER)
     assert "instead of wrapping up" in alice.api.ended(run)["error"]["message"]

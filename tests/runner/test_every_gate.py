@@ -48,7 +48,9 @@ class Gates:
         self.passed, self.tasks = 0, []
 
     def make_task(self, loop, coroutine, **options):
-        is_ours = coroutine.__qualname__ == "Job.run" or asyncio.current_task() in self.tasks
+        is_ours = (
+            coroutine.__qualname__ == "Runner._see_through" or asyncio.current_task() in self.tasks
+        )
         made = asyncio.Task(Gated(coroutine, self.at_gate) if is_ours else coroutine, **options)
         self.tasks += [made] * is_ours
         return made

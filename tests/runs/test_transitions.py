@@ -145,3 +145,13 @@ def test_a_long_conversation_can_be_deleted(conversation):
     conversation.owner.delete()
 
     assert not Message.objects.exists()
+
+
+def test_a_stop_that_comes_just_after_the_finish_stops_what_the_queue_began(conversation):
+    run, draft = writing(conversation, "A")
+    held = Send(run.user, conversation.pk, "Next", when_busy="queue").accept(WORKER)
+    assert settle(run.pk, WORKER, [draft], None, may_release=lambda: True) == held
+
+    assert stop(run) == [held.pk]
+
+    assert progress.begin(held.pk, WORKER) is None

@@ -29,7 +29,7 @@ def history_fault(messages):
         elif unanswered:
             return "a tool call without a result"
         calls = message.get("tool_calls", [])
-        if not (message["content"] or "").strip() and not calls:
+        if not str(message["content"] or "").strip() and not calls:
             return "an empty message"
         if not all(map(is_whole, calls)) or len({call["id"] for call in calls}) < len(calls):
             return "a half-written or repeated tool call"

@@ -15,6 +15,8 @@ from agents.models import Worker
 from agents.runner import workers
 from stopproject import environment
 
+FULL_TEXT_INDEXES = ("agents_passage_index", "agents_message_index")
+
 
 class Command(BaseCommand):
     help = "Loads a backup into an empty install, on either database."
@@ -47,5 +49,5 @@ def refuse_unless_empty() -> None:
         raise CommandError(f"{place} is in use. Stop its workers first.")
     has_users = User._meta.db_table in tables and User.objects.exists()
     ours = {*connection.introspection.django_table_names(), "django_migrations"}
-    if has_users or any(t not in ours and not t.startswith("agents_passage_index") for t in tables):
+    if has_users or any(t not in ours and not t.startswith(FULL_TEXT_INDEXES) for t in tables):
         raise CommandError(f"{place} already holds data. Restore into an empty one.")

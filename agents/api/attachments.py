@@ -1,0 +1,69 @@
+import asyncio
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
+from ninja import Router, Status
+from ninja.responses import codes_4xx
+
+from agents import db
+from agents.api import schemas
+from agents.api.auth import caller
+from agents.api.bodies import A_FILE
+from agents.chats import uploads
+from agents.errors import not_found
+from agents.models import Attachment, Conversation
+
+router = Router(tags=["attachments"], by_alias=True)
+
+
+@router.post(
+    "/attachments/upload",
+    url_name="attach",
+    response={201: schemas.Attachment, codes_4xx: schemas.Error},
+    openapi_extra=A_FILE,
+)
+async def upload_attachment(request: HttpRequest) -> Status[schemas.Attachment]:
+    """Send its id in a message's `attachments` within a day."""
+    upload = await asyncio.to_thread(lambda: request.FILES.get("file"))
+    return Status(
+        201, schemas.Attachment.model_validate(await uploads.take_in(caller(request), upload))
+    )
+
+
+@router.get(
+    "/attachments/{id}",
+    url_name="attachment",
+    response={codes_4xx: schemas.Error},
+    openapi_extra={"responses": {200: {"description": "The file.", "content": {"*/*": {}}}}},
+)
+async def get_attachment(request: HttpRequest, id: str) -> HttpResponse:
+    """An image is shown as the type that its bytes have. Anything else is only ever downloaded."""
+    attachment, data = await db.read_slowly(_read, caller(request), id)
+    disposition = content_disposition_header(not attachment.image_type, attachment.name)
+    headers = {
+        "Content-Disposition": disposition,
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "Cross-Origin-Resource-Policy": "same-origin",
+        "Cache-Control": "private, max-age=600",
+    }
+    kind = attachment.image_type or "application/octet-stream"
+    return HttpResponse(data, content_type=kind, headers=headers)
+
+
+@router.delete("/attachments/{id}", response={204: None, codes_4xx: schemas.Error})
+async def remove_unsent_attachment(request: HttpRequest, id: str) -> Status[None]:
+    unsent = Attachment.objects.filter(uploader=caller(request), conversation=None)
+    await db.write(lambda: unsent.find(id).delete())
+    return Status(204, None)
+
+
+def _read(user: User, pk: str) -> tuple[Attachment, bytes]:
+    in_sight = Q(conversation__in=Conversation.objects.visible_to(user))
+    attachment = Attachment.objects.filter(in_sight | Q(conversation=None, uploader=user)).find(pk)
+    try:
+        with attachment.file.open("rb") as file:
+            return attachment, file.read()
+    except FileNotFoundError:
+        raise not_found("attachment") from None

@@ -1,0 +1,94 @@
+"""Listing, searching, filing, sharing and deleting conversations."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.http import HttpRequest
+from ninja import Status
+from ninja.responses import codes_4xx
+from pydantic import ConfigDict, Field
+
+from agents import db, models
+from agents.api import schemas
+from agents.api.auth import caller
+from agents.api.bodies import documented, read_json
+from agents.api.conversations import read_conversation
+from agents.api.conversations import router as router
+from agents.chats import listing, sharing
+from agents.chats.finding import find
+from agents.runner import controls
+from agents.runs import editing
+
+# These routes share their paths, and so their router, with those of conversations.py.
+CONVERSATION = {200: schemas.Conversation, codes_4xx: schemas.Error}
+
+
+class Listed(schemas.Schema):
+    id: UUID
+    agent_id: str
+    title: str
+    owner: str
+    place: models.Filing.Place | None
+    is_live: bool
+    updated_at: datetime
+    excerpt: str = Field("", description="In a search, from a message that matches.")
+
+
+class Listing(schemas.Schema):
+    conversations: list[Listed]
+    next_page: int | None
+
+
+class Changes(schemas.Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    title: str | None = None
+    place: models.Filing.Place | None = Field(None, description="In the caller's own list.")
+
+
+class Role(schemas.Schema):
+    role: models.Member.Role
+
+
+@router.get("/conversations", response={200: Listing, codes_4xx: schemas.Error})
+async def list_conversations(
+    request: HttpRequest, page: int = 1, q: str = "", archived: bool = False
+) -> Listing:
+    """The caller's own and those shared with them, the latest first, 50 to a page."""
+    found = await find(caller(request), page, q, archived=archived)
+    listed = [Listed.model_validate(vars(c) | {"owner": c.owner.username}) for c in found.chats]
+    return Listing(conversations=listed, next_page=page + 1 if found.has_next else None)
+
+
+@router.patch("/conversations/{id}", response=CONVERSATION, openapi_extra=documented(Changes))
+async def change_conversation(request: HttpRequest, id: str) -> schemas.Conversation:
+    """Renames it, which only its owner can, or pins or archives it."""
+    changes = read_json(request, Changes)
+    if changes.title is not None:
+        await db.write(editing.rename, caller(request), id, changes.title)
+    if "place" in changes.model_fields_set:
+        await db.write(listing.file, caller(request), id, changes.place)
+    return await read_conversation(caller(request), id, limit=1)
+
+
+@router.delete("/conversations/{id}", response={204: None, codes_4xx: schemas.Error})
+async def delete_conversation(request: HttpRequest, id: str) -> Status[None]:
+    await controls.delete_conversation(caller(request), id)
+    return Status(204, None)
+
+
+@router.put(
+    "/conversations/{id}/members/{username}", response=CONVERSATION, openapi_extra=documented(Role)
+)
+async def share_conversation(request: HttpRequest, id: str, username: str) -> schemas.Conversation:
+    await db.write(sharing.share, caller(request), id, username, read_json(request, Role).role)
+    return await read_conversation(caller(request), id, limit=1)
+
+
+@router.delete(
+    "/conversations/{id}/members/{username}", response={204: None, codes_4xx: schemas.Error}
+)
+async def unshare_conversation(request: HttpRequest, id: str, username: str) -> Status[None]:
+    """The owner removes anybody, and a teammate themselves."""
+    await db.write(sharing.unshare, caller(request), id, username)
+    return Status(204, None)

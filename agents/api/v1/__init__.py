@@ -1,0 +1,1 @@
+"""Agents as models, in OpenAI's format."""

@@ -1,0 +1,117 @@
+"""A run as a chat completion, whole or in chunks."""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+from uuid import UUID
+
+from agents import db, sse
+from agents.api import schemas
+from agents.errors import Problem, Refusal
+from agents.models import Run, Stop
+from agents.runner.feed import follow
+from agents.runner.lifecycle import current_runner
+from agents.runs.progress import Draft
+
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+class Answer:
+    def __init__(self, run: Run) -> None:
+        self._run_id: UUID = run.pk
+        self._head = {
+            "id": f"chatcmpl-{run.pk}",
+            "created": int(time.time()),
+            "model": run.agent_id,
+        }
+
+    async def whole(self) -> dict[str, Any]:
+        drafts: list[Draft] = []
+        async for drafts in follow(current_runner(), self._run_id):  # noqa: B007
+            pass
+        run = await self._ended()
+        said = {name: text for name, text in _said(drafts).items() if text}
+        message = {"role": "assistant", "content": "", **said}
+        choice = {"index": 0, "message": message, "finish_reason": _finish_reason(run)}
+        body = {"choices": [choice], "usage": _usage(run), "stopproject": run.to_json()}
+        return {**self._head, "object": "chat.completion", **body}
+
+    async def chunks(self, *, with_usage: bool) -> AsyncIterator[bytes]:
+        yield self._chunk({"role": "assistant", "content": ""})
+        sent = {"content": 0, "reasoning_content": 0}
+        try:
+            async for drafts in follow(current_runner(), self._run_id):
+                said = _said(drafts)
+                delta = {name: new for name in said if (new := said[name][sent[name] :])}
+                sent |= {name: len(said[name]) for name in delta}
+                yield self._chunk(delta) if delta else sse.KEEP_ALIVE
+            run = await self._ended()
+        except (Problem, *db.OUTAGE) as error:
+            yield _data(error_body(as_refusal(error)))
+            return
+        yield self._chunk({}, _finish_reason(run), stopproject=run.to_json())
+        if with_usage:
+            yield self._chunk({}, choices=[], usage=_usage(run))
+        yield b"data: [DONE]\n\n"
+
+    def _chunk(self, delta: dict[str, str], reason: str | None = None, **more: object) -> bytes:
+        choices = [{"index": 0, "delta": delta, "finish_reason": reason}]
+        return _data({**self._head, "object": "chat.completion.chunk", "choices": choices, **more})
+
+    async def _ended(self) -> schemas.Run:
+        run = await db.read(lambda: schemas.Run.of(Run.objects.with_details().find(self._run_id)))
+        if run.error:
+            is_clients = run.error.code in {"context_overflow", "content_filtered"}
+            code = run.error.code.replace("context_overflow", "context_length_exceeded")
+            raise Refusal(400 if is_clients else 502, code, run.error.message)
+        return run
+
+
+def as_refusal(error: BaseException) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    return (
+        Refusal(503, error.code, error.message)
+        if isinstance(error, Problem)
+        else db.refusal_for(error)
+    )
+
+
+def error_body(refusal: Refusal) -> dict[str, Any]:
+    kind = "server_error" if refusal.status >= 500 else "invalid_request_error"
+    return {
+        "error": {
+            "message": refusal.message,
+            "type": _ERROR_TYPES.get(refusal.status, kind),
+            "param": getattr(refusal, "param", None),
+            "code": refusal.code,
+        }
+    }
+
+
+def _said(drafts: list[Draft]) -> dict[str, str]:
+    return {
+        "reasoning_content": "\n\n".join(draft.reasoning for draft in drafts if draft.reasoning),
+        "content": "\n\n".join(draft.text for draft in drafts if draft.text),
+    }
+
+
+def _finish_reason(run: schemas.Run) -> str:
+    """OpenAI has no word for a stop, so the run itself is sent along too."""
+    met_limit = run.stop and run.stop.reason in {Stop.Reason.BUDGET, Stop.Reason.TIMEOUT}
+    return "length" if run.truncated or met_limit else "stop"
+
+
+def _usage(run: schemas.Run) -> dict[str, object]:
+    usage = run.usage
+    return {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.prompt_tokens + usage.completion_tokens,
+        "source": usage.source,
+    }
+
+
+def _data(body: object) -> bytes:
+    return f"data: {json.dumps(body)}\n\n".encode()

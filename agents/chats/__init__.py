@@ -1,0 +1,1 @@
+"""Conversations as people keep them: shared, filed, searched, and with files attached."""

@@ -1,0 +1,22 @@
+"""Keeps the search index current, off the path of any run."""
+
+import anyio
+from django.contrib.auth.models import User
+
+from agents import db
+from agents.chats import listing, search
+
+CATCH_UP_SECONDS = 1
+
+
+async def index_messages() -> None:
+    while batch := await db.read_slowly(search.next_batch):
+        await db.write(search.store, batch)
+
+
+async def find(user: User, number: int, query: str, *, archived: bool) -> listing.Page:
+    """What was said a moment ago is found too."""
+    if query.strip():
+        with anyio.move_on_after(CATCH_UP_SECONDS):
+            await index_messages()
+    return await db.read_slowly(listing.page_of, user, number, query=query, archived=archived)

@@ -1,0 +1,86 @@
+"""One person's list of conversations."""
+
+from dataclasses import dataclass
+from heapq import nlargest
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+
+from agents import broadcast
+from agents.chats import search
+from agents.errors import Refusal
+from agents.models import Conversation, Filing, Run
+from agents.models.conversation import ConversationQuerySet, shared_with
+
+MAX_PINNED = 50
+MAX_PAGE = 100_000
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Page:
+    # Each has `place`, `is_live` and, in a search, `excerpt`.
+    chats: list[Conversation]
+    number: int
+    has_next: bool
+
+
+def page_of(user: User, number: int = 1, *, query: str = "", archived: bool = False) -> Page:
+    """A search looks in the archive too. Nothing is counted, so a long list costs no more."""
+    if not 1 <= number <= MAX_PAGE:
+        raise Refusal(422, "invalid_request", f"page must be from 1 to {MAX_PAGE:,}.")
+    listed = Conversation.objects.listed_for(user)
+    if query.strip():
+        listed = listed.filter(search.matching(query))
+    else:
+        in_archive = Q(pk__in=_filed(user, Filing.Place.ARCHIVED))
+        listed = listed.filter(in_archive if archived else ~in_archive)
+    start = (number - 1) * PAGE_SIZE
+    shown = _described(listed, user).select_related("agent", "owner").order_by("-updated_at", "pk")
+    chats = list(shown[start : start + PAGE_SIZE + 1])
+    if query.strip():
+        search.add_excerpts(query, chats)
+    return Page(chats[:PAGE_SIZE], number, len(chats) > PAGE_SIZE)
+
+
+def at_hand(user: User, count: int) -> tuple[list[Conversation], list[Conversation]]:
+    """The pinned, and the most recent of the rest. Own and shared are read apart, by index."""
+    chats, filed = _described(Conversation.objects.all(), user), Filing.objects.filter(user=user)
+    unfiled = chats.filter(~Exists(filed.filter(conversation=OuterRef("pk"))))
+    own, shared = unfiled.filter(owner=user), unfiled.filter(pk__in=shared_with(user))
+    recent = nlargest(count, [*own[:count], *shared[:count]], key=lambda chat: chat.updated_at)
+    pinned = chats.filter(pk__in=_filed(user, Filing.Place.PINNED))
+    return list(pinned.filter(Q(owner=user) | Q(pk__in=shared_with(user)))), recent
+
+
+def place_of(user: User, conversation: Conversation) -> Filing.Place | None:
+    filings = Filing.objects.filter(user=user, conversation=conversation)
+    return Filing.Place(filing.place) if (filing := filings.first()) else None
+
+
+@transaction.atomic
+def file(user: User, conversation_id: object, place: str | None) -> None:
+    """Pins or archives it, or with None does neither."""
+    conversation = Conversation.objects.listed_for(user).find(conversation_id)
+    others_pinned = _filed(user, Filing.Place.PINNED).exclude(conversation=conversation)
+    if not place:
+        Filing.objects.filter(user=user, conversation=conversation).delete()
+    elif place not in Filing.Place.values:
+        raise Refusal(422, "invalid_request", "place must be pinned, archived or null.")
+    elif place == Filing.Place.PINNED and others_pinned.count() >= MAX_PINNED:
+        raise Refusal(409, "too_many", f"You can pin {MAX_PINNED} chats.")
+    else:
+        Filing.objects.update_or_create({"place": place}, user=user, conversation=conversation)
+    broadcast.status_changed(user.pk)
+
+
+def _filed(user: User, place: Filing.Place) -> "QuerySet[Filing, Any]":
+    return Filing.objects.filter(user=user, place=place).values("conversation")
+
+
+def _described(chats: ConversationQuerySet, user: User) -> QuerySet[Conversation]:
+    filing = Filing.objects.filter(user=user, conversation=OuterRef("pk")).values("place")
+    is_live = Exists(Run.objects.live().filter(conversation=OuterRef("pk")))
+    return chats.defer("preamble").annotate(place=Subquery(filing), is_live=is_live)

@@ -1,0 +1,79 @@
+"""Finds conversations by their titles, and by the words of any version of any message."""
+
+import re
+
+from django.db import connection, transaction
+from django.db.models import Min, Q, QuerySet
+from django.db.models.expressions import RawSQL
+
+from agents.documents.passages import query_terms, terms_of
+from agents.models import Conversation, Message, MessageTerms, Run
+from agents.runs.text import check_text
+
+MAX_QUERY_LENGTH = 500
+# Small, because a Stop's record may be waiting for the database's one writer.
+BATCH = 50
+BATCH_CHARACTERS = 50_000
+# PostgreSQL's index of one message may not pass a megabyte.
+MAX_INDEXED_LENGTH = 100_000
+EXCERPT_LENGTH = 160
+
+_SQL = {
+    "sqlite": "SELECT rowid FROM agents_message_index WHERE agents_message_index MATCH %s",
+    "postgresql": "SELECT id FROM agents_messageterms "
+    "WHERE words @@ plainto_tsquery('english', agents_plain_words(%s))",
+}
+
+
+def unindexed() -> QuerySet[Message]:
+    finished = Message.objects.filter(is_indexed=False).exclude(state=Message.State.STREAMING)
+    return finished.exclude(run__state=Run.State.HELD).order_by()
+
+
+def next_batch() -> dict[object, str]:
+    """The terms of some messages that have none yet. It only reads."""
+    batch: dict[object, str] = {}
+    for pk, text in unindexed().values_list("pk", "text")[:BATCH]:
+        batch[pk] = " ".join(terms_of(text[:MAX_INDEXED_LENGTH]))
+        if sum(map(len, batch.values())) > BATCH_CHARACTERS:
+            break
+    return batch
+
+
+@transaction.atomic
+def store(batch: dict[object, str]) -> None:
+    messages = Message.objects.filter(pk__in=batch, is_indexed=False)
+    Conversation.objects.filter(pk__in=messages.values("conversation")).lock()
+    kept = messages.values_list("pk", flat=True)
+    MessageTerms.objects.bulk_create(MessageTerms(message_id=pk, terms=batch[pk]) for pk in kept)
+    messages.update(is_indexed=True)
+
+
+def matching(query: str) -> Q:
+    """All of the words, in one message."""
+    check_text(query, "The search", MAX_QUERY_LENGTH)
+    return Q(title__icontains=query.strip()) | Q(
+        pk__in=_hits(query).values("message__conversation")
+    )
+
+
+def add_excerpts(query: str, chats: list[Conversation]) -> None:
+    hits = _hits(query).filter(message__conversation__in=chats)
+    first = hits.values("message__conversation").annotate(first=Min("pk")).values("first")
+    found = MessageTerms.objects.filter(pk__in=first)
+    texts = dict(found.values_list("message__conversation", "message__text"))
+    for chat in chats:
+        chat.excerpt = _excerpt(texts.get(chat.pk, ""), query)  # type: ignore[attr-defined]
+
+
+def _hits(query: str) -> QuerySet[MessageTerms]:
+    # Quoted, so that nothing in a query is FTS5 syntax. A term holds no quote.
+    words = " ".join(f'"{term}"' for term in query_terms(query)) or '""'
+    return MessageTerms.objects.filter(pk__in=RawSQL(_SQL[connection.vendor], [words]))  # noqa: S611
+
+
+def _excerpt(text: str, query: str) -> str:
+    places = (re.search(re.escape(term[:5]), text, re.IGNORECASE) for term in query_terms(query))
+    start = max(min((m.start() for m in places if m), default=0) - EXCERPT_LENGTH // 4, 0)
+    words = " ".join(text[start : start + EXCERPT_LENGTH].split())
+    return f"{'…' * bool(start)}{words}{'…' * (start + EXCERPT_LENGTH < len(text))}"

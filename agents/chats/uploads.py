@@ -1,0 +1,86 @@
+"""Takes in a file for a message that is yet to be sent."""
+
+import asyncio
+import re
+from datetime import timedelta
+from pathlib import PurePath
+
+import anyio
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents import db
+from agents.documents.readers import READERS, read
+from agents.errors import Refusal, ToolError
+from agents.models import Attachment
+from agents.tools.child import run_in_child
+
+MAX_IMAGE_BYTES = 10 * 1024 * 1024
+MAX_TEXT_LENGTH = 400_000
+MAX_UNSENT = 50
+UNSENT_FOR = timedelta(days=1)
+READ_SECONDS = 120
+
+IMAGE_EXTENSIONS = ("png", "jpg", "jpeg", "gif", "webp")
+_IMAGE_TYPES = {
+    rb"\x89PNG\r\n\x1a\n": "image/png",
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"GIF8[79]a": "image/gif",
+    rb"(?s)RIFF....WEBP": "image/webp",
+}
+
+
+async def take_in(user: User, upload: "UploadedFile | None") -> Attachment:
+    if upload is None:
+        raise Refusal(422, "invalid_request", "No file was sent, in a field named `file`.")
+    if not upload.size:
+        raise Refusal(422, "empty_file", "The file is empty.")
+    _check_size(upload.size, settings.MAX_UPLOAD_BYTES)
+    if await db.read(unsent().filter(uploader=user).count) >= MAX_UNSENT:
+        raise Refusal(409, "too_many", f"You have {MAX_UNSENT} files that were never sent.")
+    data, name = await asyncio.to_thread(upload.read), upload.name or ""
+    attachment = Attachment(uploader=user, name=name, size=len(data))
+    # By its bytes, never by its name or what the browser says it is.
+    kinds = (kind for mark, kind in _IMAGE_TYPES.items() if re.match(mark, data))
+    attachment.image_type = next(kinds, "")
+    if attachment.image_type:
+        _check_size(len(data), MAX_IMAGE_BYTES)
+    else:
+        attachment.text = await _text_of(data, PurePath(name).suffix.lower().removeprefix("."))
+    await asyncio.to_thread(attachment.file.save, name, ContentFile(data))
+    return attachment
+
+
+def unsent() -> QuerySet[Attachment]:
+    return Attachment.objects.filter(conversation=None)
+
+
+def forgotten() -> QuerySet[Attachment]:
+    return unsent().filter(created_at__lt=timezone.now() - UNSENT_FOR)
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Refusal(413, "too_large", f"The file is over the limit of {limit // 2**20} MiB.")
+
+
+async def _text_of(data: bytes, extension: str) -> str:
+    """A file of any other kind, such as source code, is read as plain text if it is that."""
+    if extension in IMAGE_EXTENSIONS:
+        raise Refusal(422, "unreadable", "It is damaged, or is not a PNG, JPEG, GIF or WebP image.")
+    try:
+        with anyio.fail_after(READ_SECONDS):
+            text = await run_in_child(read, data, extension if extension in READERS else "txt")
+    except (ToolError, TimeoutError) as error:
+        if extension not in READERS:
+            kinds = ", ".join(f".{kind}" for kind in (*READERS, *IMAGE_EXTENSIONS))
+            raise Refusal(422, "unsupported_file", f"Attach plain text, or {kinds}.") from None
+        raise Refusal(422, "unreadable", str(error) or "It took too long to read.") from None
+    if len(text) > MAX_TEXT_LENGTH:
+        message = f"Its text has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
+        raise Refusal(413, "too_large", f"{message} Staff can add it to the agent's documents.")
+    return text

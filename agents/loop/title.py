@@ -1,0 +1,60 @@
+"""A new conversation's title, from a model call that is a step of its first run."""
+
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import anyio
+
+from agents import db
+from agents.errors import RunFailure
+from agents.loop.context import AgentContext
+from agents.loop.model_call import call_model
+from agents.loop.toolbox import Toolbox
+from agents.runs.editing import set_models_title
+
+ASKING = (
+    "Write a title of at most six words, in the same language, for a chat that begins with the "
+    "message below. Reply with the title alone.\n\n"
+)
+QUESTION_LENGTH = 1000
+# How long a finished answer waits for it.
+GRACE_SECONDS = 3
+
+
+async def while_titling(context: AgentContext, answer: Callable[[], Awaitable[object]]) -> None:
+    """Beside the answer, and after its first words, so that it delays neither end of it."""
+    failure = None
+    async with anyio.create_task_group() as tasks:
+        is_answered = anyio.Event()
+        tasks.start_soon(_write_title, context, is_answered)
+        try:
+            await answer()
+        except RunFailure as error:  # Raised inside, it would come out in a group.
+            failure = error
+        is_answered.set()
+        context.execution.pulse.beat()
+        tasks.cancel_scope.deadline = anyio.current_time() + (0 if failure else GRACE_SECONDS)
+    if failure:
+        raise failure
+
+
+async def _write_title(context: AgentContext, is_answered: anyio.Event) -> None:
+    execution = context.execution
+    while not any(draft.text for draft in execution.drafts):
+        if is_answered.is_set():
+            return
+        await execution.pulse.after(execution.pulse.count)
+    question = await db.read(lambda: execution.run.question.text)
+    prompt = [{"role": "user", "content": ASKING + question[:QUESTION_LENGTH]}]
+    with suppress(RunFailure):  # The first words stay as the title.
+        target = await context.services.targets.for_agent(context.agent)
+        said = await call_model(context, target, prompt, Toolbox(), is_last=True, for_title=True)
+        await execution.admit()
+        if not said.step.was_cut_short:
+            await db.write(set_models_title, execution.run.conversation_id, tidy(said.text))
+
+
+def tidy(reply: str) -> str:
+    line = re.sub(r"(?i)^\W*title\W*:", "", reply.strip()).strip().partition("\n")[0]
+    return line.strip(" #*_`\"'.\u201c\u201d\u300a\u300b\u3002")

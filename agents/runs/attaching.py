@@ -1,0 +1,57 @@
+"""Files on a question, and what the model is given of them."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from agents.errors import Refusal
+from agents.llm.dialect import IMAGES, ChatMessage
+from agents.models import Attachment, Message
+
+MAX_PER_MESSAGE = 10
+# The newest. Providers limit a request's size and its number of images.
+MAX_IMAGES_PROMPTED = 10
+
+
+def attach(user: User, question: Message, ids: Sequence[UUID]) -> None:
+    unsent = Attachment.objects.filter(pk__in=ids, uploader=user, conversation=None)
+    has_images = unsent.exclude(image_type="").exists()
+    if unsent.update(conversation=question.conversation_id) != len(set(ids)):
+        message = "An attached file has expired, or has been sent already. Attach it again."
+        raise Refusal(404, "attachment_not_found", message)
+    agent = question.conversation.agent
+    if has_images and not ((provider := agent.effective_provider) and provider.can_see_images):
+        message = f"{agent.name}'s model is not marked as taking images. Remove them, or ask staff."
+        raise Refusal(422, "images_not_supported", message)
+    question.attachments.set(Attachment.objects.filter(pk__in=ids))
+
+
+def as_prompt(question: Message) -> ChatMessage:
+    """Its images are still Attachments. `with_images` turns them into what a model takes."""
+    files = list(question.attachments.all())
+    parts = [
+        f"[Attached image: {file.name}]"
+        if file.image_type
+        else f"[Attached file: {file.name}]\n{file.text}\n[End of {file.name}]"
+        for file in files
+    ]
+    message: ChatMessage = {"role": "user", "content": "\n\n".join([*parts, question.text])}
+    return message | {IMAGES: images} if (images := [f for f in files if f.image_type]) else message
+
+
+def with_images(messages: list[ChatMessage], *, can_see: bool) -> list[ChatMessage]:
+    room = MAX_IMAGES_PROMPTED if can_see else 0
+    for message in reversed(messages):
+        if shown := message.pop(IMAGES, [])[:room]:
+            message[IMAGES], room = [*filter(None, map(_data_url, shown))], room - len(shown)
+    return messages
+
+
+def _data_url(image: Attachment) -> str | None:
+    try:
+        with image.file.open("rb") as file:
+            return f"data:{image.image_type};base64,{b64encode(file.read()).decode()}"
+    except FileNotFoundError:  # The conversation must go on without it.
+        return None
