@@ -1,18 +1,20 @@
 import os
 
-from django.core.asgi import get_asgi_application
+import django
 
 from stopproject.content_type import checking_content_type
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stopproject.settings")
 # This loads the apps, which must come before any import of a model.
-django_application = checking_content_type(get_asgi_application())
+django.setup(set_prefix=False)
 
 from channels.routing import ProtocolTypeRouter  # noqa: E402
 
+from agents.api.handler import Handler  # noqa: E402
 from agents.runner.lifecycle import RunnerMiddleware  # noqa: E402
 from agents.web.routing import websocket_application  # noqa: E402
 
+django_application = checking_content_type(Handler())
 application = RunnerMiddleware(
     ProtocolTypeRouter({"http": django_application, "websocket": websocket_application})
 )

@@ -14,6 +14,7 @@ from agents.errors import Problem, Refusal, RunFailure
 from agents.models import Run
 from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
+from agents.runs.details import detailed
 from agents.runs.progress import Draft
 
 EVENT_STREAM_REPLY = {
@@ -30,8 +31,7 @@ _LAST_EVENTS = {Run.State.DONE: "done", Run.State.STOPPED: "stopped", Run.State.
 
 
 async def read_run(user: User, run_id: object) -> schemas.Run:
-    runs = Run.objects.visible_to(user).with_details()
-    return await db.read(lambda: schemas.Run.of(runs.find(run_id)))
+    return await db.read(lambda: schemas.Run.of(detailed(run_id, user)))
 
 
 def stream_of(request: HttpRequest, run: schemas.Run, cursor: sse.Cursor) -> StreamingHttpResponse:
@@ -90,7 +90,7 @@ def _cut_off(run: schemas.Run, problem: Problem) -> schemas.Run:
 
 async def _as_it_ended(run: schemas.Run) -> schemas.Run:
     try:
-        return await db.read(lambda: schemas.Run.of(Run.objects.with_details().find(run.id)))
+        return await db.read(lambda: schemas.Run.of(detailed(run.id)))
     except Refusal:
         # Its conversation was deleted, which stopped it.
         return run.model_copy(update={"state": Run.State.STOPPED, "steps": []})

@@ -7,6 +7,7 @@ from django.urls import resolve
 from django.utils.decorators import async_only_middleware
 
 from agents.api.errors import respond
+from agents.api.handler import PREFIXES
 from agents.errors import Refusal
 from stopproject.middleware import Handler
 
@@ -21,7 +22,7 @@ def straight_to_api(get_response: Handler) -> Handler:
     session_store = import_module(settings.SESSION_ENGINE).SessionStore
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
-        is_api = request.path_info.startswith(("/api/", "/v1/"))
+        is_api = request.path_info.startswith(PREFIXES)
         match = resolve(request.path_info) if is_api else None
         if not match or not iscoroutinefunction(match.func):
             return await get_response(request)

@@ -33,7 +33,7 @@ for module in (agents, chats, attachments, runs, turns, usage, staff, transfer, 
 
 
 @csrf_exempt
-def unknown_route(request: HttpRequest) -> HttpResponse:
+async def unknown_route(request: HttpRequest) -> HttpResponse:
     message = "There is no such route. /api/docs lists them; none ends with a slash."
     return errors.respond(request, Refusal(404, "route_not_found", message))
 

@@ -11,6 +11,7 @@ from agents.llm.events import (
     Finish,
     Reasoning,
     ReasoningDetail,
+    Text,
     ToolCallPiece,
     Usage,
     storable,
@@ -25,6 +26,10 @@ _MAX_COST = 10**6
 _LIMIT_REASONS = re.compile("length|max_tokens|context_window")
 _FAILING_REASONS = re.compile("error|abort|cancel|insufficient|malformed|unexpected|timeout")
 _FILTER_REASONS = re.compile("content_filter|safety|recitation|prohibited|blocklist|spii|refusal")
+_NEEDS_CARE = {
+    *("usage", "x_groq", "error", "finish_reason", "tool_calls"),
+    *("reasoning", "reasoning_content", "reasoning_details"),
+}
 
 
 class ChunkReader:
@@ -36,13 +41,28 @@ class ChunkReader:
     def read(self, data: str) -> Iterator[Event]:
         """A chunk that holds both text and an error gives its text first."""
         try:
-            yield from self._events_in(json.loads(data), data)
+            chunk = json.loads(data)
+            if text := self._plain_text_in(chunk):
+                yield Text(text)
+            else:
+                yield from self._events_in(chunk, data)
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError):
             message = "The model's server sent something that is not a chat completion."
             raise ProviderFailure("provider_error", message) from None
 
     def flush(self) -> Iterator[Event]:
         return self._tags.flush()
+
+    def _plain_text_in(self, chunk: Any) -> str | None:
+        """Nearly every chunk is a piece of the answer and nothing else, and needs no more care."""
+        match chunk:
+            case {"choices": [{"delta": {"content": str(text)} as delta} as choice]}:
+                is_plain = _NEEDS_CARE.isdisjoint(
+                    [k for d in (chunk, choice, delta) for k in d if d[k]]
+                )
+                if is_plain and self._tags.is_in_answer and not self._text.half:
+                    return text if storable(text) == text else None
+        return None
 
     def _events_in(self, chunk: Any, data: str) -> Iterator[Event]:
         chunk = chunk[0] if isinstance(chunk, list) else chunk  # Gemini wraps an error so.

@@ -4,14 +4,17 @@ A read costs far more than a token. Tokens that wait in the kernel's buffer are 
 """
 
 import asyncio
+import re
 from typing import ClassVar, Self
 
 import httpx2
 
-SECONDS_PER_OPEN_STREAM = 0.001
-MAX_SECONDS = 0.09
+SECONDS_PER_OPEN_STREAM = 0.0009
+MAX_SECONDS = 0.17
 # A read this large means that the server is ahead of us, and there is nothing to wait for.
 BACKLOG_BYTES = 16_384
+
+_CHUNK_HEAD = re.compile(rb"([1-9a-fA-F][0-9a-fA-F]{0,5})\r\n")
 
 
 class Pacer:
@@ -21,6 +24,7 @@ class Pacer:
         # Off until the first token, which nobody should wait for.
         self.is_on = False
         self._next_read = 0.0
+        self._is_chunked = response.headers.get("Transfer-Encoding") == "chunked"
         # The one place that sees a read of the socket, rather than a chunk of the body.
         stream = response.extensions["network_stream"]
         self._read_now, stream.read = stream.read, self._read
@@ -40,4 +44,21 @@ class Pacer:
         data: bytes = await self._read_now(max_bytes, timeout)
         interval = min(Pacer.open_streams * SECONDS_PER_OPEN_STREAM, MAX_SECONDS)
         self._next_read = started + (interval if len(data) < BACKLOG_BYTES else 0)
+        return as_one_chunk(data) if self._is_chunked and self.is_on else data
+
+
+def as_one_chunk(data: bytes) -> bytes:
+    """Joins whole HTTP chunks, since each costs a trip through every layer of the client.
+
+    A read that begins or ends inside a chunk, or holds the last one, is left as it is.
+    """
+    pieces, at = [], 0
+    while head := _CHUNK_HEAD.match(data, at):
+        at = head.end() + int(head[1], 16)
+        if not data.startswith(b"\r\n", at):
+            return data
+        pieces.append(data[head.end() : at])
+        at += 2
+    if at != len(data) or len(pieces) < 2:
         return data
+    return b"%x\r\n%b\r\n" % (sum(map(len, pieces)), b"".join(pieces))

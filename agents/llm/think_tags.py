@@ -16,6 +16,10 @@ class ThinkTags:
         self._held = ""
         self._read = self._before
 
+    @property
+    def is_in_answer(self) -> bool:
+        return self._read == self._answer
+
     def feed(self, text: str) -> Iterator[Text | Reasoning]:
         text, self._held = self._held + text, ""
         return self._read(text)

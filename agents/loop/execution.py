@@ -8,6 +8,7 @@ from typing import NoReturn, Protocol
 from uuid import UUID
 
 import anyio
+from django.contrib.auth.models import User
 from django.utils import timezone
 
 from agents import db
@@ -91,6 +92,9 @@ class Execution:
 
     def mark_unsaved(self, step: Step) -> None:
         self._saved_states[step.pk] = None
+
+    def is_sent_by(self, user: User) -> bool:
+        return hasattr(self, "run") and self.run.user_id == user.pk
 
     def if_new(self, step: Step) -> list[Step]:
         return [] if step.pk in self._saved_states else [step]

@@ -12,9 +12,14 @@ from agents.errors import RunFailure, ToolError
 from agents.loop.context import AgentContext
 from agents.loop.targets import Target
 from agents.models import Agent, McpServer
+from agents.models.prepared import Prepared
 from agents.models.tool_servers import MCP_PREFIX
 from agents.tools.definition import Tool, function_json
 from agents.tools.registry import DELEGATE, load_tools
+
+_delegates = Prepared(
+    lambda user, pk: Agent.objects.usable_by(user).filter(agent=pk).select_related("provider")
+)
 
 
 @dataclass
@@ -70,7 +75,7 @@ async def toolbox_for(context: AgentContext, target: Target) -> Toolbox:
 
 
 def _stored_tools(agent: Agent, user: User) -> tuple[Toolbox, list[McpServer]]:
-    delegates = Agent.objects.usable_by(user).filter(agent=agent).select_related("provider")
+    delegates = _delegates(user, agent.pk)
     toolbox = Toolbox(delegates={delegate.pk: delegate for delegate in delegates})
     servers = []
     for name in agent.tools:

@@ -1,5 +1,5 @@
 from typing import TypeVar
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
@@ -12,6 +12,14 @@ M = TypeVar("M", bound=models.Model)
 
 def between(low: float, high: float) -> list[BaseValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+def as_uuid(pk: object, thing: str) -> UUID:
+    """An id from outside. A malformed one is a 404, like a hidden row's."""
+    try:
+        return pk if isinstance(pk, UUID) else UUID(str(pk))
+    except ValueError:
+        raise not_found(thing) from None
 
 
 def take_turn(name: str) -> None:

@@ -1,4 +1,5 @@
 from typing import Any, Self
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -90,6 +91,11 @@ class Conversation(UUIDModel):
             path.append(message)
             wanted = message.parent_id
         return path[::-1]
+
+
+def lock_conversation(pk: UUID) -> None:
+    if connection.features.has_select_for_update:
+        Conversation.objects.filter(pk=pk).lock()
 
 
 class Message(UUIDModel):

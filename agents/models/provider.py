@@ -16,6 +16,7 @@ from agents.llm.presets import PRESETS, Preset, preset_at
 from agents.llm.stop_check import Finding
 from agents.models import encryption
 from agents.models.base import FindingQuerySet, between
+from agents.models.prepared import Prepared
 from agents.models.service import KeyedService, validate_api_key, validate_base_url
 
 
@@ -54,10 +55,13 @@ def _seconds(what: str, default: float) -> "models.FloatField[float, float]":
 class ProviderQuerySet(FindingQuerySet["Provider"]):
     def default(self) -> "Provider | None":
         if environment_names_provider():
-            return self.get_or_create(
-                kind=Provider.Kind.ENVIRONMENT, defaults={"name": "OPENAI_* variables"}
-            )[0]
-        return self.filter(is_default=True).first()
+            return (
+                _from_environment.first()
+                or self.get_or_create(
+                    kind=Provider.Kind.ENVIRONMENT, defaults={"name": "OPENAI_* variables"}
+                )[0]
+            )
+        return _chosen.first()
 
 
 class Provider(KeyedService):
@@ -229,6 +233,10 @@ class Provider(KeyedService):
             self.can_call_tools,
             uses_openai_variables=self.kind == self.Kind.ENVIRONMENT,
         )
+
+
+_from_environment = Prepared(lambda: Provider.objects.filter(kind=Provider.Kind.ENVIRONMENT))
+_chosen = Prepared(lambda: Provider.objects.filter(is_default=True))
 
 
 def _check_environment(address: str, key: str) -> None:

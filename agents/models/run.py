@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import connection, models
 from django.utils import timezone
 
 from agents.models.agent import Agent, Partial
@@ -61,7 +61,8 @@ class RunQuerySet(FindingQuerySet["Run"]):
 
     def lock(self) -> None:
         """Nothing else changes these runs until the transaction ends."""
-        Conversation.objects.filter(pk__in=self.values("conversation")).lock()
+        if connection.features.has_select_for_update:
+            Conversation.objects.filter(pk__in=self.values("conversation")).lock()
 
     def with_details(self) -> Self:
         steps = models.Prefetch("steps", Step.objects.select_related("agent", "delegate"))

@@ -6,6 +6,9 @@ from django.contrib.auth.models import User
 from django.db import models
 
 from agents.models.base import UUIDModel
+from agents.models.prepared import Prepared
+
+_holder = Prepared(lambda digest: User.objects.filter(token__digest=digest, is_active=True))
 
 
 def _digest(secret: str) -> str:
@@ -21,7 +24,7 @@ class TokenManager(models.Manager["Token"]):
         return secret
 
     def user_for(self, secret: str) -> User | None:
-        return User.objects.filter(token__digest=_digest(secret), is_active=True).first()
+        return _holder.first(_digest(secret))
 
 
 class Token(UUIDModel):

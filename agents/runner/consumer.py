@@ -107,13 +107,14 @@ class Runner(AsyncConsumer):
         """Halts the runs, and returns once they have settled or the wait for that is over."""
         if not run_ids and not request.action:
             return []
+        ours = set(run_ids) & self.jobs.keys()
         stopped = await asyncio.shield(self.halt(run_ids, request))
-        run_ids = {*run_ids, *stopped}
+        others = {*run_ids, *stopped} - ours
         with anyio.move_on_after(SETTLE_WAIT_SECONDS):
             for job in self._jobs_of(run_ids):
                 await job.settled.wait()
             # Another process may own some of them, and only the database can tell.
-            while await db.read(Run.objects.live().filter(pk__in=run_ids).exists):  # noqa: ASYNC110
+            while others and await db.read(Run.objects.live().filter(pk__in=others).exists):  # noqa: ASYNC110
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
         return stopped
 

@@ -8,8 +8,10 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from agents import db
-from agents.errors import Refusal
+from agents.errors import Refusal, not_found
 from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop
+from agents.models.base import as_uuid
+from agents.models.prepared import Prepared
 from agents.runner.lifecycle import current_runner
 from agents.runs import shortcuts
 from agents.runs.admission import BUSY
@@ -21,12 +23,18 @@ from agents.runs.stopping import StopRequest
 # Somebody else may send between the stop and the send.
 INTERRUPTIONS = 3
 
+_stoppable = Prepared(lambda user, pk: Run.objects.stoppable_by(user).filter(pk=pk).values("pk"))
+
 
 async def stop_run(user: User, run_id: object, partial: str | None = None) -> bool:
     """Stops this run alone. Returns whether it was this request that stopped it."""
     request = StopRequest(by=user, partial=partial)
-    run = await db.read(Run.objects.stoppable_by(user).only("pk").find, run_id)
-    return bool(await current_runner().stop([run.pk], request))
+    runner, pk = current_runner(), as_uuid(run_id, "run")
+    # Its sender may always stop it, which its own worker can tell without the database.
+    is_own = pk in runner.jobs and runner.jobs[pk].execution.is_sent_by(user)
+    if not is_own and await db.read(lambda: not _stoppable(user, pk)):
+        raise not_found("run")
+    return bool(await runner.stop([pk], request))
 
 
 async def abort_agent(

@@ -15,7 +15,8 @@ from agents.runner.job import Job
 from agents.runs.progress import Draft
 from agents.runs.turns import Turn
 
-ACCESS_CHECK_SECONDS = 10
+# In case word of a change was lost.
+ACCESS_CHECK_SECONDS = 30
 
 
 def follow(runner: Runner, run_id: UUID) -> AsyncIterator[list[Draft]]:

@@ -10,12 +10,16 @@ from django.utils import timezone
 from agents.errors import Refusal
 from agents.llm.window import estimate_tokens
 from agents.models import Agent, Conversation, Message, Run, Step
+from agents.models.prepared import Prepared
 from agents.runs.limits import NOTHING, Spend, first_met, standing_of
 from agents.runs.oversight import is_paused
 from agents.runs.text import title_from
 from agents.runs.versions import publish_change
 
 BUSY = "conversation_busy"
+
+_live_in = Prepared(lambda pk: Run.objects.live().filter(conversation=pk).values("pk"))
+_usable = Prepared(lambda user, pk: Agent.objects.usable_by(user).filter(pk=pk).values("pk"))
 
 
 class Start(Protocol):
@@ -54,7 +58,7 @@ def _least_prompt(question: Message) -> Spend:
 
 
 def is_busy(conversation: Conversation) -> bool:
-    return Run.objects.live().filter(conversation=conversation).exists()
+    return bool(_live_in(conversation.pk))
 
 
 def refuse_if_busy(conversation: Conversation) -> None:
@@ -75,7 +79,7 @@ def is_last_on_thread(run: Run) -> bool:
 
 def store(run: Run, question: Message) -> None:
     conversation = question.conversation
-    if not Agent.objects.usable_by(run.user).filter(pk=conversation.agent_id).exists():
+    if not _usable(run.user, conversation.agent_id):
         raise Refusal(403, "agent_not_allowed", "You are in no group that may use this agent.")
     if question._state.adding:
         question.author = run.user.username

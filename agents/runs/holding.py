@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.models import Message, Run
+from agents.models.prepared import Prepared
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.text import MAX_MESSAGE_LENGTH, check_text
@@ -22,6 +23,9 @@ MAX_HELD = 20
 def queue_of(conversation_id: UUID) -> QuerySet[Run]:
     held = Run.objects.filter(conversation=conversation_id, state=Run.State.HELD)
     return held.select_related("question", "user").order_by("created_at")
+
+
+_queue = Prepared(queue_of)
 
 
 def hold(run: Run, question: Message) -> Run:
@@ -58,7 +62,7 @@ class Release(Start):
 def release_next(finished: Run) -> Run | None:
     """It stays held if it is refused, as during a pause."""
     with suppress(Refusal):
-        if held := queue_of(finished.conversation_id).first():
+        if held := _queue.first(finished.conversation_id):
             return Release(held.user, held.pk, after=finished.pk).accept(finished.worker)
     return None
 

@@ -12,9 +12,12 @@ from django.utils import timezone
 from agents import broadcast
 from agents.errors import Refusal, not_found
 from agents.models import Agent, Allowance, AuditEntry, Install, Phase, Provider, Run, Step
+from agents.models.prepared import Prepared
 from agents.runs.phases import phase_of
 
 ALLOWANCE_FIELDS = ("daily_tokens", "monthly_tokens", "daily_cost", "monthly_cost")
+
+_paused = Prepared(lambda: Install.objects.filter(is_paused=True).values("pk"))
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ def find_user(username: str) -> User:
 
 
 def is_paused() -> bool:
-    return Install.objects.filter(is_paused=True).exists()
+    return bool(_paused())
 
 
 @transaction.atomic

@@ -2,13 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Q, QuerySet, UUIDField
 from django.utils import timezone
 
 from agents.models import Conversation, Member, Message, Run, Step
+from agents.models.conversation import lock_conversation
+from agents.models.prepared import Prepared
 from agents.runs.charges import charge
 from agents.runs.limits import Limit, LimitMet, first_met, standing_of
 from agents.runs.versions import tell_members
@@ -39,18 +42,31 @@ def _running_under(worker: UUID) -> QuerySet[Run]:
     return Run.objects.filter(worker=worker, state=Run.State.RUNNING)
 
 
+_to_begin = Prepared(
+    lambda pk: Run.objects.select_related("agent__provider", "conversation", "user").filter(pk=pk)
+)
+_still_running = Prepared(lambda pk, worker: _running_under(worker).filter(pk=pk).values("pk"))
+_leaf_of = Prepared(lambda pk: Conversation.objects.filter(pk=pk).values_list("leaf", flat=True))
+
+# In SQL, since the ORM would compile each of these again for every live stream, every second.
+_SAVE_COUNT = (
+    "UPDATE agents_step SET completion_tokens = %s, cost = %s WHERE id = %s AND ended_at IS NULL"
+)
+_SAVE_TEXT = "UPDATE agents_message SET text = %s, reasoning = %s WHERE step_id = %s"
+
+
 def begin(run_id: UUID, worker: UUID) -> Run | None:
     queued = Run.objects.filter(pk=run_id, worker=worker, state=Run.State.QUEUED)
     if not queued.update(state=Run.State.RUNNING):
         return None
-    return Run.objects.select_related("agent__provider", "conversation", "user").get(pk=run_id)
+    return _to_begin.first(run_id)
 
 
 @transaction.atomic
 def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool:
     """Saves the steps that have moved on, and writes new ones. False: the run may not go on."""
-    Conversation.objects.filter(pk=run.conversation_id).lock()
-    if not _running_under(run.worker).filter(pk=run.pk).exists():
+    lock_conversation(run.conversation_id)
+    if not _still_running(run.pk, run.worker):
         return False
     for draft in changed:
         save_step(draft)
@@ -102,12 +118,13 @@ def save_step(draft: Draft) -> None:
 def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
     Run.objects.filter(pk__in={draft.step.run_id for draft in drafts}).lock()
     running = set(_running_under(worker).values_list("pk", flat=True))
-    for draft in drafts:
-        if (step := draft.step).run_id in running:
-            counts = {"completion_tokens": step.completion_tokens, "cost": step.cost}
-            Step.objects.filter(pk=step.pk, ended_at=None).update(**counts)
-            if step.writes_message:
-                _save_text(draft)
+    as_id = partial(UUIDField().get_db_prep_value, connection=connections[DEFAULT_DB_ALIAS])
+    rows = [(draft, as_id(draft.step.pk)) for draft in drafts if draft.step.run_id in running]
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            _SAVE_COUNT, [(d.step.completion_tokens, d.step.cost, pk) for d, pk in rows]
+        )
+        cursor.executemany(_SAVE_TEXT, [(d.text, d.reasoning, pk) for d, pk in rows if d.length])
 
 
 def watched_by(user_ids: Collection[int]) -> QuerySet[Run]:
@@ -129,7 +146,7 @@ def _open_answer(run: Run, step: Step) -> None:
     conversation = Conversation.objects.filter(pk=run.conversation_id)
     answer = Message.objects.create(
         conversation_id=run.conversation_id,
-        parent_id=conversation.values_list("leaf", flat=True).get(),
+        parent_id=_leaf_of.first(run.conversation_id),
         run=run,
         step=step,
         role=Message.Role.ASSISTANT,

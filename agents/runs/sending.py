@@ -12,6 +12,9 @@ from django.db import transaction
 from agents.errors import Refusal, not_found
 from agents.llm.dialect import ChatMessage
 from agents.models import Agent, Conversation, Filing, Message, Run
+from agents.models.base import as_uuid
+from agents.models.conversation import lock_conversation
+from agents.models.prepared import Prepared
 from agents.models.run import RunQuerySet
 from agents.runs import admission
 from agents.runs.admission import Start
@@ -20,6 +23,8 @@ from agents.runs.holding import hold
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_text
 
 WhenBusy = Literal["reject", "interrupt", "queue"]
+
+_joined = Prepared(lambda user, pk: Conversation.objects.joined_by(user).filter(pk=pk))
 
 
 @dataclass(frozen=True)
@@ -75,10 +80,7 @@ class Send(Start):
         return Run.objects.joined_by(self.user).filter(conversation=self._conversation_pk())
 
     def _conversation_pk(self) -> UUID:
-        try:
-            return UUID(str(self.conversation_id))
-        except ValueError:
-            raise not_found("conversation") from None
+        return as_uuid(self.conversation_id, "conversation")
 
     def _conversation(self) -> Conversation:
         if self.new_agent_id:
@@ -90,8 +92,10 @@ class Send(Start):
                     "wants_title": settings.WRITES_TITLES,
                 },
             )
-        Conversation.objects.filter(pk=self._conversation_pk()).lock()
-        return Conversation.objects.joined_by(self.user).find(self.conversation_id)
+        lock_conversation(self._conversation_pk())
+        if conversation := _joined.first(self.user, self._conversation_pk()):
+            return conversation
+        raise not_found("conversation")
 
 
 @dataclass(frozen=True)

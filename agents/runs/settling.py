@@ -10,6 +10,7 @@ from django.utils import timezone
 from agents import metrics
 from agents.errors import RunFailure
 from agents.models import Message, Partial, Phase, Run, Step, Stop, Ticket
+from agents.models.prepared import Prepared
 from agents.runs.charges import charge, charge_for_deleted_run
 from agents.runs.editing import remove_answers, remove_message
 from agents.runs.holding import release_next
@@ -28,6 +29,15 @@ _ANSWER_STATES = {
     Run.State.FAILED: Message.State.FAILED,
 }
 
+_unsettled = Prepared(
+    lambda pk, worker: (
+        Run.objects.live().filter(pk=pk, worker=worker).select_related("stop__by", "user")
+    )
+)
+_open_steps = Prepared(lambda pk: Step.objects.filter(run=pk, ended_at=None))
+_open_answers = Prepared(lambda pk: Message.objects.filter(run=pk, state=Message.State.STREAMING))
+_tickets = Prepared(lambda pk: Ticket.objects.filter(run=pk).values("pk"))
+
 
 @transaction.atomic
 def settle(
@@ -44,7 +54,7 @@ def settle(
     """
     live = Run.objects.live().filter(pk=run_id, worker=worker)
     live.lock()
-    run = live.select_related("stop__by", "user").first()
+    run = _unsettled.first(run_id, worker)
     if run is None:
         if not Run.objects.filter(pk=run_id).exists():
             charge_for_deleted_run([draft.step for draft in drafts])
@@ -64,7 +74,8 @@ def settle(
         save_step(draft)
     charge(run.user_id, (draft.step for draft in drafts))
     _close_other_steps(run)
-    give_back(Ticket.objects.filter(run=run))
+    if _tickets(run.pk):
+        give_back(Ticket.objects.filter(run=run))
     _close_answers(run, _ANSWER_STATES[state])
     if stop and stop.partial == Partial.DISCARD:
         remove_answers(run, with_inherited=False)
@@ -90,7 +101,7 @@ def interrupted_result(*, had_acted: bool) -> str:
 
 def _close_other_steps(run: Run) -> None:
     """Steps of which no draft says how they ended, as when their worker is gone."""
-    for step in run.steps.filter(ended_at=None):
+    for step in _open_steps(run.pk):
         is_unknown = step.state == Step.State.RUNNING
         step.state = Step.State.UNCONFIRMED if is_unknown else Step.State.STOPPED
         step.ended_at, step.retry_at, step.place = timezone.now(), None, None
@@ -102,7 +113,7 @@ def _close_other_steps(run: Run) -> None:
 
 
 def _close_answers(run: Run, state: Message.State) -> None:
-    for answer in run.messages.filter(state=Message.State.STREAMING):
+    for answer in _open_answers(run.pk):
         if answer.text.strip():
             answer.state = state
             answer.save(update_fields=["state"])

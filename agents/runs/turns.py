@@ -7,6 +7,8 @@ from django.db import connection
 from django.db.models import UUIDField, prefetch_related_objects
 
 from agents.models import Conversation, Message, Run
+from agents.models.prepared import Prepared
+from agents.runs.details import with_steps
 from agents.runs.progress import Draft
 from agents.runs.rounds import drafts_of
 
@@ -27,6 +29,8 @@ _WALK = """
     SELECT run.id FROM path JOIN agents_run AS run ON run.id = path.run_id
     WHERE path.role = 'user' AND run.version > %s ORDER BY asked DESC
 """
+
+_messages_of = Prepared(lambda pk: Message.objects.filter(run=pk))
 
 
 @dataclass
@@ -76,8 +80,11 @@ def _runs_on_thread(
 
 def _turns(run_ids: list[UUID]) -> list[Turn]:
     # Runs before messages: an answer may then be newer than its run, but never older.
-    runs = Run.objects.with_details().in_bulk(run_ids)
-    messages = list(Message.objects.filter(run__in=run_ids))
+    if len(run_ids) == 1:  # A first message, or one turn's change: most calls, and the most urgent.
+        runs, messages = {run.pk: run for run in with_steps(run_ids[0])}, _messages_of(run_ids[0])
+    else:
+        runs = Run.objects.with_details().in_bulk(run_ids)
+        messages = list(Message.objects.filter(run__in=run_ids))
     questions = {m.run_id: m for m in messages if m.role == Message.Role.USER}
     prefetch_related_objects(list(questions.values()), "attachments")
     turns = {pk: Turn(questions[pk], runs[pk]) for pk in run_ids if pk in questions and pk in runs}

@@ -5,6 +5,11 @@ from django.db.models import F
 
 from agents import broadcast
 from agents.models import Conversation, Run
+from agents.models.prepared import Prepared
+
+_members = Prepared(
+    lambda pk: Conversation.objects.filter(pk=pk).values_list("version", "owner", "members__user")
+)
 
 
 def publish_change(conversation_id: UUID, run_id: UUID | None = None, **fields: object) -> int:
@@ -18,8 +23,7 @@ def publish_change(conversation_id: UUID, run_id: UUID | None = None, **fields: 
 
 def tell_members(conversation_id: UUID) -> int:
     """Returns its version."""
-    conversation = Conversation.objects.filter(pk=conversation_id).order_by()
-    rows = list(conversation.values_list("version", "owner", "members__user"))
+    rows = _members(conversation_id)
     for user_id in {user_id for _, *people in rows for user_id in people if user_id}:
         broadcast.status_changed(user_id)
     return rows[0][0] if rows else 0

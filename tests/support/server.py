@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 
+from tests.support.forked import Forked
 from tests.support.services import ROOT
 from tests.support.waiting import PATIENCE
 
@@ -19,16 +20,17 @@ def environment(**variables):
 
 
 def manage(*arguments, **variables):
-    return subprocess.run(
-        [*MANAGE, *arguments], env=environment(**variables), capture_output=True, text=True
-    )
+    process = Forked(arguments, environment(**variables), joins_output=False)
+    with process.stdout, process.stderr:
+        stderr, stdout = process.stderr.read(), process.stdout.read()
+    return subprocess.CompletedProcess(arguments, process.wait(PATIENCE), stdout, stderr)
 
 
 class Server:
-    def __init__(self, command, env, ready=r"running at http://\S+:(\d+)", cwd=ROOT):
-        self.process = subprocess.Popen(
-            command, env=env, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
+    def __init__(self, command, env=None, ready=r"running at http://\S+:(\d+)", cwd=ROOT):
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        is_ours = isinstance(command, Forked)
+        self.process = command if is_ours else subprocess.Popen(command, env=env, cwd=cwd, **output)
         self.log = ""
         self._has_ended = False
         self._logged = threading.Condition()
@@ -43,7 +45,7 @@ class Server:
 
     @classmethod
     def serve(cls, *arguments, **variables):
-        return cls([*MANAGE, "serve", "--port", "0", *arguments], environment(**variables))
+        return cls(Forked(["serve", "--port", "0", *arguments], environment(**variables)))
 
     def wait_for_log(self, pattern):
         with self._logged:

@@ -3,6 +3,7 @@ import gc
 import logging
 import resource
 import socket
+import sys
 import tempfile
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from agents.errors import Problem
+from agents.llm.connection import warm_up
 from agents.loop.toolbox import python_tools
 from agents.management.database import migrate_quietly, sole_use_of_schema
 from agents.management.joining import join_install
@@ -110,6 +112,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> StopprojectServer:
+    warm_up()
     reverse("home")  # Imports every view now, rather than during the first request.
     server = StopprojectServer(
         application=import_string(settings.ASGI_APPLICATION),
@@ -117,6 +120,8 @@ def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> Stopp
         on_listening=lambda _: service.open().add_done_callback(lambda _: on_ready()),
     )
     logging.getLogger("daphne.server").setLevel(logging.WARNING)  # announce() says it all.
+    # Or after each system call the event loop would wait 5 ms for a database thread to yield.
+    sys.setswitchinterval(0.0005)
     gc.freeze()  # Or each full collection would pause every stream to scan the modules.
     return server
 

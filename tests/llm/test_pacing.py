@@ -1,0 +1,33 @@
+from itertools import pairwise
+
+import h11
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agents.llm.pacing import as_one_chunk
+
+EVENTS = st.lists(st.text().map(lambda text: b"data: %a\r\n\r\n" % text), min_size=1, max_size=8)
+
+
+def chunked(*pieces):
+    return b"".join(b"%x\r\n%b\r\n" % (len(piece), piece) for piece in pieces)
+
+
+def test_whole_chunks_become_one():
+    assert as_one_chunk(chunked(b"a", b"bc")) == chunked(b"abc")
+
+
+@given(EVENTS, st.sets(st.integers(0, 200), max_size=4))
+def test_the_body_is_the_same_wherever_the_reads_fall(events, cuts):
+    client, data = h11.Connection(h11.CLIENT), chunked(*events, b"")
+    client.send(h11.Request(method="GET", target="/", headers=[("Host", "a")]))
+    client.receive_data(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+    edges = [0, *sorted(cuts), 10**6]
+
+    client.receive_data(b"".join(as_one_chunk(data[a:b]) for a, b in pairwise(edges)))
+
+    body = b""
+    while not isinstance(event := client.next_event(), h11.EndOfMessage):
+        assert event is not h11.NEED_DATA
+        body += getattr(event, "data", b"")
+    assert body == b"".join(events)
