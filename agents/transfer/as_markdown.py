@@ -1,0 +1,75 @@
+"""Conversations for reading: the thread on show, without its other versions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from agents.models import Attachment, Conversation, Run
+from agents.runs.rounds import Node, rounds_of
+from agents.runs.turns import Turn, turns_of
+
+
+def as_markdown(conversations: Iterable[Conversation], user: User) -> Iterator[bytes]:
+    for number, conversation in enumerate(conversations):
+        if number:
+            yield b"---\n\n"
+        for block in _blocks(conversation):
+            yield f"{block}\n\n".encode()
+
+
+def _blocks(conversation: Conversation) -> Iterator[str]:
+    yield f"# {_plain(str(conversation))}"
+    yield f"Begun {conversation.created_at:%Y-%m-%d %H:%M} UTC"
+    for said in conversation.preamble:
+        if isinstance(said.get("content"), str):
+            yield from (f"## {_plain(said['role'].title())}", _closed(said["content"]))
+    files: dict[UUID, list[str]] = defaultdict(list)
+    sent = Attachment.objects.filter(message__conversation=conversation)
+    for message_id, name in sent.values_list("message", "name"):
+        files[message_id].append(_plain(name))
+    for turn in turns_of(conversation):
+        yield f"## {_plain(turn.question.author or conversation.owner.username)}"
+        yield _closed(turn.question.text)
+        if names := files[turn.question.pk]:
+            yield f"Attached: {', '.join(names)}"
+        yield f"## {_plain(turn.run.agent.name)}"
+        yield from _answer(turn)
+
+
+def _answer(turn: Turn) -> Iterator[str]:
+    run = turn.run
+    for each in rounds_of(turn.drafts):
+        if each.text.strip():
+            yield _closed(each.text)
+        if calls := [node for call in each.calls for node in call.walk() if node.step.is_tool]:
+            yield "\n".join(map(_call, calls))
+    if run.sources:
+        yield "\n".join(f"- {_plain(s['title'])} {s['url']}".rstrip() for s in run.sources)
+    if run.state == Run.State.STOPPED:
+        yield "*Stopped.*"
+    elif run.state == Run.State.FAILED:
+        yield f"*Failed: {_plain(run.error_message)}*"
+    elif run.is_live:
+        yield "*Still being written.*"
+
+
+def _call(node: Node) -> str:
+    return f"{'  ' * node.depth}- Tool: {_plain(node.step.name)} ({node.step.state})"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _closed(text: str) -> str:
+    """An answer that was stopped inside a block of code would swallow the rest of the file."""
+    fence = ""
+    for marks, rest in re.findall(r"(?m)^ {0,3}(`{3,}|~{3,})([^`\n]*)$", text):
+        if not fence:
+            fence = marks
+        elif marks.startswith(fence) and not rest.strip():
+            fence = ""
+    return f"{text.rstrip()}\n{fence}".rstrip()

@@ -1,0 +1,160 @@
+"""Format 1. Every import is checked against it, and every export takes its fields from it."""
+
+from base64 import b64decode
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from agents.transfer.limits import MAX_TEXT_LENGTH
+
+NAME = "stopproject"
+VERSION = 1
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def _in_the_past(moment: datetime) -> datetime:
+    """Or what is said next would be listed before it."""
+    return min(max(moment, EPOCH), datetime.now(UTC)).astimezone(UTC)
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_in_the_past)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+Name = Annotated[str, Field(max_length=200)]
+Code = Annotated[str, Field(max_length=50)]
+Username = Annotated[str, Field(max_length=150)]
+Tokens = Annotated[int, Field(ge=0, lt=2**31)]
+Price = Annotated[Decimal, Field(ge=0, le=999_999)]
+Cost = Annotated[Decimal, Field(ge=0, le=999_999_999_999)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+
+class Answer(Part):
+    text: Text
+    reasoning: Text = ""
+    state: Literal["streaming", "complete", "stopped", "failed"] = "complete"
+    created_at: Moment
+
+
+class Source(Part):
+    title: Text
+    url: Text = ""
+
+
+class StepColumns(Part):
+    kind: Literal["model", "tool"]
+    name: Name
+    state: Literal[
+        "queued",
+        "awaiting_approval",
+        "running",
+        "done",
+        "failed",
+        "stopped",
+        "skipped",
+        "unconfirmed",
+    ]
+    agent_id: Code = ""
+    result: Text = ""
+    note: Text = ""
+    started_at: Moment
+    ended_at: Moment | None = None
+    is_inherited: bool = False
+    is_for_title: bool = False
+    finish_reason: Code = ""
+    prompt_tokens: Tokens = 0
+    completion_tokens: Tokens = 0
+    usage_is_reported: bool = False
+    input_price: Price | None = None
+    output_price: Price | None = None
+    cost: Cost | None = None
+    replay: dict[str, Any] = {}
+    call_id: Name = ""
+    arguments: Text = ""
+    delegate_id: Code | None = None
+    decision: Literal["", "approved", "denied", "skipped"] = ""
+    read_only: bool = False
+    acted: bool = False
+    sources: list[Source] = []
+
+
+class Step(StepColumns):
+    id: Name
+    parent_id: Name | None = None
+    answer: Answer | None = None
+
+
+class StopColumns(Part):
+    reason: Literal["user", "admin", "disconnected", "budget", "timeout", "shutdown"]
+    partial: Literal["keep", "discard"] = "keep"
+    phase: Literal[
+        "", "streaming", "waiting", "tool", "retrying", "queued", "approval", "between_steps"
+    ] = ""
+    limit: Annotated[str, Field(max_length=20)] = ""
+    limit_words: Name = ""
+    requested_at: Moment
+    settled_at: Moment | None = None
+
+
+class Stop(StopColumns):
+    by: Username | None = None
+
+
+class RunColumns(Part):
+    state: Literal["held", "queued", "running", "stopping", "stopped", "done", "failed"]
+    agent_id: Code = ""
+    wraps_up: bool = False
+    error_code: Code = ""
+    error_message: Text = ""
+    created_at: Moment
+    ended_at: Moment | None = None
+
+
+class Run(RunColumns):
+    id: Name
+    continues_id: Name | None = None
+    stop: Stop | None = None
+    steps: list[Step] = []
+
+
+class Turn(Part):
+    id: Name
+    parent_id: Name | None = None
+    text: Text
+    author: Username = ""
+    created_at: Moment
+    attachment_ids: list[Name] = []
+    # Any before the last were retried or continued.
+    runs: Annotated[list[Run], Field(min_length=1)]
+
+
+class Attachment(Part):
+    id: Name
+    name: Annotated[str, Field(max_length=255)]
+    image_type: Literal["", "image/png", "image/jpeg", "image/gif", "image/webp"] = ""
+    text: Text = ""
+    data: Annotated[bytes, AfterValidator(lambda data: b64decode(data, validate=True))] | None
+
+
+class Said(Part):
+    role: Literal["system", "developer", "user", "assistant"]
+    content: Text | list[dict[str, Any]]
+
+
+class Conversation(Part):
+    id: Annotated[str, Field(min_length=1, max_length=100)]
+    origin: Annotated[str, Field(max_length=150)] = ""
+    title: Name = ""
+    agent_id: Code = ""
+    place: Literal["pinned", "archived"] | None = None
+    preamble: list[Said] = []
+    created_at: Moment
+    updated_at: Moment
+    leaf_id: Name | None = None
+    turns: list[Turn]
+    attachments: list[Attachment] = []

@@ -1,0 +1,38 @@
+"""How much one import may hold."""
+
+from dataclasses import dataclass
+
+from agents.errors import Refusal
+
+MAX_UNPACKED_BYTES = 200 * 2**20
+# Of commas and opening brackets in one JSON file. Each may become an object in memory.
+MAX_VALUES = 10_000_000
+MAX_CONVERSATIONS = 20_000
+MAX_TURNS_EACH = 10_000
+MAX_ROWS = 1_000_000
+MAX_TEXT_LENGTH = 5_000_000
+MAX_NESTING = 32
+MAX_READING_SECONDS = 120
+
+
+class BadFile(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__(422, "invalid_file", message)
+
+
+def at_most(limit: int, amount: int, things: str) -> None:
+    if amount > limit:
+        raise Refusal(413, "too_large", f"It has more than {limit:,} {things}, which is the limit.")
+
+
+@dataclass
+class Budget:
+    """Spent as things are made, since each version of a turn repeats what it shares."""
+
+    limit: int
+    things: str
+    spent: int = 0
+
+    def spend(self, amount: int) -> None:
+        self.spent += amount
+        at_most(self.limit, self.spent, self.things)

@@ -1,0 +1,32 @@
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+from agents.transfer.limits import BadFile
+
+
+class Linked(Protocol):
+    id: str
+    parent_id: str | None
+
+
+L = TypeVar("L", bound=Linked)
+
+
+def parents_first(items: Sequence[L], noun: str) -> list[L]:
+    """Branch by branch, in order. There is no recursion, since a long chat is a deep tree."""
+    ids = {item.id for item in items}
+    if len(ids) < len(items):
+        raise BadFile(f"Two of its {noun}s have the same id.")
+    children: dict[str | None, list[L]] = defaultdict(list)
+    for item in items:
+        if item.parent_id is not None and item.parent_id not in ids:
+            raise BadFile(f"The {noun} {item.id!r} follows one that is not in the file.")
+        children[item.parent_id].append(item)
+    ordered, waiting = [], children[None][::-1]
+    while waiting:
+        ordered.append(item := waiting.pop())
+        waiting += reversed(children[item.id])
+    if len(ordered) < len(items):
+        raise BadFile(f"Its {noun}s follow one another in a circle.")
+    return ordered
