@@ -1,3 +1,79 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Router
+from ninja.responses import codes_4xx
+from pydantic import Field
+
+from agents import db
+from agents.api.auth import caller
+from agents.api.bodies import MULTIPART
+from agents.api.schemas import Error, Schema
+from agents.transfer.exporting import Format, export_all, export_one
+from agents.transfer.importing import import_upload
 
 router = Router(tags=["transfer"], by_alias=True)
+
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {
+    "type": "object",
+    "properties": {"file": _FILE, "agentId": {"type": "string"}},
+    "required": ["file"],
+}
+_UPLOAD = {MULTIPART: {"schema": _FORM}, "application/octet-stream": {"schema": _FILE}}
+_DOWNLOAD: dict[str, Any] = {
+    "responses": {
+        200: {"description": "OK", "content": {"application/json": {}, "text/markdown": {}}}
+    }
+}
+
+
+class LeftOut(Schema):
+    kind: str
+    count: int
+
+
+class Imported(Schema):
+    source: str = Field(description="stopproject, chatgpt, open-webui or librechat.")
+    imported: int
+    already_here: int
+    conversation_ids: list[UUID]
+    left_out: list[LeftOut]
+
+
+@router.get("/export", url_name="export_all", response={codes_4xx: Error}, openapi_extra=_DOWNLOAD)
+async def export_conversations(
+    request: HttpRequest, format: Format = "json"
+) -> StreamingHttpResponse:
+    """All that the caller owns."""
+    return await db.read_slowly(export_all, caller(request), format)
+
+
+@router.get(
+    "/conversations/{conversation_id}/export",
+    url_name="export",
+    response={codes_4xx: Error},
+    openapi_extra=_DOWNLOAD,
+)
+async def export_conversation(
+    request: HttpRequest, conversation_id: str, format: Format = "json"
+) -> StreamingHttpResponse:
+    return await db.read(export_one, caller(request), conversation_id, format)
+
+
+@router.post(
+    "/import/upload",
+    response={200: Imported, codes_4xx: Error},
+    openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}},
+)
+async def import_conversations(request: HttpRequest) -> Imported:
+    """All or nothing. `agentId` takes the chats that name no agent which the caller may use."""
+    outcome = await import_upload(request, caller(request))
+    return Imported(
+        source=outcome.source,
+        imported=len(outcome.conversation_ids),
+        already_here=outcome.already_here,
+        conversation_ids=outcome.conversation_ids,
+        left_out=[LeftOut(kind=kind, count=count) for kind, count in outcome.left_out.items()],
+    )

@@ -1,3 +1,37 @@
-from django.urls import URLPattern
+"""The page for importing and exporting. Its downloads are the API's."""
 
-urlpatterns: list[URLPattern] = []
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import path
+from django.views.decorators.http import require_POST, require_safe
+
+from agents.models import Agent
+from agents.transfer.importing import import_upload
+from agents.web.access import action, page
+
+
+@require_safe
+@page()
+def transfer(request: HttpRequest, user: User) -> HttpResponse:
+    context = {
+        "agents": Agent.objects.usable_by(user),
+        "max_upload_bytes": settings.MAX_UPLOAD_BYTES,
+    }
+    return render(request, "transfer/page.html", context)
+
+
+@require_POST
+@action
+async def upload(request: HttpRequest, user: User) -> HttpResponse:
+    outcome = await import_upload(request, user)
+    context = {"outcome": outcome, "left_out": dict(outcome.left_out)}
+    return HttpResponse(render_to_string("transfer/outcome.html", context))
+
+
+urlpatterns = [
+    path("transfer", transfer, name="transfer"),
+    path("transfer/upload", upload, name="import"),
+]
