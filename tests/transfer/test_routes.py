@@ -1,7 +1,7 @@
 import json
 import re
 
-from agents.models import Conversation, Member
+from agents.models import Conversation, Member, Run
 from tests.transfer import samples
 
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -62,7 +62,8 @@ def test_a_real_chat_comes_back_whole_and_only_once(alice, chat, answering, prov
     failing = alice.api.say(chat, "More")
     provider.next_call().say("Half").drop()
     alice.api.ended(failing)
-    retried = alice.site.post(f"/runs/{failing}/retry").json()["runId"]
+    assert alice.site.post(f"/runs/{failing}/retry").is_success
+    retried = Run.objects.live().get().pk
     provider.next_call().say("Whole").finish()
     alice.api.ended(retried)
     assert "```\nThe end\n```\n" in alice.api.get("/api/export?format=markdown").text
