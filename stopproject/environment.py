@@ -3,14 +3,28 @@
 import math
 import os
 import secrets
+from email.utils import parseaddr
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from platformdirs import user_data_path
+
+SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+# It is stored with each identity, in a column of this width.
+MAX_ISSUER_LENGTH = 200
+
+
+class MailServer(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+    user: str
+    password: str
 
 
 def text(name: str, default: str = "") -> str:
@@ -29,6 +43,20 @@ def hosts_and_ports(name: str) -> set[tuple[str, int]]:
             raise ImproperlyConfigured(f"{name} takes host:port, as in wiki:80, not {item!r}.")
         pairs.add((host.strip("[]"), int(port)))
     return pairs
+
+
+def networks(name: str, default: list[str]) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(item, strict=False) for item in items(name) or default]
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} takes addresses or networks, as in 10.0.0.5,172.16.0.0/12, not {text(name)!r}."
+        ) from None
+
+
+def require(name: str, *needed: str) -> None:
+    if text(name) and (missing := [other for other in needed if not text(other)]):
+        raise ImproperlyConfigured(f"{name} needs {' and '.join(missing)} to be set too.")
 
 
 def flag(name: str) -> bool:
@@ -106,6 +134,47 @@ def public_url(name: str) -> SplitResult | None:
     # Browsers leave the default port out of Origin and Host.
     default_port = ":443" if url.scheme == "https" else ":80"
     return url._replace(netloc=url.netloc.removesuffix(default_port))
+
+
+def mail_server(name: str) -> MailServer | None:
+    """An error never repeats it: it holds a password."""
+    if not text(name):
+        return None
+    try:
+        url = urlsplit(text(name))
+        is_valid = url.scheme in SMTP_PORTS and url.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or not url.hostname or url.path.strip("/") or url.query or url.fragment:
+        raise ImproperlyConfigured(
+            f"{name} must look like smtp+tls://user:password@host:587, smtps://... or smtp://..., "
+            "with any punctuation in the user and password percent-encoded."
+        )
+    user, password = unquote(url.username or ""), unquote(url.password or "")
+    return MailServer(url.scheme, url.hostname, url.port or SMTP_PORTS[url.scheme], user, password)
+
+
+def mail_address(name: str) -> str:
+    if "@" not in parseaddr(text(name))[1].strip("@") or not text(name).isprintable():
+        raise ImproperlyConfigured(f"{name} must look like chat@example.com, not {text(name)!r}.")
+    return text(name)
+
+
+def issuer_url(name: str) -> str:
+    """TLS is what vouches for the provider's answers, so only loopback may do without."""
+    issuer = text(name).removesuffix("/.well-known/openid-configuration").rstrip("/")
+    try:
+        url = urlsplit(issuer)
+        is_local = url.scheme == "http" and url.hostname in {"localhost", "127.0.0.1", "::1"}
+        is_valid = (url.scheme == "https" or is_local) and url.hostname and url.port != 0
+    except ValueError:
+        is_valid = False
+    if text(name) and (not is_valid or url.query or len(issuer) > MAX_ISSUER_LENGTH):
+        raise ImproperlyConfigured(
+            f"{name} must look like https://id.example.com/realms/team, in at most "
+            f"{MAX_ISSUER_LENGTH} characters, not {text(name)!r}."
+        )
+    return issuer
 
 
 def data_folder(name: str) -> Path:

@@ -63,6 +63,28 @@ if _url := environment.public_url("STOPPROJECT_URL"):
             "security.W021",
         ]
 
+TRUSTED_PROXIES = environment.networks(
+    "STOPPROJECT_PROXIES", default=["127.0.0.1", "::1"] if PUBLIC_URL else []
+)
+
+SENDS_MAIL = False
+if _mail := environment.mail_server("STOPPROJECT_EMAIL_URL"):
+    environment.require("STOPPROJECT_EMAIL_URL", "STOPPROJECT_URL", "STOPPROJECT_EMAIL_FROM")
+    SENDS_MAIL = True
+    DEFAULT_FROM_EMAIL = environment.mail_address("STOPPROJECT_EMAIL_FROM")
+    EMAIL_HOST, EMAIL_PORT = _mail.host, _mail.port
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp+tls", _mail.scheme == "smtps"
+    EMAIL_TIMEOUT = 20
+
+OIDC_ISSUER = environment.issuer_url("STOPPROJECT_OIDC_ISSUER")
+OIDC_CLIENT_ID = environment.text("STOPPROJECT_OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = environment.text("STOPPROJECT_OIDC_CLIENT_SECRET")
+OIDC_NAME = environment.text("STOPPROJECT_OIDC_NAME", "SSO")
+OIDC_SIGN_UP = environment.choice("STOPPROJECT_OIDC_SIGN_UP", "closed", "open") == "open"
+environment.require("STOPPROJECT_OIDC_ISSUER", "STOPPROJECT_URL", "STOPPROJECT_OIDC_CLIENT_ID")
+environment.require("STOPPROJECT_OIDC_CLIENT_ID", "STOPPROJECT_OIDC_ISSUER")
+
 INSTALLED_APPS = [
     "daphne",
     "agents",
@@ -74,6 +96,8 @@ INSTALLED_APPS = [
     "servestatic",
     "django.contrib.staticfiles",
     "ninja",
+    "agents.people.apps.AccountTables",
+    "agents.people.apps.SocialAccountTables",
 ]
 
 MIDDLEWARE = [
@@ -166,6 +190,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+PASSWORD_RESET_TIMEOUT = 86400
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"

@@ -1,6 +1,10 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from agents.web.admin_site import adapt_admin
+
+adapt_admin(admin.site)
+
 urlpatterns = [
     path("api/", include("agents.api.urls")),
     path("admin/", admin.site.urls),

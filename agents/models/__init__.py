@@ -1,9 +1,11 @@
 from agents.models.agent import Agent, Partial
 from agents.models.attachment import Attachment
+from agents.models.attempts import Attempts
 from agents.models.audit import AuditEntry
 from agents.models.conversation import Conversation, Message, MessageTerms
 from agents.models.document import Document, Passage
 from agents.models.install import Install, Worker
+from agents.models.invite import Invite
 from agents.models.membership import Filing, Member
 from agents.models.provider import Provider
 from agents.models.run import Phase, Run, Step, Stop
@@ -17,6 +19,7 @@ __all__ = [
     "Agent",
     "Allowance",
     "Attachment",
+    "Attempts",
     "AuditEntry",
     "Charge",
     "Conversation",
@@ -24,6 +27,7 @@ __all__ = [
     "FilePart",
     "Filing",
     "Install",
+    "Invite",
     "McpServer",
     "Member",
     "Message",

@@ -1,0 +1,56 @@
+"""What a visitor does with a link: accept an invite, or set a password."""
+
+from django.conf import settings
+from django.contrib.auth import login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+
+from agents.errors import Refusal
+from agents.people import identities, invites, resets
+from agents.people.addresses import client_of
+from agents.people.forms import EmailForm, NewcomerForm, NewPasswordForm
+from agents.web.refusals import dead_end, shown_in
+
+
+@never_cache
+def join(request: HttpRequest) -> HttpResponse:
+    secret = request.GET.get("secret", "")
+    try:
+        invite = invites.find(secret)
+    except Refusal as refusal:
+        return dead_end(request, _("This link no longer works"), refusal)
+    form = NewcomerForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with shown_in(form):
+            login(request, invites.accept(invite.pk, form.save(commit=False)))
+            return redirect("home")
+    context = {"form": form, "invite": secret, "provider": identities.provider_name()}
+    return render(request, "accounts/join.html", context)
+
+
+@never_cache
+def forgot_password(request: HttpRequest) -> HttpResponse:
+    form, is_sent = EmailForm(request.POST if request.method == "POST" else None), False
+    if form.is_valid():
+        with shown_in(form):
+            resets.ask_by_mail(form.cleaned_data["email"], client_of(request))
+            is_sent = True
+    context = {"form": form, "is_sent": is_sent, "sends_mail": settings.SENDS_MAIL}
+    return render(request, "accounts/forgot.html", context)
+
+
+@never_cache
+def reset_password(request: HttpRequest) -> HttpResponse:
+    secret = request.GET.get("secret", "")
+    try:
+        person = resets.find(secret)
+        form = NewPasswordForm(person, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            resets.finish(secret, form.save(commit=False))
+            login(request, person)
+            return redirect("home")
+    except Refusal as refusal:
+        return dead_end(request, _("This link no longer works"), refusal)
+    return render(request, "accounts/reset.html", {"form": form, "person": person})
