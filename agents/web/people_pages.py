@@ -54,6 +54,8 @@ class GroupForm(forms.Form):
 @page(is_superuser)
 def people(request: HttpRequest, user: User) -> HttpResponse:
     form = PersonForm(request.POST if request.method == "POST" else None)
+    # Or the page would open scrolled past a long list.
+    form.fields["username"].widget.attrs["autofocus"] = form.is_bound
     if form.is_valid():
         name = form.save().username
         messages.success(request, gettext("%(name)s can now sign in.") % {"name": name})
