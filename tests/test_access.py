@@ -1,6 +1,7 @@
 """Every route, stream and socket, sent each kind of person."""
 
 import re
+from uuid import uuid4
 
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
@@ -8,6 +9,7 @@ from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 
 from agents.models import Attachment, Document, Member, Provider, Step, Token
+from agents.people import tokens
 from agents.web.routing import socket_routes
 
 ALLOWED = "allowed"
@@ -41,6 +43,44 @@ ROUTES = {
     "GET /chats": ANY_USER_PAGE,
     "GET /password": ANY_USER_PAGE,
     "GET /people": ADMIN_PAGE,
+    "GET /join": (404,) * 6,
+    "GET /password/forgot": PUBLIC,
+    "GET /password/reset": (404,) * 6,
+    "POST /oidc/login": (404,) * 6,
+    "GET /oidc/callback": (404,) * 6,
+    "POST /oidc/connect": (SIGN_IN, *[404] * 5),
+    "POST /oidc/disconnect": (SIGN_IN, *[404] * 5),
+    "GET /tokens": ANY_USER_PAGE,
+    "POST /tokens/{page_token}/revoke": (SIGN_IN, *OWNER[1:]),
+    "GET /people/{person}": ADMIN_PAGE,
+    "POST /people/{person}/deactivate": ADMIN_PAGE,
+    "POST /people/{person}/reactivate": ADMIN_PAGE,
+    "POST /people/{person}/reset-link": ADMIN_PAGE,
+    "GET /people/invites": ADMIN_PAGE,
+    "POST /people/invites/{invite}/revoke": ADMIN_PAGE,
+    "GET /people/groups": ADMIN_PAGE,
+    "POST /people/groups/{group}/delete": ADMIN_PAGE,
+    "GET /api/people": ADMIN,
+    "POST /api/people": ADMIN,
+    "PATCH /api/people/{username}": ADMIN,
+    "POST /api/people/{username}/reset-link": ADMIN,
+    "GET /api/groups": ADMIN,
+    "POST /api/groups": ADMIN,
+    "DELETE /api/groups/{group}": ADMIN,
+    "GET /api/invites": ADMIN,
+    "POST /api/invites": ADMIN,
+    "DELETE /api/invites/{invite}": ADMIN,
+    "POST /api/join": PUBLIC,
+    "POST /api/password/forgot": PUBLIC,
+    "POST /api/password/reset": PUBLIC,
+    "GET /api/tokens": ANY_USER,
+    "POST /api/tokens": ANY_USER,
+    "DELETE /api/tokens/{api_token}": OWNER,
+    "GET /transfer": ANY_USER_PAGE,
+    "POST /transfer/upload": ANY_USER,
+    "GET /api/export": ANY_USER,
+    "GET /api/conversations/{chat}/export": READERS,
+    "POST /api/import/upload": ANY_USER,
     "GET /model": STAFF_PAGE,
     "GET /model/progress": ANY_USER,
     "POST /model/start": STAFF,
@@ -182,6 +222,11 @@ def test_each_route_admits_only_whom_it_should(
         "provider": Provider.objects.create(kind="environment").pk,
         "attachment": sent.pk,
         "unsent": unsent.pk,
+        "person": bob.user.pk,
+        "group": 1,
+        "invite": uuid4(),
+        "page_token": tokens.make(alice.user, "a")[0].pk,
+        "api_token": tokens.make(alice.user, "b")[0].pk,
     }
 
     found = {}

@@ -114,7 +114,7 @@ class Runner(AsyncConsumer):
             for job in self._jobs_of(run_ids):
                 await job.settled.wait()
             # Another process may own some of them, and only the database can tell.
-            while others and await db.read(Run.objects.live().filter(pk__in=others).exists):  # noqa: ASYNC110
+            while len(others) and await db.read(Run.objects.live().filter(pk__in=others).exists):  # noqa: ASYNC110
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
         return stopped
 
