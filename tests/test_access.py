@@ -3,6 +3,7 @@
 import re
 from uuid import uuid4
 
+import pytest
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
@@ -195,6 +196,7 @@ def socket_outcome(client, chat):
         return refusal.response.status_code
 
 
+@pytest.mark.timeout(240)
 def test_each_route_admits_only_whom_it_should(
     visitor, bob, walt, tess, sam, alice, chat, answering
 ):

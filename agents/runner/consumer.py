@@ -59,6 +59,7 @@ class Runner(AsyncConsumer):
         # Rises when somebody may have lost the right to a stream that they have open.
         self.access_changes = 0
         self._relays = Relays()
+        # Sends that are being stored, and have no job yet.
         self.accepting = 0
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -114,7 +115,7 @@ class Runner(AsyncConsumer):
             for job in self._jobs_of(run_ids):
                 await job.settled.wait()
             # Another process may own some of them, and only the database can tell.
-            while len(others) and await db.read(Run.objects.live().filter(pk__in=others).exists):  # noqa: ASYNC110
+            while await _is_any_live(others):  # noqa: ASYNC110
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
         return stopped
 
@@ -230,7 +231,9 @@ class Runner(AsyncConsumer):
 
     def _client_left(self, job: Job) -> None:
         if not job.settled.is_set():
-            job.execution.request_stop(Stop.Reason.DISCONNECTED)
+            # Plain Daphne cuts its clients off as it begins to shut down.
+            reason = Stop.Reason.SHUTDOWN if self.is_closing else Stop.Reason.DISCONNECTED
+            job.execution.request_stop(reason)
 
     async def _abandon(self, run: Run) -> None:
         """For a run that was held, or another worker's, when its client sent it."""
@@ -241,3 +244,7 @@ class Runner(AsyncConsumer):
 
     def _jobs_of(self, run_ids: Collection[UUID]) -> list[Job]:
         return [self.jobs[run_id] for run_id in run_ids if run_id in self.jobs]
+
+
+async def _is_any_live(run_ids: set[UUID]) -> bool:
+    return bool(run_ids) and await db.read(Run.objects.live().filter(pk__in=run_ids).exists)

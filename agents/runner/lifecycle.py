@@ -101,7 +101,7 @@ def current_runner() -> Runner:
 
 
 async def _shut_down() -> None:
-    loop = asyncio.get_running_loop()
+    service.runner.is_closing, loop = True, asyncio.get_running_loop()
     with suppress(ValueError):  # Under `runserver` this is not the main thread.
         signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(service.runner.hurry.set))
     tasks = asyncio.all_tasks() - {asyncio.current_task()}

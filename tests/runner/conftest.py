@@ -11,7 +11,8 @@ from agents.runs.sending import Send
 
 
 @pytest.fixture
-async def runner(assistant):
+async def runner(assistant, monkeypatch):
+    monkeypatch.setattr(db, "outages", db.Outages())
     service = RunnerService()
     await service.open()
     yield service.runner

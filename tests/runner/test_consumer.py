@@ -117,7 +117,7 @@ async def test_a_client_that_leaves_during_the_commit_stops_its_run(runner, send
 
 
 async def test_a_crash_fails_the_run_and_frees_the_conversation(runner, send, monkeypatch, caplog):
-    monkeypatch.setattr(agent, "history_of", lambda *_: 1 / 0)
+    monkeypatch.setattr(agent, "history_of", lambda *_, **__: 1 / 0)
 
     run = await ended(runner, await runner.submit(send))
 
