@@ -41,8 +41,20 @@ def read_options(request: HttpRequest, schema: type[S], *, keeps_blanks: bool = 
 def documented(schema: type[BaseModel], *, optional: bool = False) -> dict[str, Any]:
     """The OpenAPI description of a body that one of the functions above reads."""
     types = ["application/json", *([FORM] if optional else [])]
-    content = {name: {"schema": schema.model_json_schema()} for name in types}
+    described = schema.model_json_schema()
+    parts = described.pop("$defs", {})
+    content = {name: {"schema": _inlined(described, parts)} for name in types}
     return {"requestBody": {"required": not optional, "content": content}}
+
+
+def _inlined(node: Any, parts: dict[str, Any]) -> Any:
+    """Within the document, a reference to a schema's own `$defs` would lead nowhere."""
+    if isinstance(node, list):
+        return [_inlined(item, parts) for item in node]
+    if not isinstance(node, dict):
+        return node
+    whole = parts.get(node.get("$ref", "").rpartition("/")[2], {}) | node
+    return {key: _inlined(value, parts) for key, value in whole.items() if key != "$ref"}
 
 
 _FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}

@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from agents import models
-from agents.models.agent import MAX_DEPTH, MAX_INSTRUCTIONS_LENGTH, MAX_ROUNDS, MAX_SECONDS
+from agents.models.agent import MAX_DEPTH, MAX_ROUNDS, MAX_SECONDS
 from agents.models.spending import MAX_TOKENS
 from agents.runs import receipts
 from agents.runs.sending import WhenBusy
@@ -68,24 +68,10 @@ class Limits(Schema):
 Names = Annotated[list[Annotated[Text, Field(max_length=100)]], Field(max_length=200)]
 
 
-class NewAgent(Schema):
-    id: str = Field(pattern=r"^[-a-zA-Z0-9_]+$", max_length=50)
-    name: Text = Field(pattern=r"\S", max_length=100)
-    description: Text = Field("", max_length=300)
-    instructions: Text = Field("", max_length=MAX_INSTRUCTIONS_LENGTH)
-    provider: str | None = Field(None, max_length=100, description="A provider's name.")
-    model: Text = Field("", max_length=200)
-    on_stop: Partial | None = None
-    tools: Names = Field([], description="Tools' names, and `mcp:ID` for an MCP server's.")
-    approvals: Names = Field([], description="Those of `tools` whose calls wait for approval.")
-    delegates: Names = Field([], description="Agents' ids. It may name itself.")
-    groups: Names = Field([], description="Groups' names. With none, everybody may use it.")
-    limits: Limits | None = None
-
-
 class Agent(Schema):
     id: str
     name: str
+    description: str
     compute_status: ComputeStatus
     on_stop: str | None
     tools: list[str]
@@ -98,6 +84,7 @@ class Agent(Schema):
         return cls(
             id=agent.pk,
             name=agent.name,
+            description=agent.description,
             compute_status=status,
             on_stop=agent.on_stop or None,
             tools=agent.tools,
@@ -336,6 +323,7 @@ class Run(Schema):
     stop: Stop | None
     usage: Usage
     steps: list[Step]
+    keep_running: bool = Field(description="Whether it goes on once no page is showing it.")
     truncated: bool = Field(description="Whether the token limit cut the answer short.")
     sources: list[Source]
     receipt: Receipt | None
@@ -353,6 +341,7 @@ class Run(Schema):
             stop=Stop.of(run.stop) if hasattr(run, "stop") else None,
             usage=Usage.of(run),
             steps=[Step.of(step) for step in run.steps.all()],
+            keep_running=not run.stop_if_abandoned,
             truncated=run.was_cut_short,
             sources=[Source(**source) for source in run.sources],
             receipt=Receipt.of(receipt) if (receipt := receipts.receipt_of(run)) else None,

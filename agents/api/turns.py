@@ -23,6 +23,10 @@ ACCEPTED = {202: schemas.Accepted, codes_4xx: schemas.Error}
 RUN = {200: schemas.Run, codes_4xx: schemas.Error}
 
 
+class KeepRunning(schemas.Schema):
+    keep_running: bool
+
+
 @router.post("/runs/{id}/continue", response=ACCEPTED)
 async def continue_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]:
     """A new run goes on from where this one was stopped or failed. A held run is sent now."""
@@ -39,6 +43,14 @@ async def wrap_up_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]
 async def skip_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
     """Ends one tool call or nested agent. Its parent is told, and carries on."""
     await db.write(shortcuts.skip, caller(request), id, stepId)
+    return await read_run(caller(request), id)
+
+
+@router.put("/runs/{id}/keep-running", response=RUN, openapi_extra=documented(KeepRunning))
+async def set_keep_running(request: HttpRequest, id: str) -> schemas.Run:
+    """Whether a live run goes on once no page is showing it."""
+    run, body = await read_run(caller(request), id), read_json(request, KeepRunning)
+    await db.write(editing.set_keep_running, caller(request), run.id, body.keep_running)
     return await read_run(caller(request), id)
 
 

@@ -1,14 +1,16 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
-from ninja import NinjaAPI, Swagger
+from ninja import Swagger
 
 from agents.api import (
     agents,
     attachments,
     chats,
+    documents,
     errors,
     people,
+    providers,
     runs,
     staff,
     transfer,
@@ -16,10 +18,11 @@ from agents.api import (
     usage,
 )
 from agents.api.auth import BearerAuth, SessionAuth
+from agents.api.openapi import DocumentedAPI
 from agents.api.throttle import throttle
 from agents.errors import Refusal
 
-api = NinjaAPI(
+api = DocumentedAPI(
     title="stopproject",
     description="Chat with agents, and stop them.",
     urls_namespace="api",
@@ -28,7 +31,19 @@ api = NinjaAPI(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 errors.install_error_handlers(api)
-for module in (agents, chats, attachments, runs, turns, usage, staff, transfer, people):
+for module in (
+    agents,
+    documents,
+    providers,
+    chats,
+    attachments,
+    runs,
+    turns,
+    usage,
+    staff,
+    transfer,
+    people,
+):
     api.add_router("", module.router)
 
 

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
+from agents.forms.agent import AgentForm
 from agents.models import Agent, Provider
 from agents.runner.lifecycle import current_runner
 from agents.web.access import is_staff, page
-from agents.web.agent_form import AgentForm
 from agents.web.documents import documents_context
 
 

@@ -99,3 +99,12 @@ def test_each_version_of_a_turn_keeps_its_own_thread(alice, chat, provider):
     assert texts() == ["Q", "Answer 1", "Follow-up", "Answer 2"]
     assert alice.api.refusal("POST", f"/api/runs/{first}/edit", json={"text": " "}) == "empty_text"
     assert Run.objects.count() == 4
+
+
+def test_a_run_from_the_page_is_told_to_keep_running(alice, chat, provider):
+    run = alice.site.say(chat)
+    assert not alice.api.run(run)["keepRunning"]
+
+    changed = alice.api.ok("PUT", f"/api/runs/{run}/keep-running", json={"keepRunning": True})
+
+    assert changed["keepRunning"]

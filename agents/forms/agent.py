@@ -46,7 +46,8 @@ class AgentForm(forms.ModelForm[Agent]):
 
     def save(self, commit: bool = True) -> Agent:
         # Also for one whose last group was deleted, which no change of groups would open again.
-        self.instance.is_restricted = bool(self.cleaned_data["groups"])
+        if "groups" in self.cleaned_data:
+            self.instance.is_restricted = bool(self.cleaned_data["groups"])
         return super().save(commit)
 
     def clean_approvals(self) -> list[str]:

@@ -1,0 +1,74 @@
+"""The files that an agent's `search_knowledge` looks in. For staff."""
+
+from datetime import datetime
+from uuid import UUID
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest
+from ninja import Router, Status
+from ninja.responses import codes_4xx
+from pydantic import Field
+
+from agents import db, models
+from agents.api.auth import staff_caller
+from agents.api.bodies import A_FILE
+from agents.api.schemas import Error, Schema
+from agents.knowledge.uploads import add_document
+from agents.runner.lifecycle import current_runner
+
+router = Router(tags=["documents"], by_alias=True)
+
+
+class Document(Schema):
+    id: UUID
+    agent_id: str
+    name: str
+    state: models.Document.State
+    problem: str = Field(description="Why it failed, or why it can be found only by its words.")
+    passage_count: int
+    embedded_count: int
+    created_at: datetime
+
+
+class Documents(Schema):
+    documents: list[Document]
+
+
+@router.get("/agents/{agentId}/documents", response={200: Documents, codes_4xx: Error})
+async def list_documents(request: HttpRequest, agentId: str) -> Documents:
+    staff_caller(request)
+    found = await db.read_slowly(lambda: list(models.Agent.objects.find(agentId).documents.all()))
+    return Documents.model_validate({"documents": found})
+
+
+@router.post(
+    "/agents/{agentId}/documents/upload",
+    response={201: Document, codes_4xx: Error},
+    openapi_extra=A_FILE,
+)
+async def upload_document(request: HttpRequest, agentId: str) -> Status[Document]:
+    """It is read afterwards, and then replaces any earlier one of its name."""
+    staff_caller(request)
+    agent = await db.read(models.Agent.objects.find, agentId)
+    # On the request's own thread, since copying a large file would hold up the database's writer.
+    document = await sync_to_async(lambda: add_document(agent, request.FILES.get("file")))()
+    current_runner().uploads.beat()
+    return Status(201, Document.model_validate(document))
+
+
+@router.post("/documents/{id}/reindex", response={202: Document, codes_4xx: Error})
+async def reindex_document(request: HttpRequest, id: str) -> Status[Document]:
+    staff_caller(request)
+    document = await db.read(models.Document.objects.find, id)
+    document.state = models.Document.State.WAITING
+    stored = models.Document.objects.filter(pk=document.pk)
+    await db.write(stored.update, state=document.state, worker=None)
+    current_runner().uploads.beat()
+    return Status(202, Document.model_validate(document))
+
+
+@router.delete("/documents/{id}", response={204: None, codes_4xx: Error})
+async def delete_document(request: HttpRequest, id: str) -> Status[None]:
+    staff_caller(request)
+    await db.write(lambda: models.Document.objects.find(id).delete())
+    return Status(204, None)

@@ -1,0 +1,24 @@
+"""The OpenAPI document, with what any route may answer said once."""
+
+from typing import Any
+
+from ninja import NinjaAPI
+from ninja.openapi.schema import OpenAPISchema
+
+_ERROR = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+_REFUSALS = {
+    "4XX": {"description": "Refused. `error` says why.", "content": _ERROR},
+    "503": {"description": "Paused, or unable just now. Try again.", "content": _ERROR},
+}
+
+
+class DocumentedAPI(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Ninja's `codes_4xx` lists eighteen statuses, and neither 413 nor 422."""
+        document = super().get_openapi_schema(**options)
+        for operations in document["paths"].values():
+            for operation in operations.values():
+                replies = operation["responses"].items()
+                successes = {str(code): reply for code, reply in replies if str(code) < "400"}
+                operation["responses"] = successes | _REFUSALS
+        return document

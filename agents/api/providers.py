@@ -1,0 +1,102 @@
+"""Adding providers, and trying them out. For staff."""
+
+from collections.abc import Awaitable, Callable
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest
+from ninja import Router, Status
+from ninja.responses import codes_4xx
+
+from agents import db, models
+from agents.api.auth import staff_caller
+from agents.api.bodies import documented, read_json
+from agents.api.provider_settings import Provider, ProviderChanges, store
+from agents.api.schemas import Error, Schema
+from agents.errors import RunFailure
+from agents.loop import provider_checks
+from agents.loop.targets import Targets
+from agents.runner.lifecycle import current_runner
+
+router = Router(tags=["providers"], by_alias=True)
+
+PROVIDER = {200: Provider, codes_4xx: Error}
+
+
+class Providers(Schema):
+    providers: list[Provider]
+
+
+class Checked(Schema):
+    ok: bool
+    error: str | None = None
+    message: str
+    provider: Provider
+
+
+@router.get("/providers", response={200: Providers, codes_4xx: Error})
+async def list_providers(request: HttpRequest) -> Providers:
+    staff_caller(request)
+
+    def read() -> Providers:
+        default = models.Provider.objects.default()  # First, since it may add the environment's.
+        return Providers(providers=[Provider.of(p, default) for p in models.Provider.objects.all()])
+
+    return await db.read_slowly(read)
+
+
+@router.post(
+    "/providers",
+    response={201: Provider, codes_4xx: Error},
+    openapi_extra=documented(ProviderChanges),
+)
+async def create_provider(request: HttpRequest) -> Status[Provider]:
+    """Its address is not called until it is tested or used. The first becomes the default."""
+    staff_caller(request)
+    return Status(201, await _store(None, read_json(request, ProviderChanges)))
+
+
+@router.get("/providers/{id}", response=PROVIDER)
+async def get_provider(request: HttpRequest, id: str) -> Provider:
+    return await _described(await _find(request, id))
+
+
+@router.patch("/providers/{id}", response=PROVIDER, openapi_extra=documented(ProviderChanges))
+async def change_provider(request: HttpRequest, id: str) -> Provider:
+    """With a new address, a stored key and headers must be sent again, or removed."""
+    return await _store(await _find(request, id), read_json(request, ProviderChanges))
+
+
+@router.post("/providers/{id}/test", response={200: Checked, codes_4xx: Error})
+async def test_provider(request: HttpRequest, id: str) -> Checked:
+    """Lists its models, and asks for a few tokens."""
+    return await _check(await _find(request, id), provider_checks.try_connection)
+
+
+@router.post("/providers/{id}/stop-check", response={200: Checked, codes_4xx: Error})
+async def check_provider_stop(request: HttpRequest, id: str) -> Checked:
+    """Hangs up on it on purpose, and watches whether it frees its capacity."""
+    return await _check(await _find(request, id), provider_checks.run_stop_check)
+
+
+async def _find(request: HttpRequest, pk: str) -> models.Provider:
+    staff_caller(request)
+    return await db.read(models.Provider.objects.find, pk)
+
+
+async def _store(provider: models.Provider | None, body: ProviderChanges) -> Provider:
+    # On the request's own thread, from which the form can reach the runner's event loop.
+    return await _described(await sync_to_async(store)(provider, body))
+
+
+async def _described(provider: models.Provider) -> Provider:
+    return Provider.of(provider, await db.read(models.Provider.objects.default))
+
+
+async def _check(
+    provider: models.Provider, check: Callable[[Targets, models.Provider], Awaitable[str | None]]
+) -> Checked:
+    try:
+        error, message = None, await check(current_runner().services.targets, provider) or ""
+    except RunFailure as failure:
+        error, message = failure.code, failure.message
+    return Checked(ok=not error, error=error, message=message, provider=await _described(provider))
