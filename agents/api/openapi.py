@@ -10,6 +10,10 @@ _REFUSALS = {
     "4XX": {"description": "Refused. `error` says why.", "content": _ERROR},
     "503": {"description": "Paused, or unable just now. Try again.", "content": _ERROR},
 }
+_EVENT = {
+    "type": "object",
+    "properties": {name: {"type": "string"} for name in ("id", "event", "data")},
+}
 
 
 class DocumentedAPI(NinjaAPI):
@@ -20,5 +24,8 @@ class DocumentedAPI(NinjaAPI):
             for operation in operations.values():
                 replies = operation["responses"].items()
                 successes = {str(code): reply for code, reply in replies if str(code) < "400"}
+                for reply in successes.values():
+                    if "text/event-stream" in reply.get("content", {}):
+                        reply["content"]["text/event-stream"] = {"schema": _EVENT}
                 operation["responses"] = successes | _REFUSALS
         return document

@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     PlainSerializer,
 )
 from pydantic.alias_generators import to_camel
@@ -30,6 +31,17 @@ class Schema(BaseModel):
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        """Enums are written out in place. By name, one `State` would stand for all the others."""
+        described = handler(core)
+        for field in handler.resolve_ref_schema(described).get("properties", {}).values():
+            for part in (field, *field.get("anyOf", ())):
+                if "$ref" in part and "enum" in (target := handler.resolve_ref_schema(part)):
+                    del part["$ref"]
+                    part |= {"type": target["type"], "enum": target["enum"]}
+        return described
 
 
 def _without_nul(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
@@ -113,3 +114,26 @@ def test_each_error_has_its_class_and_a_failed_run_is_not_repeated(client, provi
     with pytest.raises(openai.RateLimitError):
         client.chat.completions.create(**HELLO)
     assert len(provider.calls) == 2
+
+
+def test_a_stream_whose_token_is_revoked_does_not_pass_for_a_whole_answer(client, alice, provider):
+    with client.chat.completions.create(**HELLO, stream=True) as stream:
+        call = provider.next_call().say("Once")
+        Token.objects.all().delete()
+
+        alice.site.post("/logout")  # Which has the server check its streams now.
+        call.say(" upon")
+
+        with pytest.raises(openai.APIError, match="revoked"):
+            list(stream)
+
+
+def test_an_answer_that_a_shutdown_cuts_off_is_an_error(start_server, alice, provider):
+    server = start_server()
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(alice.api_at(server).post, "/v1/chat/completions", json=HELLO)
+        provider.next_call().say("Once")
+
+        server.end()
+
+    assert reply.result().json()["error"]["code"] == "shutting_down"

@@ -14,6 +14,7 @@ from agents.runner.feed import follow
 from agents.runner.lifecycle import current_runner
 from agents.runs.progress import Draft
 
+_DONE = b"data: [DONE]\n\n"
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -53,7 +54,7 @@ class Answer:
         yield self._chunk({}, _finish_reason(run), stopproject=run.to_json())
         if with_usage:
             yield self._chunk({}, choices=[], usage=_usage(run))
-        yield b"data: [DONE]\n\n"
+        yield _DONE
 
     def _chunk(self, delta: dict[str, str], reason: str | None = None, **more: object) -> bytes:
         choices = [{"index": 0, "delta": delta, "finish_reason": reason}]
@@ -65,7 +66,19 @@ class Answer:
             is_clients = run.error.code in {"context_overflow", "content_filtered"}
             code = run.error.code.replace("context_overflow", "context_length_exceeded")
             raise Refusal(400 if is_clients else 502, code, run.error.message)
+        if run.stop and run.stop.reason == Stop.Reason.SHUTDOWN:
+            # Nobody asked for this stop, so half an answer must not pass for a whole one.
+            raise Refusal(503, "shutting_down", "The server stopped before the answer was whole.")
         return run
+
+
+async def or_else_revoked(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """The official client takes a stream that merely closes for a whole answer."""
+    last = b""
+    async for last in chunks:
+        yield last
+    if last != _DONE and not last.startswith(b'data: {"error"'):
+        yield _data(error_body(Refusal(401, "invalid_token", "That token has been revoked.")))
 
 
 def as_refusal(error: BaseException) -> Refusal:

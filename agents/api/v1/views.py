@@ -14,7 +14,7 @@ from agents.api import errors
 from agents.api.auth import BearerAuth, caller_afresh
 from agents.api.bodies import read_json
 from agents.api.throttle import throttle
-from agents.api.v1.replies import Answer, as_refusal, error_body
+from agents.api.v1.replies import Answer, as_refusal, error_body, or_else_revoked
 from agents.api.v1.requests import Completion
 from agents.errors import Problem, Refusal
 from agents.models import Agent
@@ -68,9 +68,8 @@ async def complete(request: HttpRequest, user: User) -> HttpResponseBase:
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
         chunks = Answer(run).chunks(with_usage=with_usage)
-        response = sse.response(
-            while_allowed(current_runner(), chunks, lambda: caller_afresh(request))
-        )
+        allowed = while_allowed(current_runner(), chunks, lambda: caller_afresh(request))
+        response = sse.response(or_else_revoked(allowed))
     else:
         try:
             response = JsonResponse(await Answer(run).whole())
