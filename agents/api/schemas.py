@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from agents import models
+from agents.llm.events import storable
 from agents.models.agent import MAX_DEPTH, MAX_ROUNDS, MAX_SECONDS
 from agents.models.spending import MAX_TOKENS
 from agents.runs import receipts
@@ -44,13 +45,13 @@ class Schema(BaseModel):
         return described
 
 
-def _without_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("must not hold a NUL character")
+def _storable(text: str) -> str:
+    if storable(text) != text:
+        raise ValueError("must not hold a NUL character, or half of a surrogate pair")
     return text
 
 
-Text = Annotated[str, AfterValidator(_without_nul)]
+Text = Annotated[str, AfterValidator(_storable)]
 Partial = Literal["keep", "discard"]
 # Written as a string, so that no client takes it for a float.
 _AS_TEXT = PlainSerializer(lambda d: f"{d.normalize():f}", return_type=str)

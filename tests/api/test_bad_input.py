@@ -134,3 +134,10 @@ def test_a_client_that_sends_an_oversized_body_whole_still_reads_the_refusal(ali
 @pytest.mark.parametrize("path", ["/api/agent/assistant/abort", "/login"])
 def test_a_content_type_that_django_cannot_read_is_a_400(alice, path, kind):
     assert alice.site.post(path, content="a=b", headers={"Content-Type": kind}).status_code == 400
+
+
+def test_half_a_surrogate_pair_in_a_name_is_refused(sam):
+    assert sam.api.put("/api/allowances", content=r'{"user": "\ud800"}').status_code == 422
+    assert (
+        sam.api.patch("/api/agents/assistant", content=r'{"groups": ["\ud800"]}').status_code == 422
+    )
