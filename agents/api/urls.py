@@ -48,7 +48,7 @@ for module in (
 
 
 @csrf_exempt
-def unknown_route(request: HttpRequest) -> HttpResponse:
+async def unknown_route(request: HttpRequest) -> HttpResponse:
     message = "There is no such route. /api/docs lists them; none ends with a slash."
     return errors.respond(request, Refusal(404, "route_not_found", message))
 

@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import dataclass
+from uuid import UUID
 
 from agents.models import Stop
 from agents.usage.report import Period
@@ -17,6 +18,7 @@ class Stops:
 
 def stops_in(period: Period) -> Stops:
     stops = Stop.objects.filter(requested_at__gte=period.start)
+    stops = stops.exclude(run__worker=UUID(int=0))  # Which an imported run has.
     stops = stops.filter(run__user=period.user) if period.user else stops
     rows = list(stops.values_list("reason", "phase", "requested_at", "settled_at"))
     waits = sorted((end - start).total_seconds() for *_, start, end in rows if end)
