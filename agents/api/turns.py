@@ -10,6 +10,7 @@ from agents.api.auth import caller
 from agents.api.bodies import documented, read_json
 from agents.api.conversations import read_conversation
 from agents.api.events import read_run
+from agents.models import Run
 from agents.runner import controls
 from agents.runner.lifecycle import current_runner
 from agents.runs import branching, editing, shortcuts
@@ -49,8 +50,9 @@ async def skip_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
 @router.put("/runs/{id}/keep-running", response=RUN, openapi_extra=documented(KeepRunning))
 async def set_keep_running(request: HttpRequest, id: str) -> schemas.Run:
     """Whether a live run goes on once no page is showing it."""
-    run, body = await read_run(caller(request), id), read_json(request, KeepRunning)
-    await db.write(editing.set_keep_running, caller(request), run.id, body.keep_running)
+    run = await db.read(Run.objects.joined_by(caller(request)).find, id)
+    body = read_json(request, KeepRunning)
+    await db.write(editing.set_keep_running, caller(request), run.pk, body.keep_running)
     return await read_run(caller(request), id)
 
 
