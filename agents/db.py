@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
+from asgiref.sync import sync_to_async
 from django.db import DataError, Error, InterfaceError, OperationalError, connection
 
 from agents.errors import Refusal
@@ -65,6 +66,18 @@ async def read_slowly(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwarg
 async def write(change: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Changes land in the order of their calls. One that has begun lands despite a cancel."""
     return await _run_on(_writer, lambda: change(*args, **kwargs))
+
+
+async def write_apart(change: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """On the request's own thread. Nothing else gives an API request's connection back."""
+
+    def then_let_go() -> T:
+        try:
+            return change(*args, **kwargs)
+        finally:
+            connection.close()
+
+    return await sync_to_async(then_let_go)()
 
 
 def is_outage(error: BaseException) -> bool:

@@ -3,7 +3,6 @@
 from datetime import datetime
 from uuid import UUID
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest
 from ninja import Router, Status
 from ninja.responses import codes_4xx
@@ -51,7 +50,7 @@ async def upload_document(request: HttpRequest, agentId: str) -> Status[Document
     staff_caller(request)
     agent = await db.read(models.Agent.objects.find, agentId)
     # On the request's own thread, since copying a large file would hold up the database's writer.
-    document = await sync_to_async(lambda: add_document(agent, request.FILES.get("file")))()
+    document = await db.write_apart(lambda: add_document(agent, request.FILES.get("file")))
     current_runner().uploads.beat()
     return Status(201, Document.model_validate(document))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest
 from ninja import Router, Status
 from ninja.responses import codes_4xx
@@ -85,7 +84,7 @@ async def _find(request: HttpRequest, pk: str) -> models.Provider:
 
 async def _store(provider: models.Provider | None, body: ProviderChanges) -> Provider:
     # On the request's own thread, from which the form can reach the runner's event loop.
-    return await _described(await sync_to_async(store)(provider, body))
+    return await _described(await db.write_apart(store, provider, body))
 
 
 async def _described(provider: models.Provider) -> Provider:

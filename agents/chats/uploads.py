@@ -6,7 +6,6 @@ from datetime import timedelta
 from pathlib import PurePath
 
 import anyio
-from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
@@ -52,8 +51,7 @@ async def take_in(user: User, upload: "UploadedFile | None") -> Attachment:
         _check_size(len(data), MAX_IMAGE_BYTES)
     else:
         attachment.text = await _text_of(data, PurePath(name).suffix.lower().removeprefix("."))
-    # On the request's own thread, which gives its connection back. A pool's thread would keep it.
-    await sync_to_async(attachment.file.save)(name, ContentFile(data))
+    await db.write_apart(attachment.file.save, name, ContentFile(data))
     return attachment
 
 

@@ -70,3 +70,13 @@ def test_a_check_reports_a_failure_or_its_findings(sam, path, provider):
 
     assert (failed["ok"], "refused the API key" in failed["message"]) == (False, True)
     assert checked["provider"]["stopCheck"]["mid_stream"]["outcome"] == "freed"
+
+
+@pytest.mark.postgres
+def test_no_save_or_upload_keeps_its_connection(sam, path):
+    for _ in range(6):  # The pool has five to spare.
+        sam.api.ok("PATCH", path, json={})
+        sam.api.ok("POST", "/api/attachments/upload", files={"file": ("a.gif", b"GIF89a")})
+        sam.api.ok(
+            "POST", "/api/agents/assistant/documents/upload", files={"file": ("a.txt", b"a")}
+        )
