@@ -11,12 +11,14 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     PlainSerializer,
 )
 from pydantic.alias_generators import to_camel
 
 from agents import models
-from agents.models.agent import MAX_DEPTH, MAX_INSTRUCTIONS_LENGTH, MAX_ROUNDS, MAX_SECONDS
+from agents.llm.events import storable
+from agents.models.agent import MAX_DEPTH, MAX_ROUNDS, MAX_SECONDS
 from agents.models.spending import MAX_TOKENS
 from agents.runs import receipts
 from agents.runs.sending import WhenBusy
@@ -31,14 +33,25 @@ class Schema(BaseModel):
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True)
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        """Enums are written out in place. By name, one `State` would stand for all the others."""
+        described = handler(core)
+        for field in handler.resolve_ref_schema(described).get("properties", {}).values():
+            for part in (field, *field.get("anyOf", ())):
+                if "$ref" in part and "enum" in (target := handler.resolve_ref_schema(part)):
+                    del part["$ref"]
+                    part |= {"type": target["type"], "enum": target["enum"]}
+        return described
 
-def _without_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("must not hold a NUL character")
+
+def _storable(text: str) -> str:
+    if storable(text) != text:
+        raise ValueError("must not hold a NUL character, or half of a surrogate pair")
     return text
 
 
-Text = Annotated[str, AfterValidator(_without_nul)]
+Text = Annotated[str, AfterValidator(_storable)]
 Partial = Literal["keep", "discard"]
 # Written as a string, so that no client takes it for a float.
 _AS_TEXT = PlainSerializer(lambda d: f"{d.normalize():f}", return_type=str)
@@ -68,24 +81,10 @@ class Limits(Schema):
 Names = Annotated[list[Annotated[Text, Field(max_length=100)]], Field(max_length=200)]
 
 
-class NewAgent(Schema):
-    id: str = Field(pattern=r"^[-a-zA-Z0-9_]+$", max_length=50)
-    name: Text = Field(pattern=r"\S", max_length=100)
-    description: Text = Field("", max_length=300)
-    instructions: Text = Field("", max_length=MAX_INSTRUCTIONS_LENGTH)
-    provider: str | None = Field(None, max_length=100, description="A provider's name.")
-    model: Text = Field("", max_length=200)
-    on_stop: Partial | None = None
-    tools: Names = Field([], description="Tools' names, and `mcp:ID` for an MCP server's.")
-    approvals: Names = Field([], description="Those of `tools` whose calls wait for approval.")
-    delegates: Names = Field([], description="Agents' ids. It may name itself.")
-    groups: Names = Field([], description="Groups' names. With none, everybody may use it.")
-    limits: Limits | None = None
-
-
 class Agent(Schema):
     id: str
     name: str
+    description: str
     compute_status: ComputeStatus
     on_stop: str | None
     tools: list[str]
@@ -98,6 +97,7 @@ class Agent(Schema):
         return cls(
             id=agent.pk,
             name=agent.name,
+            description=agent.description,
             compute_status=status,
             on_stop=agent.on_stop or None,
             tools=agent.tools,
@@ -336,6 +336,7 @@ class Run(Schema):
     stop: Stop | None
     usage: Usage
     steps: list[Step]
+    keep_running: bool = Field(description="Whether it goes on once no page is showing it.")
     truncated: bool = Field(description="Whether the token limit cut the answer short.")
     sources: list[Source]
     receipt: Receipt | None
@@ -353,6 +354,7 @@ class Run(Schema):
             stop=Stop.of(run.stop) if hasattr(run, "stop") else None,
             usage=Usage.of(run),
             steps=[Step.of(step) for step in run.steps.all()],
+            keep_running=not run.stop_if_abandoned,
             truncated=run.was_cut_short,
             sources=[Source(**source) for source in run.sources],
             receipt=Receipt.of(receipt) if (receipt := receipts.receipt_of(run)) else None,

@@ -10,6 +10,7 @@ from agents.api.auth import caller
 from agents.api.bodies import documented, read_json
 from agents.api.conversations import read_conversation
 from agents.api.events import read_run
+from agents.models import Run
 from agents.runner import controls
 from agents.runner.lifecycle import current_runner
 from agents.runs import branching, editing, shortcuts
@@ -21,6 +22,10 @@ router = Router(tags=["runs"], by_alias=True)
 
 ACCEPTED = {202: schemas.Accepted, codes_4xx: schemas.Error}
 RUN = {200: schemas.Run, codes_4xx: schemas.Error}
+
+
+class KeepRunning(schemas.Schema):
+    keep_running: bool
 
 
 @router.post("/runs/{id}/continue", response=ACCEPTED)
@@ -39,6 +44,15 @@ async def wrap_up_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]
 async def skip_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
     """Ends one tool call or nested agent. Its parent is told, and carries on."""
     await db.write(shortcuts.skip, caller(request), id, stepId)
+    return await read_run(caller(request), id)
+
+
+@router.put("/runs/{id}/keep-running", response=RUN, openapi_extra=documented(KeepRunning))
+async def set_keep_running(request: HttpRequest, id: str) -> schemas.Run:
+    """Whether a live run goes on once no page is showing it."""
+    run = await db.read(Run.objects.joined_by(caller(request)).find, id)
+    body = read_json(request, KeepRunning)
+    await db.write(editing.set_keep_running, caller(request), run.pk, body.keep_running)
     return await read_run(caller(request), id)
 
 

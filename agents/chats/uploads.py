@@ -51,7 +51,7 @@ async def take_in(user: User, upload: "UploadedFile | None") -> Attachment:
         _check_size(len(data), MAX_IMAGE_BYTES)
     else:
         attachment.text = await _text_of(data, PurePath(name).suffix.lower().removeprefix("."))
-    await asyncio.to_thread(attachment.file.save, name, ContentFile(data))
+    await db.write_apart(attachment.file.save, name, ContentFile(data))
     return attachment
 
 
