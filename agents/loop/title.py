@@ -19,7 +19,7 @@ ASKING = (
 )
 QUESTION_LENGTH = 1000
 # How long a finished answer waits for it.
-GRACE_SECONDS = 3
+GRACE_SECONDS = 2
 
 
 async def while_titling(context: AgentContext, answer: Callable[[], Awaitable[object]]) -> None:
@@ -45,7 +45,8 @@ async def _write_title(context: AgentContext, is_answered: anyio.Event) -> None:
         if is_answered.is_set():
             return
         await execution.pulse.after(execution.pulse.count)
-    question = await db.read(lambda: execution.run.question.text)
+    asked = execution.run.conversation.messages.values_list("text", flat=True)
+    question = await db.read(asked.first) or ""
     prompt = [{"role": "user", "content": ASKING + question[:QUESTION_LENGTH]}]
     with suppress(RunFailure):  # The first words stay as the title.
         target = await context.services.targets.for_agent(context.agent)

@@ -49,7 +49,10 @@ async def abort_agent(
 
     def find_runs() -> list[UUID]:
         runs = Run.objects.live().involving(Agent.objects.find(agent_id))
-        return list((runs if for_everyone else runs.joined_by(user)).values_list("pk", flat=True))
+        found = list((runs if for_everyone else runs.joined_by(user)).values_list("pk", flat=True))
+        if not found:
+            Agent.objects.usable_by(user).find(agent_id)  # To others it does not exist.
+        return found
 
     return await current_runner().stop(await db.read(find_runs), request)
 

@@ -61,9 +61,13 @@ def is_busy(conversation: Conversation) -> bool:
     return bool(_live_in(conversation.pk))
 
 
+def busy() -> Refusal:
+    return Refusal(409, BUSY, "An answer is still being written. Stop it, or wait for it.")
+
+
 def refuse_if_busy(conversation: Conversation) -> None:
     if is_busy(conversation):
-        raise Refusal(409, BUSY, "An answer is still being written. Stop it, or wait for it.")
+        raise busy()
 
 
 def locked_run(user: User, run_id: object) -> Run:
@@ -81,7 +85,7 @@ def store(run: Run, question: Message) -> None:
     conversation = question.conversation
     if not _usable(run.user, conversation.agent_id):
         raise Refusal(403, "agent_not_allowed", "You are in no group that may use this agent.")
-    if question._state.adding:
+    if question._state.adding and not question.author:
         question.author = run.user.username
     # The two rows refer to each other, which is sound because keys are checked at commit.
     run.conversation, run.agent_id, run.question = conversation, conversation.agent_id, question

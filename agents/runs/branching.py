@@ -38,6 +38,7 @@ class Revise(Start):
             parent_id=first.parent_id,
             role=Message.Role.USER,
             text=self.text or first.text,
+            author="" if self.text else first.author,
         )
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
         admission.enter(run, question, **redrawn())

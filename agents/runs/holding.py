@@ -60,9 +60,9 @@ class Release(Start):
 
 
 def release_next(finished: Run) -> Run | None:
-    """It stays held if it is refused, as during a pause."""
-    with suppress(Refusal):
-        if held := _queue.first(finished.conversation_id):
+    """One that is refused, as during a pause, stays held, and holds up no other."""
+    for held in _queue(finished.conversation_id):
+        with suppress(Refusal):
             return Release(held.user, held.pk, after=finished.pk).accept(finished.worker)
     return None
 
@@ -77,15 +77,15 @@ def reword(user: User, run_id: object, text: str) -> None:
 
 @transaction.atomic
 def withdraw(user: User, run_id: object) -> None:
-    run = _held_run(user, run_id)
+    run = _held_run(user, run_id, or_owner=True)
     run.delete()
     publish_change(run.conversation_id)
 
 
-def _held_run(user: User, run_id: object) -> Run:
+def _held_run(user: User, run_id: object, *, or_owner: bool = False) -> Run:
     run = admission.locked_run(user, run_id)
     if run.state != Run.State.HELD:
         raise Refusal(409, "not_held", "That message is no longer queued: it has been sent.")
-    if run.user_id != user.pk:
+    if run.user_id != user.pk and not (or_owner and run.conversation.owner_id == user.pk):
         raise Refusal(403, "not_yours", "Only its sender can change a queued message.")
     return run

@@ -58,14 +58,20 @@ class Send(Start):
             client_id=self.client_id,
             stop_if_abandoned=self.stop_if_abandoned,
         )
-        if self.when_busy == "queue" and admission.is_busy(conversation):
+        is_busy = admission.is_busy(conversation)
+        if is_busy and self.when_busy == "queue":
             hold(run, question)
+        elif is_busy:
+            # Stored only to be checked, so that a send which would be refused interrupts nothing.
+            run.state = Run.State.HELD
+            admission.store(run, question)
         else:
-            admission.refuse_if_busy(conversation)
             question.parent_id = conversation.leaf_id
             admission.enter(run, question)
         if self.attachments:
             attach(self.user, question, self.attachments)
+        if is_busy and self.when_busy != "queue":
+            raise admission.busy()
         return run
 
     def earlier_run(self) -> Run | None:

@@ -77,7 +77,7 @@ def settle(
     if _tickets(run.pk):
         give_back(Ticket.objects.filter(run=run))
     _close_answers(run, _ANSWER_STATES[state])
-    if stop and stop.partial == Partial.DISCARD:
+    if stop and stop.partial == Partial.DISCARD and not _only_lacked_title(run):
         remove_answers(run, with_inherited=False)
     if stop:
         stop.settled_at = timezone.now()
@@ -97,6 +97,16 @@ def interrupted_result(*, had_acted: bool) -> str:
     if had_acted:
         return "This call was interrupted before it finished. Its effects are unknown."
     return "This call was interrupted before it started, so it had no effect."
+
+
+def _only_lacked_title(run: Run) -> bool:
+    calls = list(run.steps.filter(kind=Step.Kind.MODEL, parent=None))
+    answers = [call for call in calls if call.writes_message]
+    return (
+        len(answers) < len(calls)
+        and answers[-1].state == Step.State.DONE
+        and not answers[-1].replay
+    )
 
 
 def _close_other_steps(run: Run) -> None:

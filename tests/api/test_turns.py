@@ -21,6 +21,8 @@ def test_steering_stops_the_answer_and_goes_on_with_the_message(alice, chat, pro
 
 
 def test_a_steer_that_is_refused_stops_nothing(alice, sam, chat, answering):
+    lacking = {"text": "Hi", "whenBusy": "interrupt", "attachments": [chat]}
+    assert alice.api.post(f"/api/conversations/{chat}/messages", json=lacking).status_code == 404
     sam.api.ok("PUT", "/api/pause", json={"paused": True})
     body = {"text": "Hi", "whenBusy": "interrupt"}
 

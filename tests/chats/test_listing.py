@@ -122,3 +122,14 @@ def test_a_title_that_fails_does_not_fail_the_answer(alice, titling):
 @pytest.mark.parametrize("reply", ["**Plans**", "# Plans\nMore", "“Plans”", "《Plans》。"])
 def test_a_title_loses_its_dressing(reply):
     assert tidy(reply) == "Plans"
+
+
+def test_an_abort_while_only_the_title_is_awaited_discards_no_answer(alice, titling):
+    run, answer, _ = titling
+    answer.finish()
+    answer.wait_for_hang_up()
+
+    alice.api.abort()
+
+    alice.api.ended(run)
+    assert alice.api.messages(Conversation.objects.get().pk)[-1][1] == "Rome"
