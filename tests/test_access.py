@@ -33,6 +33,7 @@ ROUTES = {
     "GET /readyz": PUBLIC,
     "GET /metrics": (401,) * 6,
     "GET /login": PUBLIC,
+    "POST /language": PUBLIC,
     "GET /api/docs": PUBLIC,
     "GET /api/openapi.json": PUBLIC,
     "GET /setup/{token}": (404,) * 6,

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from agents.models.service import MAX_KEY_LENGTH, KeyedService, validate_api_key
 
@@ -11,14 +12,14 @@ class KeyedServiceForm(forms.ModelForm[Any]):
     instance: KeyedService
 
     api_key = forms.CharField(
-        label="API key",
+        label=_("API key"),
         required=False,
         max_length=MAX_KEY_LENGTH,
         validators=[validate_api_key],
         widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
-        help_text="Stored encrypted and never shown again. Empty keeps the stored key.",
+        help_text=_("Stored encrypted and never shown again. Empty keeps the stored key."),
     )
-    remove_key = forms.BooleanField(label="Remove the stored key", required=False)
+    remove_key = forms.BooleanField(label=_("Remove the stored key"), required=False)
 
     @property
     def has_new_address(self) -> bool:
@@ -32,5 +33,5 @@ class KeyedServiceForm(forms.ModelForm[Any]):
             self.instance.set_api_key(data.get("api_key", ""))
         elif self.instance.encrypted_key and self.has_new_address:
             # Otherwise a new address would be a way to read the key.
-            self.add_error("api_key", "Enter the key again for the new address, or remove it.")
+            self.add_error("api_key", _("Enter the key again for the new address, or remove it."))
         return data

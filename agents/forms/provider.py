@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 from asgiref.sync import async_to_sync
 from django import forms
 from django.db import transaction
+from django.utils.translation import gettext_lazy as _
 
 from agents.forms.keys import KeyedServiceForm
 from agents.forms.secret_lines import SecretLinesField
@@ -31,7 +32,7 @@ def checked_address(pasted: str) -> str:
         address = ""
     validate_base_url(address)
     if "RESOURCE" in address:
-        raise forms.ValidationError("Put your Azure resource's name in place of RESOURCE.")
+        raise forms.ValidationError(_("Put your Azure resource's name in place of RESOURCE."))
     return address
 
 
@@ -51,20 +52,29 @@ class ProviderForm(KeyedServiceForm):
     instance: Provider
 
     base_url = forms.CharField(
-        label="Address", required=False, max_length=500, help_text="Empty: the usual one."
+        label=_("Address"), required=False, max_length=500, help_text=_("Empty: the usual one.")
     )
     headers = SecretLinesField(
-        label="Extra headers",
-        help_text="Name: value on each line. Stored encrypted and never shown again.",
+        label=_("Extra headers"),
+        help_text=_("Name: value on each line. Stored encrypted and never shown again."),
     )
-    remove_headers = forms.BooleanField(label="Remove the stored headers", required=False)
+    remove_headers = forms.BooleanField(label=_("Remove the stored headers"), required=False)
     make_default = forms.BooleanField(
-        required=False, help_text="For agents that name no provider, unless OPENAI_* is set."
+        label=_("Make default"),
+        required=False,
+        help_text=_("For agents that name no provider, unless OPENAI_* is set."),
     )
 
     class Meta:
         model = Provider
         fields = ["name", "base_url", *_OF_A_MODEL, *_TIMING, "max_concurrent"]
+        labels = {
+            "name": _("Name"),
+            "model": _("Model"),
+            "embedding_model": _("Embedding model"),
+            "can_call_tools": _("Can call tools"),
+            "can_see_images": _("Can see images"),
+        }
         widgets = {
             name: forms.TextInput({"list": "listed-models", "autocomplete": "off"})
             for name in ("model", "embedding_model")
@@ -86,7 +96,7 @@ class ProviderForm(KeyedServiceForm):
     def clean_headers(self) -> dict[str, str]:
         headers: dict[str, str] = self.cleaned_data["headers"]
         if reserved := [name for name in headers if name.lower() in _RESERVED_HEADERS]:
-            raise forms.ValidationError(f"{reserved[0]} cannot be set.")
+            raise forms.ValidationError(_("%(name)s cannot be set."), params={"name": reserved[0]})
         return headers
 
     def clean(self) -> dict[str, Any]:
@@ -94,7 +104,7 @@ class ProviderForm(KeyedServiceForm):
         if data.get("headers") or data.get("remove_headers"):
             self.instance.set_headers(data.get("headers", {}))
         elif self.instance.encrypted_headers and self.has_new_address and "headers" in data:
-            self.add_error("headers", "Enter them again for the new address, or remove them.")
+            self.add_error("headers", _("Enter them again for the new address, or remove them."))
         for name in _TIMING:
             if name in data and data[name] is None:
                 data[name] = Provider._meta.get_field(name).get_default()  # type: ignore[union-attr]

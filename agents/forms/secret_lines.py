@@ -2,6 +2,7 @@ import re
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
 
 
 class WriteOnlyTextarea(forms.Textarea):
@@ -29,5 +30,7 @@ class SecretLinesField(forms.CharField):
             ):
                 secrets[name.strip()] = rest[0].strip()
             elif line.strip():
-                raise forms.ValidationError(f"Line {number} is not `Name: value`, in ASCII.")
+                raise forms.ValidationError(
+                    _("Line %(number)s is not `Name: value`, in ASCII."), params={"number": number}
+                )
         return secrets

@@ -2,6 +2,7 @@ from typing import Self
 
 from django.contrib.auth.models import Group, User
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from agents.models.base import FindingQuerySet, between
 from agents.models.provider import Provider
@@ -16,8 +17,8 @@ MAX_SECONDS = 30 * 86_400
 class Partial(models.TextChoices):
     """What becomes of an answer that a stop cut short."""
 
-    KEEP = "keep", "Keep the partial answer"
-    DISCARD = "discard", "Discard the partial answer"
+    KEEP = "keep", _("Keep the partial answer")
+    DISCARD = "discard", _("Discard the partial answer")
 
 
 class AgentQuerySet(FindingQuerySet["Agent"]):
@@ -32,17 +33,19 @@ class Agent(models.Model):
     id = models.SlugField(primary_key=True, max_length=50)
     name = models.CharField(max_length=100)
     description = models.CharField(
-        max_length=300, blank=True, help_text="Shown when a chat is still empty."
+        max_length=300, blank=True, help_text=_("Shown when a chat is still empty.")
     )
     instructions = models.TextField(max_length=MAX_INSTRUCTIONS_LENGTH, blank=True)
     provider = models.ForeignKey(
-        Provider, models.PROTECT, null=True, blank=True, help_text="Empty: the default provider."
+        Provider, models.PROTECT, null=True, blank=True, help_text=_("Empty: the default provider.")
     )
-    model = models.CharField(max_length=200, blank=True, help_text="Empty: the provider's model.")
+    model = models.CharField(
+        max_length=200, blank=True, help_text=_("Empty: the provider's model.")
+    )
     temperature = models.FloatField(null=True, blank=True, validators=between(0, 2))
-    top_p = models.FloatField("top-p", null=True, blank=True, validators=between(0, 1))
+    top_p = models.FloatField(_("top-p"), null=True, blank=True, validators=between(0, 1))
     max_output_tokens = models.PositiveIntegerField(
-        "longest reply, in tokens", null=True, blank=True, validators=between(1, 10_000_000)
+        _("longest reply, in tokens"), null=True, blank=True, validators=between(1, 10_000_000)
     )
     # Names of Python tools, and `mcp:ID` for all the tools of an MCP server.
     tools = models.JSONField(default=list, blank=True)
@@ -50,33 +53,33 @@ class Agent(models.Model):
     approvals = models.JSONField(default=list, blank=True)
     delegates = models.ManyToManyField("self", symmetrical=False, blank=True)
     groups = models.ManyToManyField(
-        Group, blank=True, help_text="With none ticked, everybody may use it. Staff always may."
+        Group, blank=True, help_text=_("With none ticked, everybody may use it. Staff always may.")
     )
     # Set with `groups`, and apart from it so that deleting the last group lets nobody in.
     is_restricted = models.BooleanField(default=False, editable=False)
     max_rounds = models.PositiveSmallIntegerField(
-        "most model calls",
+        _("most model calls"),
         default=20,
         validators=between(1, MAX_ROUNDS),
-        help_text="For one question. The last call is told to use no tools.",
+        help_text=_("For one question. The last call is told to use no tools."),
     )
     max_depth = models.PositiveSmallIntegerField(
-        "deepest delegation",
+        _("deepest delegation"),
         default=4,
         validators=between(0, MAX_DEPTH),
-        help_text="How many levels of agents may work below this one.",
+        help_text=_("How many levels of agents may work below this one."),
     )
     # These three are for a run of this agent's, with all its nested agents.
-    max_tokens = token_limit("most tokens", help_text="In and out, nested agents included.")
-    max_cost = cost_limit("most cost", help_text="A model with no price counts as free.")
+    max_tokens = token_limit(_("most tokens"), help_text=_("In and out, nested agents included."))
+    max_cost = cost_limit(_("most cost"), help_text=_("A model with no price counts as free."))
     max_seconds = models.FloatField(
-        "most seconds", null=True, blank=True, validators=between(0.001, MAX_SECONDS)
+        _("most seconds"), null=True, blank=True, validators=between(0.001, MAX_SECONDS)
     )
     on_stop = models.CharField(
         max_length=10,
         choices=Partial,
         blank=True,
-        help_text="Empty: the composer's Stop keeps it, and the agent list's discards it.",
+        help_text=_("Empty: the composer's Stop keeps it, and the agent list's discards it."),
     )
     created_at = models.DateTimeField(auto_now_add=True)
 

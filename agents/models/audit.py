@@ -1,20 +1,21 @@
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 
 class AuditEntry(models.Model):
     """Something that staff did to other people's work. It holds names, so that it outlives them."""
 
     class Action(models.TextChoices):
-        STOP_RUN = "stop_run", "Stopped a run"
-        STOP_USER = "stop_user", "Stopped a person"
-        STOP_AGENT = "stop_agent", "Stopped an agent"
-        STOP_PROVIDER = "stop_provider", "Stopped a provider"
-        STOP_ALL = "stop_all", "Stopped everything"
-        PAUSE = "pause", "Paused new work"
-        RESUME = "resume", "Resumed new work"
-        SET_ALLOWANCE = "set_allowance", "Set an allowance"
-        REMOVE_ALLOWANCE = "remove_allowance", "Removed an allowance"
+        STOP_RUN = "stop_run", _("Stopped a run")
+        STOP_USER = "stop_user", _("Stopped a person")
+        STOP_AGENT = "stop_agent", _("Stopped an agent")
+        STOP_PROVIDER = "stop_provider", _("Stopped a provider")
+        STOP_ALL = "stop_all", _("Stopped everything")
+        PAUSE = "pause", _("Paused new work")
+        RESUME = "resume", _("Resumed new work")
+        SET_ALLOWANCE = "set_allowance", _("Set an allowance")
+        REMOVE_ALLOWANCE = "remove_allowance", _("Removed an allowance")
 
     at = models.DateTimeField(default=timezone.now)
     by = models.CharField(max_length=150)

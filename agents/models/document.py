@@ -2,6 +2,7 @@ from pathlib import PurePath
 from typing import Self
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from agents.models.agent import Agent
 from agents.models.base import FindingQuerySet, UUIDModel
@@ -20,11 +21,11 @@ class Document(UUIDModel):
     """A file that an agent's `search_knowledge` looks in."""
 
     class State(models.TextChoices):
-        WAITING = "waiting"
-        READING = "reading"
-        EMBEDDING = "embedding"
-        READY = "ready"
-        FAILED = "failed"
+        WAITING = "waiting", _("Waiting")
+        READING = "reading", _("Reading")
+        EMBEDDING = "embedding", _("Embedding")
+        READY = "ready", _("Ready")
+        FAILED = "failed", _("Failed")
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="documents")
     name = models.CharField(max_length=255)

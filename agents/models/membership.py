@@ -2,14 +2,15 @@
 
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 
 class Member(models.Model):
     """A teammate with whom a conversation is shared."""
 
     class Role(models.TextChoices):
-        WATCH = "watch", "Can watch"
-        TAKE_PART = "take_part", "Can take part"
+        WATCH = "watch", _("Can watch")
+        TAKE_PART = "take_part", _("Can take part")
 
     conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="members")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)

@@ -7,6 +7,8 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models, transaction
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from agents.errors import RunFailure
 from agents.llm.addresses import tidy
@@ -23,8 +25,8 @@ def environment_names_provider() -> bool:
     return bool(settings.OPENAI_BASE_URL or settings.OPENAI_API_KEY)
 
 
-def preset_choices() -> list[tuple[str, str]]:
-    return [("", "Recognise it"), *((name, preset.label) for name, preset in PRESETS.items())]
+def preset_choices() -> list[tuple[str, StrOrPromise]]:
+    return [("", _("Recognise it")), *((name, _(preset.label)) for name, preset in PRESETS.items())]
 
 
 def cost_at(
@@ -35,7 +37,7 @@ def cost_at(
     return (input_price * tokens_in + output_price * tokens_out) / 10**6
 
 
-def _price(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
+def _price(label: StrOrPromise) -> "models.DecimalField[Decimal | None, Decimal | None]":
     return models.DecimalField(
         label,
         max_digits=12,
@@ -43,12 +45,12 @@ def _price(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
         null=True,
         blank=True,
         validators=[MinValueValidator(0)],
-        help_text="For a million tokens.",
+        help_text=_("For a million tokens."),
     )
 
 
-def _seconds(what: str, default: float) -> "models.FloatField[float, float]":
-    return models.FloatField(f"seconds {what}", default=default, validators=between(0.1, 86_400))
+def _seconds(label: StrOrPromise, default: float) -> "models.FloatField[float, float]":
+    return models.FloatField(label, default=default, validators=between(0.1, 86_400))
 
 
 class ProviderQuerySet(FindingQuerySet["Provider"]):
@@ -64,24 +66,26 @@ class Provider(KeyedService):
     """A server that speaks OpenAI's chat completions."""
 
     class Kind(models.TextChoices):
-        REMOTE = "remote", "An address and key"
-        LOCAL = "local", "A model on this machine"
-        ENVIRONMENT = "environment", "The OPENAI_* variables"
+        REMOTE = "remote", _("An address and key")
+        LOCAL = "local", _("A model on this machine")
+        ENVIRONMENT = "environment", _("The OPENAI_* variables")
 
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.REMOTE, editable=False)
     model = models.CharField(
-        max_length=200, blank=True, help_text="May be empty if the server lists only one."
+        max_length=200, blank=True, help_text=_("May be empty if the server lists only one.")
     )
     embedding_model = models.CharField(
-        max_length=200, blank=True, help_text="With one, documents are searched by meaning too."
+        max_length=200, blank=True, help_text=_("With one, documents are searched by meaning too.")
     )
     can_call_tools = models.BooleanField(
-        default=True, help_text="Untick if its model ignores or refuses tools."
+        default=True, help_text=_("Untick if its model ignores or refuses tools.")
     )
-    can_see_images = models.BooleanField(default=False, help_text="Tick if its model takes them.")
+    can_see_images = models.BooleanField(
+        default=False, help_text=_("Tick if its model takes them.")
+    )
     preset = models.CharField(
-        "kind of server",
+        _("kind of server"),
         max_length=20,
         blank=True,
         choices=preset_choices,
@@ -89,20 +93,22 @@ class Provider(KeyedService):
     encrypted_headers = models.TextField(blank=True, editable=False)
     # These three are of `model`, and override what the server lists.
     context_tokens = models.PositiveIntegerField(
-        "context size, in tokens", null=True, blank=True, validators=between(256, 100_000_000)
+        _("context size, in tokens"), null=True, blank=True, validators=between(256, 100_000_000)
     )
-    input_price = _price("input price")
-    output_price = _price("output price")
-    connect_timeout = _seconds("to connect", Timeouts.connect)
-    first_token_timeout = _seconds("to first token", Timeouts.first_token)
-    silence_timeout = _seconds("of silence", Timeouts.silence)
-    max_retries = models.PositiveSmallIntegerField("retries", default=3, validators=between(0, 10))
+    input_price = _price(_("input price"))
+    output_price = _price(_("output price"))
+    connect_timeout = _seconds(_("seconds to connect"), Timeouts.connect)
+    first_token_timeout = _seconds(_("seconds to first token"), Timeouts.first_token)
+    silence_timeout = _seconds(_("seconds of silence"), Timeouts.silence)
+    max_retries = models.PositiveSmallIntegerField(
+        _("retries"), default=3, validators=between(0, 10)
+    )
     max_concurrent = models.PositiveSmallIntegerField(
-        "most calls at once",
+        _("most calls at once"),
         null=True,
         blank=True,
         validators=between(1, 10_000),
-        help_text="Across all workers. Further calls queue. Empty: no limit.",
+        help_text=_("Across all workers. Further calls queue. Empty: no limit."),
     )
     # What the server last listed, as ListedModel's fields.
     listed_models = models.JSONField(default=list, editable=False)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from agents.models.agent import Agent, Partial
 from agents.models.base import FindingQuerySet, UUIDModel
@@ -17,13 +18,13 @@ LIVE_STATES = ("queued", "running", "stopping")
 
 
 class Phase(models.TextChoices):
-    STREAMING = "streaming", "Streaming"
-    WAITING = "waiting", "Waiting for the first token"
-    TOOL = "tool", "Using a tool"
-    RETRYING = "retrying", "Waiting to retry"
-    QUEUED = "queued", "Queued for a provider"
-    APPROVAL = "approval", "Awaiting approval"
-    BETWEEN_STEPS = "between_steps", "Between steps"
+    STREAMING = "streaming", _("Streaming")
+    WAITING = "waiting", _("Waiting for the first token")
+    TOOL = "tool", _("Using a tool")
+    RETRYING = "retrying", _("Waiting to retry")
+    QUEUED = "queued", _("Queued for a provider")
+    APPROVAL = "approval", _("Awaiting approval")
+    BETWEEN_STEPS = "between_steps", _("Between steps")
 
 
 def delete_or_leave_to_owner(collector: Any, field: Any, runs: Any, using: str) -> None:
@@ -206,14 +207,14 @@ class Step(UUIDModel):
         TOOL = "tool"
 
     class State(models.TextChoices):
-        QUEUED = "queued"
-        AWAITING_APPROVAL = "awaiting_approval"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-        STOPPED = "stopped"
-        SKIPPED = "skipped"
-        UNCONFIRMED = "unconfirmed"
+        QUEUED = "queued", _("Queued")
+        AWAITING_APPROVAL = "awaiting_approval", _("Awaiting Approval")
+        RUNNING = "running", _("Running")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        STOPPED = "stopped", _("Stopped")
+        SKIPPED = "skipped", _("Skipped")
+        UNCONFIRMED = "unconfirmed", _("Unconfirmed")
 
     class Decision(models.TextChoices):
         APPROVED = "approved"
@@ -316,12 +317,12 @@ class Stop(models.Model):
     """Who stopped a run, and why. The first request wins."""
 
     class Reason(models.TextChoices):
-        USER = "user"
-        ADMIN = "admin"
-        DISCONNECTED = "disconnected"
-        BUDGET = "budget"
-        TIMEOUT = "timeout"
-        SHUTDOWN = "shutdown"
+        USER = "user", _("User")
+        ADMIN = "admin", _("Admin")
+        DISCONNECTED = "disconnected", _("Disconnected")
+        BUDGET = "budget", _("Budget")
+        TIMEOUT = "timeout", _("Timeout")
+        SHUTDOWN = "shutdown", _("Shutdown")
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)

@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from agents.models import encryption
 from agents.models.base import UUIDModel
@@ -12,7 +13,7 @@ MAX_KEY_LENGTH = 4000
 
 def validate_api_key(value: str) -> None:
     if not (value.isascii() and value.isprintable()):
-        raise ValidationError("A key holds only plain ASCII characters. Was it pasted whole?")
+        raise ValidationError(_("A key holds only plain ASCII characters. Was it pasted whole?"))
 
 
 def validate_base_url(value: str) -> None:
@@ -23,9 +24,9 @@ def validate_base_url(value: str) -> None:
     except ValueError:
         is_valid = False
     if not is_valid or " " in value or not value.isprintable():
-        raise ValidationError("Enter an address such as http://localhost:11434/v1.")
+        raise ValidationError(_("Enter an address such as http://localhost:11434/v1."))
     if re.search("key|token|secret|sig", url.query, re.IGNORECASE) or url.username or url.password:
-        raise ValidationError("Put the key in its own field, where it is stored encrypted.")
+        raise ValidationError(_("Put the key in its own field, where it is stored encrypted."))
 
 
 class KeyedService(UUIDModel):

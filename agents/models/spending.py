@@ -8,6 +8,8 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from agents.models.base import between
 
@@ -16,13 +18,15 @@ MAX_TOKENS = 10**15
 BILLION = 10**9
 
 
-def token_limit(label: str, **options: Any) -> "models.PositiveBigIntegerField[Any, int | None]":
+def token_limit(
+    label: StrOrPromise, **options: Any
+) -> "models.PositiveBigIntegerField[Any, int | None]":
     return models.PositiveBigIntegerField(
         label, null=True, blank=True, validators=between(0, MAX_TOKENS), **options
     )
 
 
-def cost_limit(label: str, **options: Any) -> "models.DecimalField[Any, Decimal | None]":
+def cost_limit(label: StrOrPromise, **options: Any) -> "models.DecimalField[Any, Decimal | None]":
     return models.DecimalField(
         label,
         max_digits=15,
@@ -64,10 +68,10 @@ class Allowance(models.Model):
     """A person's own, or with no user the one for everybody who has none. Empty means no limit."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
-    daily_tokens = token_limit("tokens a day")
-    monthly_tokens = token_limit("tokens a month")
-    daily_cost = cost_limit("cost a day")
-    monthly_cost = cost_limit("cost a month")
+    daily_tokens = token_limit(_("tokens a day"))
+    monthly_tokens = token_limit(_("tokens a month"))
+    daily_cost = cost_limit(_("cost a day"))
+    monthly_cost = cost_limit(_("cost a month"))
 
     class Meta:
         constraints = [

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from agents.loop.toolbox import python_tools, tool_choices
 from agents.models import Agent
@@ -24,9 +25,21 @@ class AgentForm(forms.ModelForm[Agent]):
             "delegates": forms.CheckboxSelectMultiple,
             "groups": forms.CheckboxSelectMultiple,
         }
+        labels = {
+            "id": _("Id"),
+            "name": _("Name"),
+            "description": _("Description"),
+            "instructions": _("Instructions"),
+            "provider": _("Provider"),
+            "model": _("Model"),
+            "temperature": _("Temperature"),
+            "on_stop": _("On stop"),
+        }
         help_texts = {
-            "id": "Letters, digits and hyphens. It cannot be changed later.",
-            "description": "Shown in an empty chat, and to agents that may delegate to this one.",
+            "id": _("Letters, digits and hyphens. It cannot be changed later."),
+            "description": _(
+                "Shown in an empty chat, and to agents that may delegate to this one."
+            ),
             "provider": "",
             "on_stop": "",
         }
@@ -35,12 +48,12 @@ class AgentForm(forms.ModelForm[Agent]):
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
         # A tool that has gone stays listed, so that saving the form does not drop it unnoticed.
-        gone = dict.fromkeys(self.instance.tools, "Not installed at present.")
+        gone = dict.fromkeys(self.instance.tools, str(_("Not installed at present.")))
         self.choices = tool_choices()
         self.choices |= {name: words for name, words in gone.items() if name not in self.choices}
         fields["tools"].choices = fields["approvals"].choices = list(self.choices.items())
-        fields["provider"].empty_label = "The default"
-        fields["on_stop"].choices = [("", "As the button says"), *fields["on_stop"].choices[1:]]
+        fields["provider"].empty_label = _("The default")
+        fields["on_stop"].choices = [("", _("As the button says")), *fields["on_stop"].choices[1:]]
         if self.instance.pk:
             del fields["id"]
 

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from agents.models import Agent, Provider
@@ -27,7 +28,7 @@ def edit_agent(request: HttpRequest, user: User, pk: str = "") -> HttpResponse:
     form = AgentForm(request.POST if request.method == "POST" else None, instance=agent)
     if form.is_valid():
         saved = form.save()
-        messages.success(request, f"{saved.name} has been saved.")
+        messages.success(request, _("%(name)s has been saved.") % {"name": saved.name})
         return redirect("edit_agent", saved.pk)
     return render(request, "agents/edit.html", {**context, "form": form})
 

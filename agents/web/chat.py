@@ -26,6 +26,7 @@ from agents.runs.text import MAX_MESSAGE_LENGTH
 from agents.runs.turns import turns_of
 from agents.web.access import action, page
 from agents.web.agent_pages import lacks_tools
+from agents.web.language import in_language
 from agents.web.sidebar import status_message
 
 TURNS_PER_PAGE = 25
@@ -91,7 +92,7 @@ async def earlier(request: HttpRequest, user: User, pk: UUID, before: UUID) -> H
 @require_safe
 @action
 async def status(request: HttpRequest, user: User) -> HttpResponse:
-    return JsonResponse(await db.read(status_message, user, request.GET))
+    return JsonResponse(await db.read(in_language(status_message), user, request.GET))
 
 
 def _chat_page(request: HttpRequest, shown: Conversation, context: dict[str, Any]) -> HttpResponse:

@@ -10,12 +10,14 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
 from agents import db
 from agents.models import Allowance, AuditEntry
 from agents.runs import oversight
 from agents.web.access import action, is_staff, page, require_staff
+from agents.web.language import in_language
 
 RECENT_ENTRIES = 5
 ENTRIES_PER_PAGE = 50
@@ -28,9 +30,10 @@ class AllowanceForm(forms.ModelForm[Allowance]):
 
     person = forms.ModelChoiceField(
         User.objects.order_by("username"),
+        label=_("Person"),
         to_field_name="username",
         required=False,
-        empty_label="Everybody else",
+        empty_label=_("Everybody else"),
     )
 
 
@@ -44,7 +47,9 @@ def console(request: HttpRequest, user: User) -> HttpResponse:
 @action
 async def live(request: HttpRequest, user: User) -> HttpResponse:
     require_staff(user)
-    html = await db.read_slowly(lambda: render_to_string("console/live.html", _live_context()))
+    html = await db.read_slowly(
+        in_language(lambda: render_to_string("console/live.html", _live_context()))
+    )
     return HttpResponse(html)
 
 
@@ -80,7 +85,7 @@ def allowances(request: HttpRequest, user: User) -> HttpResponse:
             oversight.remove_allowance(user, person)
         else:
             oversight.set_allowance(user, person, form.cleaned_data)
-        messages.success(request, "The allowances have been saved.")
+        messages.success(request, _("The allowances have been saved."))
         return redirect("allowances")
     return render(request, "console/allowances.html", {"form": form, "allowances": listed})
 

@@ -17,6 +17,7 @@ from agents.models import Conversation
 from agents.runner import controls
 from agents.runner.lifecycle import current_runner
 from agents.web.access import user_of_session
+from agents.web.language import in_language, language_of_socket
 from agents.web.sidebar import selected_conversation, status_message
 
 logger = logging.getLogger(__name__)
@@ -72,9 +73,10 @@ class StatusConsumer(AsyncWebsocketConsumer):
         self.stale.set()
 
     async def push_changes(self) -> None:
+        message_for = in_language(status_message, language_of_socket(self.scope))
         try:
             while user := await db.read(self.session_user):
-                await self.send(json.dumps(await db.read(status_message, user, self.query)))
+                await self.send(json.dumps(await db.read(message_for, user, self.query)))
                 await asyncio.sleep(PUSH_GAP_SECONDS)
                 with anyio.move_on_after(REFRESH_SECONDS):
                     await self.stale.wait()

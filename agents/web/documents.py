@@ -16,6 +16,7 @@ from agents.knowledge.uploads import add_document
 from agents.models import Agent, Document
 from agents.runner.lifecycle import current_runner
 from agents.web.access import action, require_staff
+from agents.web.language import in_language
 
 
 @require_safe
@@ -72,4 +73,4 @@ async def _listing(agent_id: str) -> HttpResponse:
         context = documents_context(Agent.objects.find(agent_id))
         return render_to_string("agents/document_list.html", context)
 
-    return HttpResponse(await db.read_slowly(render))
+    return HttpResponse(await db.read_slowly(in_language(render)))

@@ -7,6 +7,8 @@ from asgiref.sync import async_to_sync
 from django import forms
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from agents.errors import RunFailure
 from agents.forms.provider import checked_address
@@ -15,6 +17,7 @@ from agents.loop.targets import only_model
 from agents.models import Provider
 from agents.models.service import MAX_KEY_LENGTH, validate_api_key
 from agents.runner.lifecycle import current_runner
+from agents.web.translating import translated
 
 FATAL_LISTING_FAULTS = {
     "provider_unreachable",
@@ -30,23 +33,26 @@ class ModelChoiceForm(forms.Form):
 
     source = forms.ChoiceField(choices=[(name, name) for name in ("download", "remote", "file")])
     base_url = forms.CharField(
-        label="Address",
+        label=_("Address"),
         required=False,
         max_length=500,
         widget=forms.TextInput({"placeholder": "https://api.openai.com/v1", "inputmode": "url"}),
     )
     api_key = forms.CharField(
-        label="API key",
+        label=_("API key"),
         required=False,
         max_length=MAX_KEY_LENGTH,
         validators=[validate_api_key],
         widget=forms.PasswordInput({"autocomplete": "off"}),
-        help_text="Stored encrypted, and never shown again. Empty if the server needs none.",
+        help_text=_("Stored encrypted, and never shown again. Empty if the server needs none."),
     )
     model = forms.CharField(
-        required=False, max_length=200, help_text="May be empty if the server lists only one."
+        label=_("Model"),
+        required=False,
+        max_length=200,
+        help_text=_("May be empty if the server lists only one."),
     )
-    gguf_path = forms.CharField(label="Path on the server", required=False, max_length=1000)
+    gguf_path = forms.CharField(label=_("Path on the server"), required=False, max_length=1000)
 
     def __init__(self, data: Any = None) -> None:
         self.current = Provider.objects.default()
@@ -95,7 +101,7 @@ class ModelChoiceForm(forms.Form):
         try:
             _choose_model(self.provider, model)
         except RunFailure as failure:
-            raise forms.ValidationError(failure.message) from None
+            raise forms.ValidationError(translated(failure.message)) from None
 
 
 def _initial_for(provider: Provider | None) -> dict[str, str]:
@@ -124,12 +130,12 @@ def _checked_gguf(typed: str) -> Path:
         # File managers copy a path with quotes around it.
         path = Path(typed.strip("\"'")).expanduser().absolute()
         if not path.is_file():
-            fault = "There is no file at that path on the server."
+            fault = gettext("There is no file at that path on the server.")
         else:
             with path.open("rb") as file:
-                fault = "" if file.read(4) == b"GGUF" else "That file is not a GGUF model."
+                fault = "" if file.read(4) == b"GGUF" else gettext("That file is not a GGUF model.")
     except (OSError, RuntimeError) as error:
-        fault = f"That file cannot be read: {error}"
+        fault = gettext("That file cannot be read: %(error)s") % {"error": error}
     if fault:
         raise forms.ValidationError({"gguf_path": fault})
     return path

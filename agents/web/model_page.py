@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from agents import db
@@ -20,7 +21,7 @@ def choose_model(request: HttpRequest, user: User) -> HttpResponse:
     form = ModelChoiceForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         form.save()
-        messages.success(request, "The model has been saved.")
+        messages.success(request, _("The model has been saved."))
         return redirect("model")
     return render(request, "setup/model.html", {"model": form, "providers": Provider.objects.all()})
 

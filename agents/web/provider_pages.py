@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agents import db
@@ -20,6 +21,7 @@ from agents.models import Provider
 from agents.runner.lifecycle import current_runner
 from agents.runs.hang_ups import PHASES
 from agents.web.access import action, is_staff, page, require_staff
+from agents.web.translating import translated
 
 
 @page(is_staff)
@@ -36,11 +38,13 @@ def edit_provider(request: HttpRequest, user: User, pk: UUID | None = None) -> H
     try:
         async_to_sync(provider_checks.discover_models)(provider)
     except RunFailure as failure:
-        messages.warning(request, f"Saved, but its models could not be listed. {failure.message}")
+        warning = _("Saved, but its models could not be listed.")
+        messages.warning(request, f"{warning} {translated(failure.message)}")
     else:
         to_choose = len(provider.listed) if not provider.default_model else 0
-        advice = f" It lists {to_choose:,} models: choose one below." if to_choose > 1 else ""
-        messages.success(request, f"{provider} has been saved.{advice}")
+        saved = _("%(name)s has been saved.") % {"name": provider}
+        advice = _("It lists %(count)s models: choose one below.") % {"count": f"{to_choose:,}"}
+        messages.success(request, f"{saved} {advice}" if to_choose > 1 else saved)
     return redirect("edit_provider", provider.pk)
 
 

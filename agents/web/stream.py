@@ -9,6 +9,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.http import HttpRequest, StreamingHttpResponse
 from django.template.loader import render_to_string
+from django.utils.translation import get_language
 from django.views.decorators.http import require_GET
 
 from agents import db, markdown, sse
@@ -18,6 +19,8 @@ from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
 from agents.runs.rounds import rounds_of
 from agents.web.access import action, user_of_session
+from agents.web.language import in_language
+from agents.web.translating import translated, with_translated_buttons
 from agents.web.work import work_context
 
 # A browser opens six connections to a host, and Stop needs one. Further tabs are sent what is
@@ -36,23 +39,25 @@ _open_streams: Counter[str] = Counter()
 async def stream(request: HttpRequest, user: User, pk: UUID) -> StreamingHttpResponse:
     run = await db.read(Run.objects.visible_to(user).find, pk)
     may_steer = await db.read(Run.objects.joined_by(user).filter(pk=pk).exists)
-    events = _rendered(run, user, sse.Cursor.of(request), may_steer)
+    # The events are made after the view has returned, when its language is no longer active.
+    language = get_language()
+    events = _rendered(run, user, sse.Cursor.of(request), may_steer, language)
     session = request.session.session_key or ""
 
     def is_allowed() -> bool:
         viewer = user_of_session(session)
         return viewer is not None and Run.objects.is_open_to(viewer, pk)
 
-    events = while_allowed(current_runner(), _with_problems(events), is_allowed)
+    events = while_allowed(current_runner(), _with_problems(events, language), is_allowed)
     return sse.response(_rationed(events, session))
 
 
-async def _with_problems(events: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def _with_problems(events: AsyncIterator[bytes], language: str) -> AsyncIterator[bytes]:
     try:
         async for event in events:
             yield event
     except Problem as problem:
-        yield sse.event("problem", {"message": problem.message})
+        yield sse.event("problem", {"message": in_language(translated, language)(problem.message)})
 
 
 async def _rationed(events: AsyncIterator[bytes], session: str) -> AsyncIterator[bytes]:
@@ -71,12 +76,13 @@ async def _rationed(events: AsyncIterator[bytes], session: str) -> AsyncIterator
 
 
 async def _rendered(
-    run: Run, user: User, cursor: sse.Cursor, may_steer: bool
+    run: Run, user: User, cursor: sse.Cursor, may_steer: bool, language: str
 ) -> AsyncIterator[bytes]:
     """Sends the steps when they change, and of the text only its unfinished Markdown block.
 
     The cursor's `text` is where that block begins in all that the run's agent has written.
     """
+    render = in_language(render_to_string, language)
     shown_states = None
     async for drafts in follow(current_runner(), run.pk):
         started = time.monotonic()
@@ -95,15 +101,15 @@ async def _rendered(
             shown_states, is_slow = states, is_slow or bool(states)
             context = work_context(run, drafts, user, may_steer)
             update["work"] = (
-                await asyncio.to_thread(render_to_string, "chat/work.html", context)
-                if states
-                else ""
+                await asyncio.to_thread(render, "chat/work.html", context) if states else ""
             )
-        update["blocks"], update["tail"], advance = (
+        blocks, tail, advance = (
             await asyncio.to_thread(markdown.render_growing, unfinished)
             if is_slow
             else markdown.render_growing(unfinished)
         )
+        update["blocks"] = with_translated_buttons(blocks, language)
+        update["tail"] = with_translated_buttons(tail, language)
         cursor = sse.Cursor(max(cursor.reasoning, len(reasoning)), offset + advance)
         spent = time.monotonic() - started
         yield sse.event("update", update, cursor)

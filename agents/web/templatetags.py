@@ -3,17 +3,21 @@ from decimal import Decimal
 from typing import Any
 
 from django import template
+from django.utils.html import json_script
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
 from agents import markdown
 from agents.local.supervisor import Phase
-from agents.models import Step
+from agents.models import Allowance, Step
 from agents.runner.lifecycle import current_runner
 from agents.runs.history import parse_arguments
 from agents.runs.limits import limits_in
 from agents.runs.receipts import receipt_of
 from agents.runs.turns import Turn
 from agents.web.sidebar import sidebar_context
+from agents.web.translating import script_words, translated, with_translated_buttons
 from agents.web.work import work_context
 
 register = template.Library()
@@ -21,7 +25,8 @@ register = template.Library()
 
 @register.filter(name="markdown")
 def render_markdown(text: str) -> SafeString:
-    return mark_safe(markdown.render(text))  # noqa: S308  It has been sanitised.
+    html = with_translated_buttons(markdown.render(text), get_language())
+    return mark_safe(html)  # noqa: S308  It has been sanitised.
 
 
 @register.inclusion_tag("sidebar/lists.html", takes_context=True)
@@ -43,7 +48,17 @@ def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
 
 
 register.filter("receipt", receipt_of)
-register.filter("limits", limits_in)
+register.filter("translated", translated)
+
+
+@register.filter
+def limits(allowance: Allowance) -> list[str]:
+    return [translated(limit) for limit in limits_in(allowance)]
+
+
+@register.simple_tag
+def script_catalogue() -> SafeString:
+    return json_script(script_words(get_language()), "words")
 
 
 @register.filter
@@ -54,9 +69,10 @@ def money(amount: Decimal) -> str:
 
 @register.filter
 def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {seconds % 60 // 1:.0f} s"
-    )
+    if seconds < 60:
+        return _("%(seconds)s s") % {"seconds": f"{seconds:.1f}"}
+    minutes, rest = divmod(int(seconds), 60)
+    return _("%(minutes)s min %(seconds)s s") % {"minutes": minutes, "seconds": rest}
 
 
 @register.filter
@@ -65,7 +81,7 @@ def argument_list(step: Step) -> list[tuple[str, str]]:
     try:
         arguments = parse_arguments(step.arguments)
     except ValueError:
-        return [("As sent", step.arguments)]
+        return [(_("As sent"), step.arguments)]
     return [
         (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
         for name, value in arguments.items()

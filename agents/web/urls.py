@@ -1,4 +1,5 @@
 from django.urls import include, path
+from django.views.i18n import set_language
 
 from agents.web import (
     actions,
@@ -66,6 +67,7 @@ urlpatterns = [
     path("model/progress", model_page.progress, name="model_progress"),
     path("model/start", model_page.start, name="model_start"),
     path("model/cancel", model_page.cancel, name="model_cancel"),
+    path("language", set_language, name="set_language"),
     path("setup/<str:token>", first_run.first_run, name="first_run"),
     path("healthz", health.healthz, name="healthz"),
     path("readyz", health.readyz, name="readyz"),

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from agents.errors import Refusal
@@ -15,12 +16,12 @@ from agents.web.access import page
 
 PERIODS = (7, 30, 90, 365)
 REASONS = {
-    Stop.Reason.USER: "By the sender",
-    Stop.Reason.ADMIN: "By staff",
-    Stop.Reason.DISCONNECTED: "Nobody was connected",
-    Stop.Reason.BUDGET: "A spending limit",
-    Stop.Reason.TIMEOUT: "A time limit",
-    Stop.Reason.SHUTDOWN: "A shutdown",
+    Stop.Reason.USER: _("By the sender"),
+    Stop.Reason.ADMIN: _("By staff"),
+    Stop.Reason.DISCONNECTED: _("Nobody was connected"),
+    Stop.Reason.BUDGET: _("A spending limit"),
+    Stop.Reason.TIMEOUT: _("A time limit"),
+    Stop.Reason.SHUTDOWN: _("A shutdown"),
 }
 
 
@@ -43,8 +44,8 @@ def usage(request: HttpRequest, user: User) -> HttpResponse:
         "breakdowns": {group: report.totals_by(group, period) for group in groups},
         "stops": stops,
         "stop_charts": {
-            "reason": _labelled(stops.by_reason, REASONS),
-            "phase": _labelled(stops.by_phase, dict(Phase.choices)),
+            _("Reason"): _labelled(stops.by_reason, REASONS),
+            _("Phase"): _labelled(stops.by_phase, dict(Phase.choices)),
         },
         "savings": report.savings(period),
         "standing": standing_of(user.pk) if period.user else [],
@@ -66,4 +67,4 @@ def _columns(days: list[report.Total]) -> list[dict[str, Any]]:
 
 
 def _labelled(counts: dict[str, int], labels: dict[Any, Any]) -> list[tuple[str, int]]:
-    return [(labels.get(name, "Not recorded"), count) for name, count in counts.items()]
+    return [(labels.get(name, _("Not recorded")), count) for name, count in counts.items()]

@@ -1,4 +1,5 @@
 // What every signed-in page does.
+import "./focus.js";
 import "./notices.js";
 import "./status.js";
 import "./stop-requests.js";

@@ -2,6 +2,7 @@
 import { emit } from "./events.js";
 import { announce, showError } from "./notices.js";
 import { csrfToken, postFile } from "./post-file.js";
+import { gettext } from "./words.js";
 
 const list = document.getElementById("attached");
 const picker = document.getElementById("picker");
@@ -34,7 +35,7 @@ async function add(file) {
   if (reply) {
     row.dataset.id = reply.id;
     progress.remove();
-    announce(`${file.name} is attached.`);
+    announce(gettext("%(name)s is attached.", { name: file.name }));
   } else {
     row.remove();
     if (problem) showError(`${file.name}: ${problem}`);

@@ -5,6 +5,7 @@ import { afterRequest, emit, on } from "./events.js";
 import { isComposing, onDeliberateClick, onDeliberateEnter } from "./intent.js";
 import { announce, hideError, showError } from "./notices.js";
 import { hasRun, liveTurn, runSentAs } from "./transcript.js";
+import { gettext } from "./words.js";
 
 const form = document.getElementById("composer");
 const button = document.getElementById("send-or-stop");
@@ -30,8 +31,8 @@ function render() {
   if (mode === button.dataset.mode) return;
   button.dataset.mode = mode;
   button.querySelector("use").setAttribute("href", mode === "stop" ? "#i-stop" : "#i-up");
-  button.querySelector("span").textContent = mode === "stop" ? "Stop" : "Send";
-  button.title = mode === "stop" ? "Stop (Enter or Escape)" : "";
+  button.querySelector("span").textContent = mode === "stop" ? gettext("Stop") : gettext("Send");
+  button.title = mode === "stop" ? gettext("Stop (Enter or Escape)") : "";
   if (mode === "send" && !unconfirmed) keepRunning.checked = false;
 }
 
@@ -42,17 +43,17 @@ function send(whenBusy = "reject") {
   const text = box.value;
   const limit = Number(form.dataset.maxLength);
   const length = text.length > limit ? [...text].length : text.length;
-  if (isUploading()) return showError("A file is still being uploaded.");
+  if (isUploading()) return showError(gettext("A file is still being uploaded."));
   if (sending || isEmpty()) return;
   if (length > limit) {
-    const [has, may] = [length, limit].map((count) => count.toLocaleString("en"));
-    return showError(`The message has ${has} characters; the limit is ${may}.`);
+    const [has, may] = [length, limit].map((count) => count.toLocaleString(document.documentElement.lang));
+    return showError(gettext("The message has %(has)s characters; the limit is %(may)s.", { has, may }));
   }
   sending = { text, whenBusy, files: attachedIds(), id: unconfirmed?.text === text ? unconfirmed.id : randomId() };
   unconfirmed = null;
   form.requestSubmit();
   setDraft("");
-  announce("Sending…");
+  announce(gettext("Sending…"));
   emit("composer:sent");
   render();
 }
@@ -60,7 +61,7 @@ function send(whenBusy = "reject") {
 function stop() {
   if (sending) {
     sending.stopWanted = true;
-    if (!liveRun()) return announce("Stopping…");
+    if (!liveRun()) return announce(gettext("Stopping…"));
   }
   button.dataset.stopId = liveRun();
   htmx.ajax("POST", button.dataset.stopUrl.replace("RUN", liveRun()), { source: button });
@@ -89,7 +90,7 @@ function afterSend(ctx, ok) {
   if (ok) {
     const { runId, state } = JSON.parse(ctx.text);
     markSent(sending, runId, state === "held");
-    if (state === "held") announce("Queued.");
+    if (state === "held") announce(gettext("Queued."));
     emit("conversation:changed");
   } else {
     setDraft([sending.text, box.value].filter(Boolean).join("\n\n"));

@@ -1,5 +1,6 @@
 // The Copy buttons of answers and code blocks.
 import { announce, showError } from "./notices.js";
+import { gettext } from "./words.js";
 
 const CONFIRM_FOR_MS = 1500;
 
@@ -22,9 +23,9 @@ document.addEventListener("click", async ({ target }) => {
   try {
     await copy(button.dataset.copy ?? button.closest(".code").querySelector("code").textContent);
   } catch {
-    return showError("The browser did not allow copying.");
+    return showError(gettext("The browser did not allow copying."));
   }
-  button.textContent = "Copied";
-  announce("Copied.");
-  setTimeout(() => (button.textContent = "Copy"), CONFIRM_FOR_MS);
+  button.textContent = gettext("Copied");
+  announce(gettext("Copied."));
+  setTimeout(() => (button.textContent = gettext("Copy")), CONFIRM_FOR_MS);
 });

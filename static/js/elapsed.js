@@ -1,12 +1,14 @@
 // Counts on from the time that the server gave for each running step, and down to each retry.
+import { gettext } from "./words.js";
 
 const TICK_MS = 200;
 
 const seen = new WeakMap();
 
 function format(seconds) {
-  if (seconds < 60) return `${seconds.toFixed(1)} s`;
-  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+  if (seconds < 60) return gettext("%(seconds)s s", { seconds: seconds.toFixed(1) });
+  const parts = { minutes: Math.floor(seconds / 60), seconds: Math.floor(seconds % 60) };
+  return gettext("%(minutes)s min %(seconds)s s", parts);
 }
 
 function since(label, given) {

@@ -13,6 +13,14 @@ for (const dialog of document.querySelectorAll(".dialog")) {
     dialog.elements[0].focus();
     if (dialog === rename) rename.elements.title.select();
   });
+  // A popover lets Tab out to the page, which is dimmed behind it.
+  dialog.addEventListener("keydown", (event) => {
+    const stops = [...dialog.elements].filter((each) => each.checkVisibility());
+    if (event.shiftKey) stops.reverse();
+    if (event.key !== "Tab" || event.target !== stops.at(-1)) return;
+    event.preventDefault();
+    stops[0].focus();
+  });
 }
 
 afterRequest("#rename", (ctx, ok) => ok && rename.togglePopover(false));

@@ -1,5 +1,6 @@
 // Tells people about failed requests, and screen readers about progress.
 import { afterRequest, on } from "./events.js";
+import { gettext } from "./words.js";
 
 const notice = document.getElementById("notice");
 const announcer = document.getElementById("announcer");
@@ -19,13 +20,13 @@ export function announce(message) {
 }
 
 function explain({ response, text }) {
-  if (text === undefined) return "The server could not be reached.";
+  if (text === undefined) return gettext("The server could not be reached.");
   try {
     return JSON.parse(text).message;
   } catch {
     return response.status === 403
-      ? "This page has expired. Reload it."
-      : `The server failed with HTTP ${response.status}.`;
+      ? gettext("This page has expired. Reload it.")
+      : gettext("The server failed with HTTP %(status)s.", { status: response.status });
   }
 }
 
@@ -34,7 +35,7 @@ on("htmx:before:request", ({ ctx }) => {
 });
 
 afterRequest(":not([data-background])", (ctx, ok) => {
-  const lead = ctx.sourceElement.matches("[data-stop]") ? "Could not stop. " : "";
+  const lead = ctx.sourceElement.matches("[data-stop]") ? gettext("Could not stop.") + " " : "";
   const wasReplaced = ctx.request.signal.reason?.name === "AbortError";
   if (!ok && !wasReplaced) showError(lead + explain(ctx));
 });

@@ -1,11 +1,14 @@
 // XMLHttpRequest, since fetch() reports no progress.
+import { gettext } from "./words.js";
 
 export const csrfToken = () => document.querySelector("[name=csrfmiddlewaretoken]").value;
+
+const failure = (status) => gettext("The server failed with HTTP %(status)s.", { status });
 
 // Posts a file to an input's `data-url`. Resolves to {reply} or {problem}.
 export function postFile(input, file, progress, signal) {
   const limit = Number(input.dataset.maxBytes);
-  if (file.size > limit) return { problem: `The file is over the limit of ${limit / 2 ** 20} MiB.` };
+  if (file.size > limit) return { problem: gettext("The file is over the limit of %(size)s MiB.", { size: limit / 2 ** 20 }) };
   return new Promise((resolve) => {
     const body = new FormData();
     body.append("file", file);
@@ -13,10 +16,10 @@ export function postFile(input, file, progress, signal) {
     request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
     request.upload.onload = () => progress.removeAttribute("value"); // The server is reading it.
     request.onabort = () => resolve({});
-    request.onerror = () => resolve({ problem: "The server could not be reached." });
+    request.onerror = () => resolve({ problem: gettext("The server could not be reached.") });
     request.onload = () => {
       if (request.status < 400) resolve({ reply: request.response });
-      else resolve({ problem: request.response?.message ?? `The server failed with HTTP ${request.status}.` });
+      else resolve({ problem: request.response?.message ?? failure(request.status) });
     };
     signal?.addEventListener("abort", () => request.abort());
     request.open("POST", input.dataset.url);

@@ -1,6 +1,7 @@
 // Keeps the sidebar current. Each message holds the whole state, so any one catches a page up.
 import { afterRequest, emit, on } from "./events.js";
 import { statusUrl } from "./socket.js";
+import { gettext } from "./words.js";
 
 const lists = document.getElementById("sidebar-lists");
 const offline = document.getElementById("offline");
@@ -18,7 +19,7 @@ function show(status) {
 // For when the socket is down, or may be: the same message over HTTP.
 async function fetchStatus() {
   const response = await fetch(statusUrl).catch(() => null);
-  if (response?.status === 401) offline.textContent = "Signed out. Reload to sign in.";
+  if (response?.status === 401) offline.textContent = gettext("Signed out. Reload to sign in.");
   if (response?.ok) show(await response.json());
 }
 
@@ -30,7 +31,7 @@ on("socket:open", () => {
 });
 
 on("socket:closed", () => {
-  offline.textContent = offline.hidden ? "Reconnecting…" : offline.textContent;
+  offline.textContent = offline.hidden ? gettext("Reconnecting…") : offline.textContent;
   offline.hidden = false;
   fetchStatus();
 });

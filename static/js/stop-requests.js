@@ -3,6 +3,7 @@
 import { afterRequest, emit, on } from "./events.js";
 import { announce } from "./notices.js";
 import { sendOverSocket } from "./socket.js";
+import { gettext } from "./words.js";
 
 const STUCK_AFTER_MS = 300;
 const GIVE_UP_AFTER_MS = 8000;
@@ -17,7 +18,7 @@ on("htmx:config:request", ({ ctx }) => {
 on("htmx:before:request", ({ ctx }) => {
   const { stop: type, stopId: id } = ctx.sourceElement.dataset;
   if (type === undefined) return;
-  announce("Stopping…");
+  announce(gettext("Stopping…"));
   if (!type) return; // The console's wider Stops have no form on the socket.
   pending.set(ctx, { id, timer: setTimeout(sendOverSocket, STUCK_AFTER_MS, { type, id }) });
 });
@@ -34,7 +35,7 @@ afterRequest("[data-stop]", (ctx, ok) => {
   clearTimeout(pending.get(ctx)?.timer);
   pending.delete(ctx);
   if (!ok) return announce("");
-  if (document.getElementById("announcer").textContent === "Stopping…") announce("Stopped.");
+  if (document.getElementById("announcer").textContent === gettext("Stopping…")) announce(gettext("Stopped."));
   emit("conversation:changed");
   // The agent list's button is about to go, and would take the focus with it.
   const hadFocus = [ctx.sourceElement, document.body].includes(document.activeElement);

@@ -1,6 +1,7 @@
 // Fetches the turns that changed whenever the server has a newer version than the page.
 import { afterRequest, emit, on } from "./events.js";
 import { announce, showError } from "./notices.js";
+import { gettext } from "./words.js";
 
 const turns = document.getElementById("turns");
 const version = () => document.getElementById("version");
@@ -12,7 +13,7 @@ export const hasRun = (id) => Boolean(turns.querySelector(`[data-run="${id}"]`))
 on("status:shown", (status) => {
   if (status.version > Number(version().value)) emit("conversation:changed");
   const isSaved = !("unsaved" in version().dataset);
-  if (status.version === null && isSaved) showError("This chat has been deleted, or is no longer shared with you.");
+  if (status.version === null && isSaved) showError(gettext("This chat has been deleted, or is no longer shared with you."));
 });
 
 // A teammate's role has changed, and the page has a composer that it should not, or lacks one.
@@ -35,8 +36,8 @@ on("htmx:before:swap", ({ ctx }) => {
 
 function describe(turn) {
   const waiting = turn.querySelector(".approval > p, .retrying")?.textContent;
-  if (turn.dataset.streamUrl) return waiting ?? "Answering. Press Escape to stop.";
-  return turn.querySelector("[data-outcome]")?.textContent.trim() ?? "The answer is complete.";
+  if (turn.dataset.streamUrl) return waiting ?? gettext("Answering. Press Escape to stop.");
+  return turn.querySelector("[data-outcome]")?.textContent.trim() ?? gettext("The answer is complete.");
 }
 
 function keepUnfolded(replaced) {

@@ -1,6 +1,7 @@
 // Uploads an agent's documents one by one.
 import { emit } from "./events.js";
 import { postFile } from "./post-file.js";
+import { gettext } from "./words.js";
 
 const input = document.getElementById("files");
 const list = document.getElementById("uploads");
@@ -21,7 +22,7 @@ input?.addEventListener("change", async () => {
     const { problem } = await postFile(input, file, progress);
     if (problem) {
       row.dataset.state = "failed";
-      row.querySelector("[data-problem]").textContent = `Not added. ${problem}`;
+      row.querySelector("[data-problem]").textContent = gettext("Not added. %(problem)s", { problem });
       progress.remove();
     } else {
       row.remove();

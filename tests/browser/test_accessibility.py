@@ -1,0 +1,185 @@
+"""axe-core on every page, use by keyboard alone, and reduced motion."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from agents.models import Allowance, Conversation, Document, Member, Provider
+from tests.support.client import PASSWORD
+from tests.support.provider import task
+from tests.test_access import ROUTES, SIGN_IN
+
+pytestmark = pytest.mark.browser
+
+AXE = Path(__file__).with_name("axe") / "axe.min.js"
+FINDINGS = """async (options) => {
+  const { violations } = await axe.run({ preload: false, resultTypes: ["violations"], ...options });
+  return violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
+}"""
+# Only colours differ in the dark.
+RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
+# So that a new page is checked without being named here.
+PAGES = [
+    route.removeprefix("GET ")
+    for route, outcomes in ROUTES.items()
+    if route.startswith("GET ") and outcomes[0] == SIGN_IN
+]
+FOREVER = ("wait", {"seconds": 3600})
+ANSWER = """# Plan
+
+A [link](https://example.org), `code` and **bold**.
+
+| Step | Who |
+|---|---|
+| One | Me |
+
+```python
+def greet(name: str) -> None:  # A comment that is long enough to make its block scroll sideways.
+    print(f"Hello, {name}", 1)
+```
+"""
+FILE = {"name": "notes.txt", "mimeType": "", "buffer": b"Notes"}
+
+
+@pytest.fixture
+def tour(open_tab, server, root, tess, provider, equip):
+    """Puts a page into each state in turn. It goes by no wording, so any language will do."""
+    equip("writer", "wait")
+    equip("assistant", "wait", "pay", delegates=["writer"])
+    Allowance.objects.create(daily_tokens=100_000)
+    Document.objects.create(agent_id="assistant", name="a.pdf", file="a", state="failed")
+
+    def tour(**options):
+        tab = open_tab(server.url, **options)
+        page = tab.page
+        yield "signing in", page
+        page.locator("[name=username]").fill("root")
+        page.locator("[name=password]").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        page.locator("#picker").set_input_files(FILE)
+        expect(page.locator("#attached [data-id]")).to_be_visible()
+        yield "a new chat with a file", page
+
+        tab.draft = page.locator("#draft")
+        tab.draft.fill("Make a plan")
+        tab.draft.press("Enter")
+        provider.next_call().think("Hmm").say(ANSWER).use(task("writer", "Write"))
+        provider.next_call().use(FOREVER)
+        page.locator(".step > summary").first.click()
+        expect(page.locator(".step .step[data-state=running]")).to_be_visible()
+        tab.draft.fill("And then?")
+        page.locator("#meanwhile [value=queue]").click()
+        expect(page.locator("#queue li")).to_be_visible()
+        tab.draft.fill("Or rather")
+        yield "a tool tree and a queue", page
+
+        console = tab.another("/console").page
+        expect(console.locator("#live-runs")).to_be_visible()
+        yield "the console with a live run", console
+        console.close()
+
+        page.locator(".skip").last.click()
+        provider.next_call().say("Written").finish()
+        provider.next_call().use(("pay", {"amount": 5}))
+        expect(page.locator(".approval")).to_be_visible()
+        yield "an approval", page
+
+        tab.button.click()
+        page.locator(".receipt > summary").click()
+        yield "a stop and its receipt", page
+
+        chat = Conversation.objects.get()
+        Member.objects.create(conversation=chat, user=tess.user, role="watch")
+        page.reload()
+        for popover in ["share", "rename", "delete", "chat-menu", "reword", "account-menu"]:
+            if popover == "account-menu" and page.locator(".drawer-toggle").is_visible():
+                page.locator(".drawer-toggle").click()
+            opener = "[data-edit]" if popover == "reword" else f"[popovertarget={popover}]"
+            page.locator(opener).first.click()
+            yield popover, page
+            page.keyboard.press("Escape")
+
+        ids = {"agent": "assistant", "chat": chat.pk, "provider": Provider.objects.get().pk}
+        for path in [*PAGES, "/chats?q=plan", "/usage?scope=all", "/nowhere", "/setup/used"]:
+            page.goto(path.format(**ids))
+            yield path, page
+
+    return tour
+
+
+def findings_on(page):
+    if page.evaluate("typeof axe") == "undefined":
+        page.evaluate(AXE.read_text())
+    for scheme, rules in RULES.items():
+        page.emulate_media(color_scheme=scheme)
+        yield from (f"{scheme}: {finding}" for finding in page.evaluate(FINDINGS, rules))
+
+
+def test_no_page_has_a_serious_finding(tour):
+    found = {state: list(findings_on(page)) for state, page in tour()}
+
+    assert {state: findings for state, findings in found.items() if findings} == {}
+
+
+def reach(tab, name, key="Shift+Tab"):
+    """Presses the key until the named button has the focus, and then presses Enter."""
+    button = tab.page.get_by_role("button", name=name, exact=True)
+    expect(button).to_be_visible()
+    for _ in range(30):
+        if button.evaluate("button => button === document.activeElement"):
+            return tab.page.keyboard.press("Enter")
+        tab.page.keyboard.press(key)
+    pytest.fail(f"{key} never reached {name}")
+
+
+def test_a_chat_is_worked_by_keyboard_alone_and_keeps_the_focus(tab, provider, equip):
+    equip("assistant", "wait", "pay")
+    page, keyboard, turn = tab.page, tab.page.keyboard, tab.page.locator(".turn")
+    with page.expect_file_chooser() as chooser:
+        reach(tab, "Attach files")
+    chooser.value.set_files(FILE)
+    reach(tab, "Remove notes.txt")
+    expect(tab.draft).to_be_focused()
+
+    tab.answering(provider).use(FOREVER)
+    reach(tab, "Skip wait")
+    expect(turn).to_be_focused()
+    provider.next_call().use(("pay", {"amount": 5}))
+    reach(tab, "Approve", "Tab")
+    expect(turn).to_be_focused()
+    provider.next_call().finish()
+
+    reach(tab, "Regenerate", "Tab")
+    provider.next_call().say("Again").finish()
+    expect(tab.announcer).to_have_text("The answer is complete.")
+    reach(tab, "Earlier version", "Tab")
+    expect(page.get_by_role("button", name="Later version")).to_be_focused()
+
+    reach(tab, "Rename chat")
+    expect(page.get_by_role("textbox", name="Title")).to_be_focused()
+    keyboard.press("Shift+Tab")
+    expect(page.get_by_role("button", name="Save")).to_be_focused()
+    keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Rename chat")).to_be_focused()
+
+    call = tab.answering(provider, "More")
+    keyboard.type("Later")
+    reach(tab, "Queue", "Tab")
+    reach(tab, "Remove")
+    expect(tab.draft).to_be_focused()
+    keyboard.type("Shorter")
+    reach(tab, "Steer", "Tab")
+    call.wait_for_hang_up()
+    expect(tab.draft).to_be_focused()
+
+
+def test_nothing_moves_for_one_who_asks_for_reduced_motion(tab, provider):
+    tab.answering(provider)
+    assert tab.page.evaluate("document.getAnimations().length") > 0
+
+    tab.page.emulate_media(reduced_motion="reduce")
+
+    assert tab.page.evaluate("document.getAnimations().length") == 0

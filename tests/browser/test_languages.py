@@ -1,0 +1,39 @@
+import pytest
+from playwright.sync_api import expect
+
+from agents.models import Allowance
+from tests.support.client import PASSWORD
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_chat_in_chinese_and_the_switch_back(open_tab, server, alice, provider, equip):
+    equip("assistant", "wait")
+    tab = open_tab(server.url, locale="zh-CN")
+    page, draft = tab.page, tab.page.get_by_role("textbox", name="消息")
+    expect(page.locator("html")).to_have_attribute("lang", "zh-hans")
+    page.get_by_label("用户名").fill("alice")
+    page.get_by_label("密码").fill(PASSWORD)
+    page.get_by_role("button", name="登录").click()
+    draft.fill("讲个故事")
+    draft.press("Enter")
+
+    call = provider.next_call()
+    expect(tab.button).to_have_text("停止")  # By a script.
+    expect(tab.agent).to_contain_text("回答中")  # Over the socket.
+    expect(tab.announcer).to_have_text("正在回答。按 Esc 键停止。")
+    call.say("```\n从前\n```\n")
+    expect(page.locator(".copy-code")).to_have_text("复制")  # In the stream.
+    call.use(("wait", {"seconds": 3600}))
+    expect(page.locator(".step-state")).to_have_text("运行中")
+    page.keyboard.press("Escape")
+    expect(tab.turns).to_contain_text("已中断。")
+
+    Allowance.objects.create(daily_tokens=1)
+    page.get_by_role("button", name="继续").click()
+    expect(tab.notice).to_have_text("你已用完每日 1 token 的配额，将于 UTC 午夜重置。")
+
+    page.locator(".account").click()
+    page.get_by_role("button", name="English").click()
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+    expect(tab.turns).to_contain_text("Interrupted.")
