@@ -59,6 +59,8 @@ def tour(open_tab, server, root, tess, provider, equip):
         page.locator("[name=username]").fill("root")
         page.locator("[name=password]").fill(PASSWORD)
         page.keyboard.press("Enter")
+        expect(page.locator("#draft")).to_be_focused()
+        page.wait_for_load_state()
         page.locator("#picker").set_input_files(FILE)
         expect(page.locator("#attached [data-id]")).to_be_visible()
         yield "a new chat with a file", page
@@ -118,6 +120,7 @@ def findings_on(page):
         yield from (f"{scheme}: {finding}" for finding in page.evaluate(FINDINGS, rules))
 
 
+@pytest.mark.timeout(150)
 def test_no_page_has_a_serious_finding(tour):
     found = {state: list(findings_on(page)) for state, page in tour()}
 

@@ -14,7 +14,9 @@ def test_a_chat_in_chinese_and_the_switch_back(open_tab, server, alice, provider
     expect(page.locator("html")).to_have_attribute("lang", "zh-hans")
     page.get_by_label("用户名").fill("alice")
     page.get_by_label("密码").fill(PASSWORD)
-    page.get_by_role("button", name="登录").click()
+    page.keyboard.press("Enter")
+    expect(draft).to_be_focused()
+    page.wait_for_load_state()
     draft.fill("讲个故事")
     draft.press("Enter")
 
