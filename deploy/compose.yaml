@@ -11,6 +11,7 @@ services:
       DATABASE_URL: postgresql://stopproject:${POSTGRES_PASSWORD:?}@postgres/stopproject
       REDIS_URL: redis://valkey
       STOPPROJECT_URL: ${STOPPROJECT_URL:-}
+      STOPPROJECT_PROXIES: ${STOPPROJECT_PROXIES:-}
       STOPPROJECT_DRAIN: 30
     stop_grace_period: 45s
     ports: ["127.0.0.1:8000:8000"]

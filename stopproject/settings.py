@@ -64,6 +64,28 @@ if _url := environment.public_url("STOPPROJECT_URL"):
             "security.W021",
         ]
 
+TRUSTED_PROXIES = environment.networks(
+    "STOPPROJECT_PROXIES", default=["127.0.0.1", "::1"] if PUBLIC_URL else []
+)
+
+SENDS_MAIL = False
+if _mail := environment.mail_server("STOPPROJECT_EMAIL_URL"):
+    environment.require("STOPPROJECT_EMAIL_URL", "STOPPROJECT_URL", "STOPPROJECT_EMAIL_FROM")
+    SENDS_MAIL = True
+    DEFAULT_FROM_EMAIL = environment.mail_address("STOPPROJECT_EMAIL_FROM")
+    EMAIL_HOST, EMAIL_PORT = _mail.host, _mail.port
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp+tls", _mail.scheme == "smtps"
+    EMAIL_TIMEOUT = 20
+
+OIDC_ISSUER = environment.issuer_url("STOPPROJECT_OIDC_ISSUER")
+OIDC_CLIENT_ID = environment.text("STOPPROJECT_OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = environment.text("STOPPROJECT_OIDC_CLIENT_SECRET")
+OIDC_NAME = environment.text("STOPPROJECT_OIDC_NAME", "SSO")
+OIDC_SIGN_UP = environment.choice("STOPPROJECT_OIDC_SIGN_UP", "closed", "open") == "open"
+environment.require("STOPPROJECT_OIDC_ISSUER", "STOPPROJECT_URL", "STOPPROJECT_OIDC_CLIENT_ID")
+environment.require("STOPPROJECT_OIDC_CLIENT_ID", "STOPPROJECT_OIDC_ISSUER")
+
 INSTALLED_APPS = [
     "daphne",
     "agents",
@@ -75,9 +97,12 @@ INSTALLED_APPS = [
     "servestatic",
     "django.contrib.staticfiles",
     "ninja",
+    "agents.people.apps.AccountTables",
+    "agents.people.apps.SocialAccountTables",
 ]
 
 MIDDLEWARE = [
+    "agents.web.language.page_language",
     "agents.api.middleware.straight_to_api",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
@@ -167,11 +192,17 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+PASSWORD_RESET_TIMEOUT = 86400
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
 
 TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "Simplified Chinese")]
+LOCALE_PATHS = [PACKAGE_DIR.parent / "agents" / "locale"]
+LANGUAGE_COOKIE_AGE = 365 * 86400
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]

@@ -45,6 +45,6 @@ def drop(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("agents", "0008_teamwork")]
+    dependencies = [("agents", "0009_people")]
 
     operations = [migrations.RunPython(create, drop)]
