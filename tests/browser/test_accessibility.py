@@ -3,9 +3,12 @@
 from pathlib import Path
 
 import pytest
+from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from agents.models import Allowance, Conversation, Document, Member, Provider
+from agents.people import resets
+from agents.web.first_run import first_run_path
 from tests.support.client import PASSWORD
 from tests.support.provider import task
 from tests.test_access import ROUTES, SIGN_IN
@@ -27,6 +30,7 @@ PAGES = [
     for route, outcomes in ROUTES.items()
     if route.startswith("GET ") and outcomes[0] == SIGN_IN
 ]
+OTHER_PAGES = ["/chats?q=plan", "/password/forgot", "/join?secret=used", "/nowhere"]
 FOREVER = ("wait", {"seconds": 3600})
 ANSWER = """# Plan
 
@@ -105,9 +109,22 @@ def tour(open_tab, server, root, tess, provider, equip):
             page.keyboard.press("Escape")
 
         ids = {"agent": "assistant", "chat": chat.pk, "provider": Provider.objects.get().pk}
-        for path in [*PAGES, "/chats?q=plan", "/usage?scope=all", "/nowhere", "/setup/used"]:
-            page.goto(path.format(**ids))
+        tess.user.groups.create(name="Editors")
+        for path in [*PAGES, *OTHER_PAGES]:
+            page.goto(path.format(**ids, person=tess.user.pk))
             yield path, page
+
+        page.goto("/people/invites")
+        page.locator("main .primary").click()
+        invite = page.locator(".secret code").inner_text()
+        yield "a new invite", page
+        page.goto(invite)
+        yield "joining", page
+        page.goto(f"/password/reset?secret={resets.secret_for(tess.user)}")
+        yield "setting a password", page
+        User.objects.update(is_superuser=False)
+        page.goto(first_run_path())
+        yield "the first run", page
 
     return tour
 
