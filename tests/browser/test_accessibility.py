@@ -16,19 +16,24 @@ from tests.test_access import ROUTES, SIGN_IN
 pytestmark = pytest.mark.browser
 
 AXE = Path(__file__).with_name("axe") / "axe.min.js"
+# Milder rules are switched off beforehand, which saves time.
 FINDINGS = """async (options) => {
-  const { violations } = await axe.run({ preload: false, resultTypes: ["violations"], ...options });
-  return violations
-    .filter(({ impact }) => ["serious", "critical"].includes(impact))
-    .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
+  const mild = axe._audit.rules.filter(({ impact }) => ["minor", "moderate"].includes(impact));
+  const rules = Object.fromEntries(mild.map(({ id }) => [id, { enabled: false }]));
+  // The sidebar is the same on every page, so it is checked beside a chat alone.
+  const exclude = document.getElementById("turns") ? [] : ["#sidebar"];
+  const settings = { preload: false, resultTypes: ["violations"], rules, ...options };
+  const { violations } = await axe.run({ exclude }, settings);
+  return violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
 }"""
 # Only colours differ in the dark.
 RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
+SEEN_IN_USE = {"GET /", "GET /agents/{agent}", "GET /chats/{chat}"}
 # So that a new page is checked without being named here.
 PAGES = [
     route.removeprefix("GET ")
     for route, outcomes in ROUTES.items()
-    if route.startswith("GET ") and outcomes[0] == SIGN_IN
+    if route.startswith("GET ") and outcomes[0] == SIGN_IN and route not in SEEN_IN_USE
 ]
 OTHER_PAGES = ["/chats?q=plan", "/password/forgot", "/join?secret=used", "/nowhere"]
 FOREVER = ("wait", {"seconds": 3600})
@@ -59,6 +64,8 @@ def tour(open_tab, server, root, tess, provider, equip):
     def tour(**options):
         tab = open_tab(server.url, **options)
         page = tab.page
+        page.context.add_init_script(path=AXE)
+        page.reload()
         yield "signing in", page
         page.locator("[name=username]").fill("root")
         page.locator("[name=password]").fill(PASSWORD)
@@ -108,7 +115,7 @@ def tour(open_tab, server, root, tess, provider, equip):
             yield popover, page
             page.keyboard.press("Escape")
 
-        ids = {"agent": "assistant", "chat": chat.pk, "provider": Provider.objects.get().pk}
+        ids = {"agent": "assistant", "provider": Provider.objects.get().pk}
         tess.user.groups.create(name="Editors")
         for path in [*PAGES, *OTHER_PAGES]:
             page.goto(path.format(**ids, person=tess.user.pk))
@@ -130,8 +137,6 @@ def tour(open_tab, server, root, tess, provider, equip):
 
 
 def findings_on(page):
-    if page.evaluate("typeof axe") == "undefined":
-        page.evaluate(AXE.read_text())
     for scheme, rules in RULES.items():
         page.emulate_media(color_scheme=scheme)
         yield from (f"{scheme}: {finding}" for finding in page.evaluate(FINDINGS, rules))
