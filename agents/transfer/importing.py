@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import anyio
-from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -31,7 +30,7 @@ async def import_upload(request: HttpRequest, user: User) -> Outcome:
     """Once storing has begun, it goes on to its end even if the sender leaves."""
     with TemporaryDirectory(prefix="stopproject-import-") as folder:
         upload, spool = Path(folder, "upload"), Path(folder, "spool")
-        agent_id = await sync_to_async(_receive)(request, upload)
+        agent_id = await asyncio.to_thread(_receive, request, upload)
         importer = await db.read(_importer, user, agent_id)
         contents = await _read(upload, spool, importer)
         loop = asyncio.get_running_loop()
