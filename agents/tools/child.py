@@ -68,7 +68,8 @@ def serve() -> None:
     os.dup2(2, 1)
     try:
         function, arguments = pickle.load(requests)  # noqa: S301
-        threading.Thread(target=_die_with_parent, args=[requests.fileno()], daemon=True).start()
+        pipe = os.dup(requests.fileno())  # A quick function may return before the thread reads.
+        threading.Thread(target=_die_with_parent, args=[pipe], daemon=True).start()
         reply = pickle.dumps((True, function(*arguments)))
     except BaseException as error:
         reply = pickle.dumps((False, describe(error)))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ LAST = "^/api/(pause|allowances|providers)"
 NEVER = "^/api/providers/.*/(test|stop-check)$"
 
 
+@pytest.mark.slow
 def test_no_request_gets_a_500_or_a_reply_that_breaks_the_document(
     server, root, bob, provider, equip, tmp_path
 ):

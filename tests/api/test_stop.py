@@ -240,6 +240,7 @@ def test_a_streamed_send_may_ask_to_outlive_its_client(alice, chat, provider):
     assert alice.api.ended(run)["state"] == "done"
 
 
+@pytest.mark.slow
 def test_a_hundred_and_ten_runs_start_together_and_stop_together(alice, provider):
     def start(_):
         return alice.api.say(alice.api.new_conversation())

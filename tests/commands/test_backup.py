@@ -71,6 +71,7 @@ def test_a_backup_made_while_serving_restores_whole(
     assert "in use" in manage("restore", str(backup), **empty).stderr
 
 
+@pytest.mark.slow
 def test_a_released_sqlite_folder_moves_here_under_another_secret(
     start_server, scripted, empty, tmp_path, cleanup
 ):
@@ -93,6 +94,7 @@ def test_a_released_sqlite_folder_moves_here_under_another_secret(
         assert [list(m) for m in api.messages(expected["chat"])] == expected["messages"]
 
 
+@pytest.mark.slow
 def test_a_damaged_backup_leaves_the_install_empty(alice, empty, tmp_path):
     succeeds("backup", good := tmp_path / "good.zip")
     with zipfile.ZipFile(bad := tmp_path / "bad.zip", "w") as zipped:

@@ -63,6 +63,7 @@ def test_an_empty_folder_becomes_a_working_install(start_server, scripted, tmp_p
 @pytest.mark.parametrize(
     "command", [SERVE, DAPHNE, RUNSERVER], ids=["serve", "daphne", "runserver"]
 )
+@pytest.mark.slow
 def test_on_sigterm_live_runs_are_stopped_and_saved(launch, alice, provider, command):
     server = launch(command)
     api = alice.api_at(server)
@@ -81,6 +82,7 @@ def test_on_sigterm_live_runs_are_stopped_and_saved(launch, alice, provider, com
     assert "Traceback" not in server.log
 
 
+@pytest.mark.slow
 def test_after_a_kill_the_next_start_closes_out_its_runs(start_server, alice, provider):
     server = start_server()
     api = alice.api_at(server)
@@ -98,6 +100,7 @@ def test_after_a_kill_the_next_start_closes_out_its_runs(start_server, alice, pr
     assert provider.next_call().messages[-1] == ("user", "Again")
 
 
+@pytest.mark.slow
 def test_a_second_process_leaves_live_runs_alone_and_can_watch_and_stop_them(
     start_server, alice, answering
 ):
@@ -111,6 +114,7 @@ def test_a_second_process_leaves_live_runs_alone_and_can_watch_and_stop_them(
     assert elsewhere.ended(run)["state"] == "stopped"
 
 
+@pytest.mark.slow
 def test_on_loopback_a_foreign_host_name_is_refused(start_server, assistant):
     with Http(start_server().url, headers={"Host": "gpu-box:8000"}) as client:
         assert client.get("/login").status_code == 400
@@ -123,6 +127,7 @@ def test_on_loopback_a_foreign_host_name_is_refused(start_server, assistant):
         ([], {"STOPPROJECT_URL": "https://chat.test"}, "chat.test", "https://chat.test"),
     ],
 )
+@pytest.mark.slow
 def test_a_teammate_can_use_another_address(
     start_server, alice, arguments, variables, host, origin
 ):

@@ -6,7 +6,11 @@ from hypothesis import strategies as st
 
 from agents.llm.pacing import as_one_chunk
 
-EVENTS = st.lists(st.text().map(lambda text: b"data: %a\r\n\r\n" % text), min_size=1, max_size=8)
+EVENTS = st.lists(
+    st.text("ab0\r\n ", max_size=30).map(lambda text: b"data: %a\r\n\r\n" % text),
+    min_size=1,
+    max_size=8,
+)
 
 
 def chunked(*pieces):

@@ -65,7 +65,8 @@ def test_mail_holds_the_public_address_and_the_page_tells_nothing(guest, sent):
     known, unknown = (guest.post("/password/forgot", email=f"{n}@a.test") for n in ("Alice", "x"))
 
     [mail] = sent()
-    assert (known.text, mail.to) == (unknown.text, ["alice@a.test"])
+    pages = {re.sub(r'value="\w{64}"', "", page.text) for page in (known, unknown)}
+    assert (len(pages), mail.to) == (1, ["alice@a.test"])
     assert "alice" in guest.get(re.search(r"https://chat\.test(\S+)", mail.body)[1]).text
 
 

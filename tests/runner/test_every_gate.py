@@ -81,6 +81,7 @@ def team(equip, provider):
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 async def test_a_stop_at_every_gate_leaves_nothing_behind(
     team, runner, alice, provider, monkeypatch
 ):

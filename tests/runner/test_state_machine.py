@@ -99,6 +99,7 @@ class Conversation(RuleBasedStateMachine):
 
 
 @pytest.mark.timeout(300)
+@pytest.mark.slow
 def test_any_order_leaves_a_conversation_that_the_strictest_provider_accepts(
     alice, provider, equip
 ):

@@ -59,11 +59,11 @@ class Command(BaseCommand):
         if options["listener"] is not None:
             return serve_as_worker(socket.socket(fileno=options["listener"]))
         migrate_quietly()
+        listener = listen(host, port)  # First, so that a busy port leaves no lease behind.
         with sole_use_of_schema():
             join_install(service.runner.worker)
             setup_path = first_run_path()
         connection.close()
-        listener = listen(host, port)
         port = listener.getsockname()[1]
         if workers == 1:
             build_server(listener, lambda: self.announce(host, port, setup_path)).run()
