@@ -1,70 +1,21 @@
-"""All that an agent's page edits, as the API reads and changes it."""
+"""Makes, changes and deletes an agent for the API, by the rules of its page."""
 
 from collections.abc import Container, Iterable
-from typing import Self
 
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import ProtectedError
-from pydantic import ConfigDict, Field
 
 from agents import models
-from agents.api import schemas
 from agents.api.forms import fill_in
-from agents.api.schemas import Limits, Names, Partial, Schema, Text
+from agents.api.schemas.agents import AgentChanges as AgentChanges
+from agents.api.schemas.agents import AgentDetails as AgentDetails
+from agents.api.schemas.agents import NewAgent as NewAgent
+from agents.api.schemas.agents import Settings
 from agents.errors import Refusal
 from agents.forms.agent import AgentForm
-from agents.models.agent import MAX_INSTRUCTIONS_LENGTH
 from agents.models.base import take_turn
-from agents.runs.status import ComputeStatus
 from agents.tools.registry import DELEGATE
-
-
-class Settings(Schema):
-    description: Text = Field("", max_length=300)
-    instructions: Text = Field("", max_length=MAX_INSTRUCTIONS_LENGTH)
-    provider: Text | None = Field(None, max_length=100, description="A provider's name or id.")
-    model: Text = Field("", max_length=200)
-    temperature: float | None = None
-    top_p: float | None = None
-    max_output_tokens: int | None = None
-    on_stop: Partial | None = None
-    tools: Names = Field([], description="Tools' names, and `mcp:ID` for an MCP server's.")
-    approvals: Names = Field([], description="Those of `tools` whose calls wait for approval.")
-    delegates: Names = Field([], description="Agents' ids. It may name itself.")
-    groups: Names = Field([], description="Groups' names. With none, everybody may use it.")
-    limits: Limits | None = None
-
-
-class NewAgent(Settings):
-    id: str = Field(pattern=r"^[-a-zA-Z0-9_]+$", max_length=50)
-    name: Text = Field(pattern=r"\S", max_length=100)
-
-
-class AgentChanges(Settings):
-    """What is left out stays as it is, in `limits` too. Null lifts a limit."""
-
-    # A misspelt `groups` must not leave an agent open.
-    model_config = ConfigDict(extra="forbid")
-
-    name: Text = Field("", max_length=100)
-
-
-class AgentDetails(schemas.Agent):
-    instructions: str
-    provider: str | None = Field(description="A provider's id. Null: the default.")
-    model: str
-    temperature: float | None
-    top_p: float | None
-    max_output_tokens: int | None
-    approvals: list[str]
-    is_restricted: bool = Field(description="With no groups, only staff may use it.")
-
-    @classmethod
-    def in_full(cls, agent: models.Agent, status: ComputeStatus) -> Self:
-        provider = str(agent.provider_id) if agent.provider_id else None
-        summary = dict(schemas.Agent.of(agent, status))
-        return cls.model_validate(vars(agent) | summary | {"provider": provider})
 
 
 @transaction.atomic

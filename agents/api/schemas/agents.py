@@ -1,0 +1,105 @@
+"""An agent, and its settings."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    ConfigDict,
+    Field,
+)
+
+from agents import models
+from agents.api.schemas.base import CostLimit, Partial, Schema, Text, TokenLimit
+from agents.models.agent import MAX_DEPTH, MAX_INSTRUCTIONS_LENGTH, MAX_ROUNDS, MAX_SECONDS
+from agents.runs.status import ComputeStatus
+
+_ABSENT: Any = Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Limits(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    max_tokens: TokenLimit = _ABSENT
+    max_cost: CostLimit = _ABSENT
+    max_seconds: Annotated[float | None, Field(ge=0.001, le=MAX_SECONDS)] = _ABSENT
+    max_rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
+    max_depth: int | None = Field(default=None, ge=0, le=MAX_DEPTH)
+
+
+Names = Annotated[list[Annotated[Text, Field(max_length=100)]], Field(max_length=200)]
+
+
+class Agent(Schema):
+    id: str
+    name: str
+    description: str
+    compute_status: ComputeStatus
+    on_stop: str | None
+    tools: list[str]
+    delegates: list[str]
+    groups: list[str]
+    limits: Limits
+
+    @classmethod
+    def of(cls, agent: models.Agent, status: ComputeStatus) -> Self:
+        return cls(
+            id=agent.pk,
+            name=agent.name,
+            description=agent.description,
+            compute_status=status,
+            on_stop=agent.on_stop or None,
+            tools=agent.tools,
+            delegates=[delegate.pk for delegate in agent.delegates.all()],
+            groups=[group.name for group in agent.groups.all()],
+            limits=Limits.model_validate(agent),
+        )
+
+
+class AgentList(Schema):
+    agents: list[Agent]
+
+
+class AgentDetails(Agent):
+    instructions: str
+    provider: str | None = Field(description="A provider's id. Null: the default.")
+    model: str
+    temperature: float | None
+    top_p: float | None
+    max_output_tokens: int | None
+    approvals: list[str]
+    is_restricted: bool = Field(description="With no groups, only staff may use it.")
+
+    @classmethod
+    def in_full(cls, agent: models.Agent, status: ComputeStatus) -> Self:
+        provider = str(agent.provider_id) if agent.provider_id else None
+        summary = dict(Agent.of(agent, status))
+        return cls.model_validate(vars(agent) | summary | {"provider": provider})
+
+
+class Settings(Schema):
+    description: Text = Field("", max_length=300)
+    instructions: Text = Field("", max_length=MAX_INSTRUCTIONS_LENGTH)
+    provider: Text | None = Field(None, max_length=100, description="A provider's name or id.")
+    model: Text = Field("", max_length=200)
+    temperature: float | None = None
+    top_p: float | None = None
+    max_output_tokens: int | None = None
+    on_stop: Partial | None = None
+    tools: Names = Field([], description="Tools' names, and `mcp:ID` for an MCP server's.")
+    approvals: Names = Field([], description="Those of `tools` whose calls wait for approval.")
+    delegates: Names = Field([], description="Agents' ids. It may name itself.")
+    groups: Names = Field([], description="Groups' names. With none, everybody may use it.")
+    limits: Limits | None = None
+
+
+class NewAgent(Settings):
+    id: str = Field(pattern=r"^[-a-zA-Z0-9_]+$", max_length=50)
+    name: Text = Field(pattern=r"\S", max_length=100)
+
+
+class AgentChanges(Settings):
+    """What is left out stays as it is, in `limits` too. Null lifts a limit."""
+
+    # A misspelt `groups` must not leave an agent open.
+    model_config = ConfigDict(extra="forbid")
+
+    name: Text = Field("", max_length=100)

@@ -1,0 +1,55 @@
+"""What every schema is built from."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    PlainSerializer,
+)
+from pydantic.alias_generators import to_camel
+
+from agents.llm.events import storable
+from agents.models.spending import MAX_TOKENS
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, from_attributes=True)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        """Enums are written out in place. By name, one `State` would stand for all the others."""
+        described = handler(core)
+        for field in handler.resolve_ref_schema(described).get("properties", {}).values():
+            for part in (field, *field.get("anyOf", ())):
+                if "$ref" in part and "enum" in (target := handler.resolve_ref_schema(part)):
+                    del part["$ref"]
+                    part |= {"type": target["type"], "enum": target["enum"]}
+        return described
+
+
+def _storable(text: str) -> str:
+    if storable(text) != text:
+        raise ValueError("must not hold a NUL character, or half of a surrogate pair")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+Partial = Literal["keep", "discard"]
+# Written as a string, so that no client takes it for a float.
+_AS_TEXT = PlainSerializer(lambda d: f"{d.normalize():f}", return_type=str)
+Money = Annotated[Decimal, _AS_TEXT]
+TokenLimit = Annotated[int | None, Field(ge=0, le=MAX_TOKENS)]
+CostLimit = Annotated[Decimal, Field(ge=0, lt=10**9, decimal_places=6), _AS_TEXT] | None
+
+
+class Error(Schema):
+    error: str
+    message: str

@@ -1,0 +1,124 @@
+"""A conversation, and the messages that are sent to it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, Self
+from uuid import UUID
+
+from pydantic import (
+    Field,
+)
+
+from agents import models
+from agents.api.schemas.base import Schema, Text
+from agents.runs.sending import WhenBusy
+from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH
+from agents.runs.turns import Turn
+
+
+class NewConversation(Schema):
+    agent_id: Text = Field(max_length=50)
+    auto_title: bool = Field(False, description="Have the model write a title, in the first run.")
+
+
+class Attachment(Schema):
+    id: UUID
+    name: str
+    size: int
+    image_type: str = Field(description="Empty for a document.")
+
+
+class Member(Schema):
+    user: str
+    role: models.Member.Role
+
+
+class Message(Schema):
+    id: UUID
+    run_id: UUID
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    reasoning: str = ""
+    state: models.Message.State
+    versions: list[UUID] = Field(
+        default=[], description="A question's: the run of each of its versions."
+    )
+    author: str | None = Field(default=None, description="A question's.")
+    files: list[Attachment] = Field(default=[], serialization_alias="attachments")
+
+    @classmethod
+    def all_in(cls, turn: Turn, owner: str) -> Iterator[Self]:
+        question = turn.question
+        extras = {"versions": turn.versions, "author": question.author or owner}
+        yield cls.model_validate(
+            {**vars(question), **extras, "files": list(question.attachments.all())}
+        )
+        answers = {answer.step_id: answer for answer in turn.answers}
+        for step in turn.run.steps.all():
+            if (answer := answers.get(step.pk)) and (answer.text or answer.reasoning):
+                yield cls.model_validate({**vars(answer), "author": None})
+            elif step.is_tool and step.ended_at and not step.parent_id:
+                state = _RESULT_STATES.get(step.state, models.Message.State.STOPPED)
+                yield cls(
+                    id=step.pk, run_id=step.run_id, role="tool", text=step.result, state=state
+                )
+
+
+_RESULT_STATES: dict[str, models.Message.State] = {
+    models.Step.State.DONE: models.Message.State.COMPLETE,
+    models.Step.State.SKIPPED: models.Message.State.COMPLETE,
+    models.Step.State.FAILED: models.Message.State.FAILED,
+}
+
+
+class Queued(Schema):
+    run_id: UUID
+    text: str
+
+
+class Conversation(Schema):
+    id: UUID
+    agent_id: str
+    title: str
+    messages: list[Message]
+    queue: list[Queued]
+    owner: str
+    members: list[Member]
+    place: models.Filing.Place | None = None
+    earlier: UUID | None = Field(default=None, description="Pass it as `before` for earlier turns.")
+
+    @classmethod
+    def of(
+        cls,
+        conversation: models.Conversation,
+        turns: list[Turn],
+        queue: Sequence[models.Run] = (),
+        members: Sequence[models.Member] = (),
+    ) -> Self:
+        return cls(
+            id=conversation.pk,
+            agent_id=conversation.agent_id,
+            title=conversation.title,
+            messages=[
+                message
+                for turn in turns
+                for message in Message.all_in(turn, conversation.owner.username)
+            ],
+            owner=conversation.owner.username,
+            members=[
+                Member.model_validate({"user": m.user.username, "role": m.role}) for m in members
+            ],
+            earlier=turns[0].question.pk if turns and turns[0].question.parent_id else None,
+            queue=[Queued(run_id=run.pk, text=run.question.text) for run in queue],
+        )
+
+
+class Wording(Schema):
+    # Lengths are checked further in, so that the page and the API refuse in the same words.
+    text: str = Field(json_schema_extra={"minLength": 1, "maxLength": MAX_MESSAGE_LENGTH})
+
+
+class NewMessage(Wording):
+    client_id: str | None = Field(None, json_schema_extra={"maxLength": MAX_CLIENT_ID_LENGTH})
+    attachments: list[UUID] = Field([], description="Ids from /api/attachments/upload.")
+    when_busy: WhenBusy = "reject"
+    on_disconnect: Literal["stop", "continue"] = "stop"

@@ -1,0 +1,175 @@
+"""A run with its steps and receipt, and the requests that stop one."""
+
+from datetime import datetime
+from typing import Literal, Self
+from uuid import UUID
+
+from pydantic import (
+    Field,
+)
+
+from agents import models
+from agents.api.schemas.base import Partial, Schema
+from agents.runs import receipts
+
+
+class Accepted(Schema):
+    run_id: UUID
+
+
+class RunError(Schema):
+    code: str
+    message: str
+
+
+class Stop(Schema):
+    by: str | None = Field(description="A username; null if the server stopped the run.")
+    reason: models.Stop.Reason
+    partial: models.Partial
+    phase: str
+    limit: str | None = Field(description="The limit that was met, such as `maxTokens`.")
+    requested_at: datetime
+    settled_at: datetime | None
+
+    @classmethod
+    def of(cls, stop: models.Stop) -> Self:
+        by = stop.by and stop.by.username
+        return cls.model_validate({**vars(stop), "by": by, "limit": stop.limit or None})
+
+
+class Usage(Schema):
+    prompt_tokens: int
+    completion_tokens: int
+    cost: str | None = Field(description="A decimal. Null if a model has no price.")
+    source: Literal["reported", "estimated"]
+
+    @classmethod
+    def of(cls, spender: models.Run | models.Step) -> Self:
+        return cls(
+            prompt_tokens=spender.prompt_tokens,
+            completion_tokens=spender.completion_tokens,
+            cost=None if spender.cost is None else f"{spender.cost.normalize():f}",
+            source="reported" if spender.usage_is_reported else "estimated",
+        )
+
+
+class Step(Schema):
+    id: UUID
+    parent_id: UUID | None
+    agent_id: str
+    kind: models.Step.Kind
+    name: str
+    state: models.Step.State
+    arguments: str = Field(description="A tool call's, as the model wrote them.")
+    result: str = Field(description="A tool's result, or what a nested agent wrote.")
+    note: str
+    finish_reason: str = Field(description="`length` if the token limit cut a model call short.")
+    retry_at: datetime | None = Field(description="Set while it waits to be tried again.")
+    place: int | None = Field(description="Set while it waits in its provider's queue.")
+    is_inherited: bool = Field(description="Whether it is from the run that this one continues.")
+    usage: Usage | None = Field(None, description="A model call's.")
+    started_at: datetime
+    ended_at: datetime | None
+
+    @classmethod
+    def of(cls, step: models.Step) -> Self:
+        described = cls.model_validate(step)
+        described.usage = None if step.is_tool or step.is_inherited else Usage.of(step)
+        return described
+
+
+class Source(Schema):
+    title: str
+    url: str
+
+
+class ReceiptLine(Schema):
+    id: UUID
+    name: str
+    outcome: receipts.Outcome
+    ended_after_ms: float | None
+    acted: bool = Field(description="Whether the tool had been set going.")
+    read_only: bool
+
+
+class HangUp(Schema):
+    provider: str
+    capacity: Literal["freed", "kept", "unknown"]
+    billing: Literal["continues", "unknown"]
+    statement: str
+
+
+class Receipt(Schema):
+    by: str | None
+    reason: str
+    settled_after_ms: float
+    acted: list[str] = Field(description="The names of the tools that had been set going.")
+    steps: list[ReceiptLine]
+    providers: list[HangUp]
+
+    @classmethod
+    def of(cls, receipt: receipts.Receipt) -> Self:
+        return cls(
+            by=receipt.stop.by.username if receipt.stop.by else None,
+            reason=receipt.stop.reason,
+            settled_after_ms=receipt.settled_after_ms,
+            acted=receipt.acted,
+            providers=[HangUp.model_validate(hang_up) for hang_up in receipt.hang_ups],
+            steps=[ReceiptLine.model_validate(vars(li.step) | vars(li)) for li in receipt.lines],
+        )
+
+
+class Run(Schema):
+    id: UUID
+    conversation_id: UUID
+    agent_id: str
+    state: models.Run.State
+    continues_id: UUID | None
+    error: RunError | None
+    stop: Stop | None
+    usage: Usage
+    steps: list[Step]
+    keep_running: bool = Field(description="Whether it goes on once no page is showing it.")
+    truncated: bool = Field(description="Whether the token limit cut the answer short.")
+    sources: list[Source]
+    receipt: Receipt | None
+
+    @classmethod
+    def of(cls, run: models.Run) -> Self:
+        error = RunError(code=run.error_code, message=run.error_message)
+        return cls(
+            id=run.pk,
+            conversation_id=run.conversation_id,
+            agent_id=run.agent_id,
+            state=models.Run.State("queued" if run.state == "running" and run.place else run.state),
+            continues_id=run.continues_id,
+            error=error if run.error_code else None,
+            stop=Stop.of(run.stop) if hasattr(run, "stop") else None,
+            usage=Usage.of(run),
+            steps=[Step.of(step) for step in run.steps.all()],
+            keep_running=not run.stop_if_abandoned,
+            truncated=run.was_cut_short,
+            sources=[Source(**source) for source in run.sources],
+            receipt=Receipt.of(receipt) if (receipt := receipts.receipt_of(run)) else None,
+        )
+
+
+class StopOptions(Schema):
+    partial: Partial | None = None
+
+
+class AbortOptions(StopOptions):
+    scope: Literal["mine", "all"] = "mine"
+
+
+class StopResult(Schema):
+    ok: bool = True
+    aborted: bool = Field(description="Whether it was this request that stopped the run.")
+    run: Run
+
+
+class AbortResult(Schema):
+    ok: bool = True
+    agent_id: str
+    aborted: bool
+    run_ids: list[UUID]
