@@ -4,6 +4,7 @@ from typing import Any
 
 from ninja import NinjaAPI
 from ninja.openapi.schema import OpenAPISchema
+from ninja.operation import Operation
 
 _ERROR = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
 _REFUSALS = {
@@ -17,6 +18,11 @@ _EVENT = {
 
 
 class DocumentedAPI(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients use it as a name, so it must outlive a module's split into several."""
+        view = operation.view_func
+        return "_".join([*view.__module__.split(".")[:3], view.__name__])
+
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         """Ninja's `codes_4xx` lists eighteen statuses, and neither 413 nor 422."""
         document = super().get_openapi_schema(**options)

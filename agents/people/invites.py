@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from django.contrib.auth.models import Group, User
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.errors import Refusal
 from agents.models import Invite
 from agents.models.token import digest_of
+from agents.people import roster
 
 DEFAULT_DAYS = 7
 MAX_DAYS = 30
@@ -67,10 +68,7 @@ def accept(pk: object, newcomer: User) -> User:
     if not invite or not unused.update(used_at=timezone.now()):
         raise _gone()
     newcomer.is_staff = invite.is_staff
-    try:
-        newcomer.save()
-    except IntegrityError:
-        raise Refusal(409, "username_taken", _("Somebody has just taken that username.")) from None
+    roster.add(newcomer)
     newcomer.groups.set(invite.groups.all())
     return newcomer
 

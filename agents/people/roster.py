@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.contrib.auth.models import Group, User
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
@@ -16,6 +16,13 @@ MAX_GROUP_NAME_LENGTH = 150
 
 def everybody() -> QuerySet[User]:
     return User.objects.order_by("username").prefetch_related("groups")
+
+
+def add(newcomer: User) -> None:
+    try:
+        newcomer.save()
+    except IntegrityError:
+        raise Refusal(409, "username_taken", _("Somebody has just taken that username.")) from None
 
 
 @transaction.atomic

@@ -1,0 +1,39 @@
+"""Who may call these routes, and whether a password will do."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from agents import db
+from agents.api.auth import caller
+from agents.api.people.schemas import Account
+from agents.errors import Refusal
+from agents.people import forms
+
+# For somebody who cannot sign in yet. A link's secret, or a limit of its own, guards each.
+PUBLIC: dict[str, Any] = {"auth": None, "throttle": []}
+
+
+def admin_caller(request: HttpRequest) -> User:
+    if not caller(request).is_superuser:
+        raise Refusal(403, "admin_only", _("Only an admin can do that."))
+    return caller(request)
+
+
+async def unsaved_user(body: Account) -> User:
+    data = body.model_dump() | {"password1": body.password, "password2": body.password}
+    return await db.read_slowly(checked_user, forms.PersonForm(data))
+
+
+def checked_user(form: forms.PersonForm | forms.NewPasswordForm) -> User:
+    """Hashes the password, which is too slow for the thread that writes."""
+    if not form.is_valid():
+        faults = {
+            "password" if "password" in name else name: " ".join(map(str, errors))
+            for name, errors in form.errors.items()
+        }
+        raise Refusal(422, "invalid_request", " ".join(f"{n}: {f}" for n, f in faults.items()))
+    user: User = form.save(commit=False)
+    return user

@@ -1,0 +1,65 @@
+"""An admin makes an invite, and a visitor accepts it."""
+
+from django.http import HttpRequest
+from ninja import Router, Status
+from ninja.responses import codes_4xx
+
+from agents import db
+from agents.api.bodies import documented, read_json
+from agents.api.people.checks import PUBLIC, admin_caller, unsaved_user
+from agents.api.people.schemas import (
+    Acceptance,
+    Done,
+    Invite,
+    Invites,
+    MadeInvite,
+    NewInvite,
+    Person,
+)
+from agents.api.schemas import Error
+from agents.people import invites, roster
+from agents.people.addresses import link_to_show
+
+router = Router(tags=["people"], by_alias=True)
+
+
+@router.get("/invites", response={200: Invites, codes_4xx: Error})
+async def list_invites(request: HttpRequest) -> Invites:
+    """Those that can still be used."""
+    admin_caller(request)
+    return Invites(invites=await db.read(lambda: [Invite.of(i) for i in invites.listed()]))
+
+
+@router.post(
+    "/invites", response={201: MadeInvite, codes_4xx: Error}, openapi_extra=documented(NewInvite)
+)
+async def make_invite(request: HttpRequest) -> Status[MadeInvite]:
+    """Its link cannot be read again."""
+    admin, body = admin_caller(request), read_json(request, NewInvite)
+
+    def make() -> MadeInvite:
+        groups, fields = roster.groups_named(body.groups), body.model_dump(exclude={"groups"})
+        invite, secret = invites.make(admin, groups=groups, **fields)
+        return MadeInvite.of(invite, url=link_to_show(request, "join", secret), secret=secret)
+
+    return Status(201, await db.write(make))
+
+
+@router.delete("/invites/{invite_id}", response={200: Done, codes_4xx: Error})
+async def revoke_invite(request: HttpRequest, invite_id: str) -> Done:
+    admin_caller(request)
+    await db.write(invites.revoke, invite_id)
+    return Done()
+
+
+@router.post(
+    "/join",
+    response={201: Person, codes_4xx: Error},
+    openapi_extra=documented(Acceptance),
+    **PUBLIC,
+)
+async def accept_invite(request: HttpRequest) -> Status[Person]:
+    body = read_json(request, Acceptance)
+    invite = await db.read(invites.find, body.secret)
+    user = await db.write(invites.accept, invite.pk, await unsaved_user(body))
+    return Status(201, await db.read(Person.of, user))

@@ -1,0 +1,41 @@
+"""For somebody who has forgotten their password."""
+
+from django.http import HttpRequest
+from ninja import Router, Status
+from ninja.responses import codes_4xx
+
+from agents import db
+from agents.api.bodies import documented, read_json
+from agents.api.people.checks import PUBLIC, checked_user
+from agents.api.people.schemas import Done, Reset, ResetRequest
+from agents.api.schemas import Error
+from agents.people import forms, resets
+from agents.people.addresses import client_of
+
+router = Router(tags=["people"], by_alias=True)
+
+
+@router.post(
+    "/password/forgot",
+    response={202: Done, codes_4xx: Error},
+    openapi_extra=documented(ResetRequest),
+    **PUBLIC,
+)
+async def ask_for_reset(request: HttpRequest) -> Status[Done]:
+    """Mails a link. The reply is the same whether or not anybody has that address."""
+    await db.write(resets.ask_by_mail, read_json(request, ResetRequest).email, client_of(request))
+    return Status(202, Done())
+
+
+@router.post(
+    "/password/reset",
+    response={200: Done, codes_4xx: Error},
+    openapi_extra=documented(Reset),
+    **PUBLIC,
+)
+async def reset_password(request: HttpRequest) -> Done:
+    body = read_json(request, Reset)
+    data = {"new_password1": body.password, "new_password2": body.password}
+    form = forms.NewPasswordForm(await db.read(resets.find, body.secret), data)
+    await db.write(resets.finish, body.secret, await db.read_slowly(checked_user, form))
+    return Done()

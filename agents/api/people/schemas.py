@@ -1,0 +1,171 @@
+from datetime import datetime
+from typing import Annotated, Self
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
+
+from agents import models
+from agents.api.schemas import Schema
+from agents.models.invite import MAX_NOTE_LENGTH
+from agents.models.token import MAX_NAME_LENGTH
+from agents.people import forms, invites, roster
+
+
+def _email_or_blank(text: str) -> str:
+    try:
+        if text:
+            validate_email(text)
+    except ValidationError:
+        raise ValueError("must be an email address") from None
+    return text
+
+
+def _line(shortest: int, longest: int) -> StringConstraints:
+    return StringConstraints(
+        strip_whitespace=True, min_length=shortest, max_length=longest, pattern=r"^[^\x00-\x1f]*$"
+    )
+
+
+Email = Annotated[str, _line(0, forms.MAX_EMAIL_LENGTH), AfterValidator(_email_or_blank)]
+GroupName = Annotated[str, _line(1, roster.MAX_GROUP_NAME_LENGTH)]
+GroupNames = Annotated[list[GroupName], Field(max_length=roster.MAX_GROUPS)]
+Password = Annotated[str, Field(max_length=forms.MAX_PASSWORD_LENGTH)]
+Secret = Annotated[str, _line(1, 200), Field(description="The `secret` in the link.")]
+
+
+class Body(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Done(Schema):
+    ok: bool = True
+
+
+class Person(Schema):
+    username: str
+    email: str
+    is_active: bool
+    is_staff: bool
+    is_admin: bool
+    groups: list[str]
+
+    @classmethod
+    def of(cls, user: User) -> Self:
+        return cls(
+            username=user.username,
+            email=user.email,
+            is_active=user.is_active,
+            is_staff=user.is_staff,
+            is_admin=user.is_superuser,
+            groups=sorted(group.name for group in user.groups.all()),
+        )
+
+
+class People(Schema):
+    people: list[Person]
+
+
+class Account(Body):
+    username: Annotated[str, _line(1, 150)]
+    password: Password
+    email: Email = ""
+
+
+class NewPerson(Account):
+    is_staff: bool = False
+
+
+class Acceptance(Account):
+    secret: Secret
+
+
+class PersonChange(Body):
+    is_active: bool | None = None
+    is_staff: bool | None = None
+    email: Email | None = None
+    groups: GroupNames | None = None
+
+
+class NewGroup(Body):
+    name: GroupName
+
+
+class Group(Schema):
+    id: int
+    name: str
+    members: int = 0
+
+
+class Groups(Schema):
+    groups: list[Group]
+
+
+class NewInvite(Body):
+    note: Annotated[str, _line(0, MAX_NOTE_LENGTH)] = ""
+    days: int = Field(invites.DEFAULT_DAYS, ge=1, le=invites.MAX_DAYS)
+    is_staff: bool = False
+    groups: GroupNames = []
+
+
+class Invite(Schema):
+    id: UUID
+    note: str
+    is_staff: bool
+    groups: list[str]
+    made_by: str
+    expires_at: datetime
+
+    @classmethod
+    def of(cls, invite: models.Invite, **more: str) -> Self:
+        return cls(
+            id=invite.pk,
+            note=invite.note,
+            is_staff=invite.is_staff,
+            groups=sorted(group.name for group in invite.groups.all()),
+            made_by=invite.made_by.username,
+            expires_at=invite.expires_at,
+            **more,
+        )
+
+
+class Invites(Schema):
+    invites: list[Invite]
+
+
+class Link(Schema):
+    url: str
+    secret: str
+
+
+class MadeInvite(Invite, Link):
+    pass
+
+
+class ResetRequest(Body):
+    email: Annotated[str, _line(1, forms.MAX_EMAIL_LENGTH), AfterValidator(_email_or_blank)]
+
+
+class Reset(Body):
+    secret: Secret
+    password: Password
+
+
+class NewToken(Body):
+    name: Annotated[str, _line(1, MAX_NAME_LENGTH)]
+
+
+class Token(Schema):
+    id: UUID
+    name: str
+    created_at: datetime
+
+
+class MadeToken(Token):
+    token: str
+
+
+class Tokens(Schema):
+    tokens: list[Token]
