@@ -13,6 +13,7 @@ from agents.web import (
     monitoring,
     provider_pages,
     stream,
+    transfer_page,
     usage_page,
 )
 
@@ -46,8 +47,9 @@ urlpatterns = [
     path("console/pause", console.pause, name="pause"),
     path("console/audit", console.audit_log, name="audit_log"),
     path("manage/allowances", console.allowances, name="allowances"),
-    path("", include("agents.web.people_urls")),
-    path("", include("agents.web.transfer")),
+    path("", include("agents.web.people.urls")),
+    path("transfer", transfer_page.transfer, name="transfer"),
+    path("transfer/upload", transfer_page.upload, name="import"),
     path("manage/agents", agent_pages.list_agents, name="agents"),
     path("manage/new-agent", agent_pages.edit_agent, name="add_agent"),
     path("manage/agents/<slug:pk>", agent_pages.edit_agent, name="edit_agent"),

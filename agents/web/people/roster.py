@@ -1,54 +1,18 @@
-"""The admin's pages for people, invites and groups."""
+"""People and groups. For an admin."""
 
-from uuid import UUID
-
-from django import forms
 from django.contrib import messages
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from agents.models.invite import MAX_NOTE_LENGTH
-from agents.people import invites, resets, roster
+from agents.people import resets, roster
 from agents.people.addresses import link_to_show
-from agents.people.forms import EMAIL_HELP, MAX_EMAIL_LENGTH, STAFF_HELP, PersonForm
+from agents.people.forms import PersonForm
 from agents.web.access import is_superuser, page
-from agents.web.refusals import shown_as_banner, shown_in
-
-
-class RightsForm(forms.Form):
-    is_staff = forms.BooleanField(label=_("Staff"), help_text=STAFF_HELP, required=False)
-    groups = forms.ModelMultipleChoiceField(
-        Group.objects.order_by("name"), required=False, widget=forms.CheckboxSelectMultiple
-    )
-
-
-class DetailsForm(RightsForm):
-    email = forms.EmailField(
-        label=_("Email"), help_text=EMAIL_HELP, max_length=MAX_EMAIL_LENGTH, required=False
-    )
-
-
-class InviteForm(RightsForm):
-    note = forms.CharField(
-        label=_("Who it is for"),
-        help_text=_("Optional. Only admins see this."),
-        max_length=MAX_NOTE_LENGTH,
-        required=False,
-    )
-    days = forms.IntegerField(
-        label=_("Days until it expires"),
-        min_value=1,
-        max_value=invites.MAX_DAYS,
-        initial=invites.DEFAULT_DAYS,
-    )
-
-
-class GroupForm(forms.Form):
-    name = forms.CharField(label=_("Name"), max_length=roster.MAX_GROUP_NAME_LENGTH)
+from agents.web.people.forms import DetailsForm, GroupForm
+from agents.web.people.refusals import shown_as_banner, shown_in
 
 
 @page(is_superuser)
@@ -58,7 +22,7 @@ def people(request: HttpRequest, user: User) -> HttpResponse:
     form.fields["username"].widget.attrs["autofocus"] = form.is_bound
     if form.is_valid():
         name = form.save().username
-        messages.success(request, gettext("%(name)s can now sign in.") % {"name": name})
+        messages.success(request, _("%(name)s can now sign in.") % {"name": name})
         return redirect("people")
     return render(request, "accounts/people.html", {"form": form, "people": roster.everybody()})
 
@@ -70,7 +34,7 @@ def person(request: HttpRequest, user: User, pk: int) -> HttpResponse:
     if form.is_valid():
         with shown_in(form):
             roster.change(user, shown, **form.cleaned_data)
-            messages.success(request, gettext("%(name)s has been saved.") % {"name": shown})
+            messages.success(request, _("%(name)s has been saved.") % {"name": shown})
             return redirect("people")
     return render(request, "accounts/person.html", {"form": form, "person": shown})
 
@@ -95,26 +59,6 @@ def reset_link(request: HttpRequest, user: User, pk: int) -> HttpResponse:
 
 
 @page(is_superuser)
-def list_invites(request: HttpRequest, user: User) -> HttpResponse:
-    form, link = InviteForm(request.POST if request.method == "POST" else None), None
-    if form.is_valid():
-        with shown_in(form):
-            # Not after a redirect, for which the secret would have to be stored.
-            link = link_to_show(request, "join", invites.make(user, **form.cleaned_data)[1])
-            form = InviteForm()
-    context = {"form": form, "secret": link, "invites": invites.listed()}
-    return render(request, "accounts/invites.html", context)
-
-
-@require_POST
-@page(is_superuser)
-def revoke_invite(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    invites.revoke(pk)
-    messages.success(request, gettext("The invite has been revoked."))
-    return redirect("invites")
-
-
-@page(is_superuser)
 def groups(request: HttpRequest, user: User) -> HttpResponse:
     form = GroupForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
@@ -128,7 +72,7 @@ def groups(request: HttpRequest, user: User) -> HttpResponse:
 @page(is_superuser)
 def delete_group(request: HttpRequest, user: User, pk: int) -> HttpResponse:
     roster.delete_group(pk)
-    messages.success(request, gettext("The group has been deleted."))
+    messages.success(request, _("The group has been deleted."))
     return redirect("groups")
 
 

@@ -1,4 +1,4 @@
-"""What a visitor does with a link: accept an invite, or set a password."""
+"""For somebody who has forgotten their password."""
 
 from django.conf import settings
 from django.contrib.auth import login
@@ -8,26 +8,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from agents.errors import Refusal
-from agents.people import identities, invites, resets
+from agents.people import resets
 from agents.people.addresses import client_of
-from agents.people.forms import EmailForm, NewcomerForm, NewPasswordForm
-from agents.web.refusals import dead_end, shown_in
-
-
-@never_cache
-def join(request: HttpRequest) -> HttpResponse:
-    secret = request.GET.get("secret", "")
-    try:
-        invite = invites.find(secret)
-    except Refusal as refusal:
-        return dead_end(request, _("This link no longer works"), refusal)
-    form = NewcomerForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        with shown_in(form):
-            login(request, invites.accept(invite.pk, form.save(commit=False)))
-            return redirect("home")
-    context = {"form": form, "invite": secret, "provider": identities.provider_name()}
-    return render(request, "accounts/join.html", context)
+from agents.people.forms import EmailForm, NewPasswordForm
+from agents.web.people.refusals import dead_end, shown_in
 
 
 @never_cache

@@ -5,7 +5,6 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
-from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from agents.models import Agent
@@ -29,9 +28,3 @@ async def upload(request: HttpRequest, user: User) -> HttpResponse:
     outcome = await import_upload(request, user)
     context = {"outcome": outcome, "left_out": dict(outcome.left_out)}
     return HttpResponse(render_to_string("transfer/outcome.html", context))
-
-
-urlpatterns = [
-    path("transfer", transfer, name="transfer"),
-    path("transfer/upload", upload, name="import"),
-]

@@ -1,4 +1,4 @@
-"""To the OpenID Connect provider and back. `people.oidc` is imported only once it is needed."""
+"""To the OpenID Connect provider and back. `agents.people.oidc` is imported only once needed."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from django.views.decorators.http import require_GET, require_POST
 from agents.errors import Refusal
 from agents.people import identities, invites
 from agents.web.access import page
-from agents.web.refusals import dead_end, shown_as_banner
+from agents.web.people.refusals import dead_end, shown_as_banner
 
 MAX_NEXT_LENGTH = 2000
 

@@ -2,25 +2,18 @@
 
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from agents.models.token import MAX_NAME_LENGTH, Token
+from agents.models.token import Token
 from agents.people import tokens
 from agents.web.access import page
-from agents.web.refusals import shown_in
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(
-        label=_("Name"), help_text=_("What will use it."), max_length=MAX_NAME_LENGTH
-    )
+from agents.web.people.forms import TokenForm
+from agents.web.people.refusals import shown_in
 
 
 @page()
@@ -38,5 +31,5 @@ def list_tokens(request: HttpRequest, user: User) -> HttpResponse:
 @page()
 def revoke_token(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     tokens.revoke(user, pk)
-    messages.success(request, gettext("The token has been revoked."))
+    messages.success(request, _("The token has been revoked."))
     return redirect("tokens")
