@@ -13,9 +13,13 @@ from django.utils.translation import gettext_lazy as _
 from agents.errors import Refusal
 from agents.people import identities, throttling
 from agents.people.addresses import client_of
-from agents.people.forms import BoundedPasswords
+from agents.people.forms import BoundedPasswords, PersonForm
 from agents.people.throttling import SIGN_IN_BY_ADDRESS, SIGN_IN_BY_NAME
 from agents.web.first_run import has_admin
+from agents.web.people.roster import people
+
+# The first release had PersonForm and people here.
+__all__ = ["PasswordView", "PersonForm", "SignInForm", "SignInView", "people"]
 
 
 class SignInForm(AuthenticationForm):

@@ -1,0 +1,16 @@
+from pkgutil import resolve_name
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("released", "present"),
+    [
+        ("agents.api.schemas:NewAgent", "agents.api.schemas.agents:NewAgent"),
+        ("agents.web.accounts:PersonForm", "agents.people.forms:PersonForm"),
+        ("agents.web.accounts:people", "agents.web.people.roster:people"),
+        ("agents.web.agent_form:AgentForm", "agents.forms.agent:AgentForm"),
+    ],
+)
+def test_a_name_that_has_moved_imports_from_where_it_was_released(released, present):
+    assert resolve_name(released) is resolve_name(present)
