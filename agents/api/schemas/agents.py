@@ -2,10 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    ConfigDict,
-    Field,
-)
+from pydantic import ConfigDict, Field
 
 from agents import models
 from agents.api.schemas.base import CostLimit, Partial, Schema, Text, TokenLimit

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, Self
 from uuid import UUID
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
 from agents import models
 from agents.api.schemas.base import Schema, Text

@@ -4,9 +4,7 @@ from datetime import datetime
 from typing import Literal, Self
 from uuid import UUID
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
 from agents import models
 from agents.api.schemas.base import Partial, Schema
