@@ -1,7 +1,6 @@
 """Takes in a file for a message that is yet to be sent."""
 
 import asyncio
-import re
 from datetime import timedelta
 from pathlib import PurePath
 
@@ -14,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import db
+from agents.documents.checks import check_size, image_type_of
 from agents.documents.readers import READERS, read
 from agents.errors import Refusal, ToolError
 from agents.models import Attachment
@@ -26,29 +26,19 @@ UNSENT_FOR = timedelta(days=1)
 READ_SECONDS = 120
 
 IMAGE_EXTENSIONS = ("png", "jpg", "jpeg", "gif", "webp")
-_IMAGE_TYPES = {
-    rb"\x89PNG\r\n\x1a\n": "image/png",
-    rb"\xff\xd8\xff": "image/jpeg",
-    rb"GIF8[79]a": "image/gif",
-    rb"(?s)RIFF....WEBP": "image/webp",
-}
 
 
 async def take_in(user: User, upload: "UploadedFile | None") -> Attachment:
     if upload is None:
         raise Refusal(422, "invalid_request", "No file was sent, in a field named `file`.")
-    if not upload.size:
-        raise Refusal(422, "empty_file", "The file is empty.")
-    _check_size(upload.size, settings.MAX_UPLOAD_BYTES)
+    check_size(upload.size, settings.MAX_UPLOAD_BYTES)
     if await db.read(unsent().filter(uploader=user).count) >= MAX_UNSENT:
         raise Refusal(409, "too_many", f"You have {MAX_UNSENT} files that were never sent.")
     data, name = await asyncio.to_thread(upload.read), upload.name or ""
     attachment = Attachment(uploader=user, name=name, size=len(data))
-    # By its bytes, never by its name or what the browser says it is.
-    kinds = (kind for mark, kind in _IMAGE_TYPES.items() if re.match(mark, data))
-    attachment.image_type = next(kinds, "")
+    attachment.image_type = image_type_of(data)
     if attachment.image_type:
-        _check_size(len(data), MAX_IMAGE_BYTES)
+        check_size(len(data), MAX_IMAGE_BYTES)
     else:
         attachment.text = await _text_of(data, PurePath(name).suffix.lower().removeprefix("."))
     await db.write_apart(attachment.file.save, name, ContentFile(data))
@@ -61,11 +51,6 @@ def unsent() -> QuerySet[Attachment]:
 
 def forgotten() -> QuerySet[Attachment]:
     return unsent().filter(created_at__lt=timezone.now() - UNSENT_FOR)
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise Refusal(413, "too_large", f"The file is over the limit of {limit // 2**20} MiB.")
 
 
 async def _text_of(data: bytes, extension: str) -> str:

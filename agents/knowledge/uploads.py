@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
+from agents.documents.checks import check_size
 from agents.documents.readers import READERS
 from agents.errors import Refusal
 from agents.models import Agent, Document
@@ -16,11 +17,7 @@ def add_document(agent: Agent, upload: "UploadedFile | None") -> Document:
     if document.extension not in READERS:
         kinds = ", ".join(f".{extension}" for extension in READERS)
         raise Refusal(422, "unsupported_file", f"Its name must end in one of {kinds}.")
-    if not upload.size:
-        raise Refusal(422, "empty_file", "The file is empty.")
-    if upload.size > settings.MAX_UPLOAD_BYTES:
-        limit = settings.MAX_UPLOAD_BYTES // 2**20
-        raise Refusal(413, "too_large", f"The file is over the limit of {limit} MiB.")
+    check_size(upload.size, settings.MAX_UPLOAD_BYTES)
     if agent.documents.count() >= MAX_DOCUMENTS:
         raise Refusal(409, "too_many", f"An agent may have {MAX_DOCUMENTS:,} documents.")
     document.file.save(document.name, upload)

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
+from agents.documents.checks import image_type_of
 from agents.transfer.formats import own
 from agents.transfer.limits import MAX_TURNS_EACH, BadFile, at_most
 from agents.transfer.mending import mend
@@ -19,12 +20,6 @@ IMPORTED = " (imported)"
 NO_WORKER = UUID(int=0)
 
 _TICK = timedelta(microseconds=1)
-_SIGNATURES = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBP",
-}
 
 
 class Row(NamedTuple):
@@ -82,7 +77,7 @@ class Rows:
         if data is None:
             self.left_out["files"] += 1
             return
-        if kind and not re.match(_SIGNATURES[kind], data):
+        if kind and kind != image_type_of(data):
             raise BadFile(f"The attachment {name!r} is not the {kind} that it claims to be.")
         ours = {"id": new_id, "conversation_id": self.id, "uploader_id": self.importer.user_id}
         columns = {"name": name, "size": len(data), "image_type": kind, "text": attachment.text}
