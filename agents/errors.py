@@ -6,6 +6,9 @@ Problem            has a snake_case code and a message for a person
 ToolError          becomes a tool's result, which the model can act on
 """
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 
 class Problem(Exception):
     def __init__(self, code: str, message: str) -> None:
@@ -36,6 +39,11 @@ def describe(error: BaseException) -> str:
         error = error.exceptions[0]
     is_worded = isinstance(error, Problem | ToolError)
     return str(error) if is_worded else f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
+    """Some of the `errors()` of a Pydantic ValidationError, as one sentence."""
+    return "; ".join(f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in faults) + "."
 
 
 def not_found(thing: str) -> Refusal:

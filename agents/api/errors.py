@@ -14,7 +14,7 @@ from ninja.errors import ValidationError as BadParameters
 from pydantic import ValidationError
 
 from agents import db
-from agents.errors import Refusal
+from agents.errors import Refusal, describe_faults
 
 HANDLED = (
     Refusal,
@@ -55,8 +55,7 @@ def refusal_of(error: object) -> Refusal:
             return db.refusal_for(error)
         case ValidationError() | BadParameters():
             found: Any = error.errors if isinstance(error, BadParameters) else error.errors()
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in found[:5])
-            return Refusal(422, "invalid_request", "; ".join(faults) + ".")
+            return Refusal(422, "invalid_request", describe_faults(found[:5]))
         case AuthenticationError():
             return Refusal(401, "not_signed_in", "Sign in, or send a bearer token.")
         case Throttled():

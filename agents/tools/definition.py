@@ -10,7 +10,7 @@ from typing import Any, get_type_hints, overload
 import pydantic
 import pydantic_core
 
-from agents.errors import ToolError, describe
+from agents.errors import ToolError, describe, describe_faults
 from agents.tools.child import run_in_child
 
 DEFAULT_TIMEOUT_SECONDS = 120
@@ -89,8 +89,7 @@ class TypedFunction:
         try:
             return dict(self.arguments.model_validate(arguments))
         except pydantic.ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:10])
-            raise ToolError(f"Invalid arguments. {'; '.join(faults)}.") from None
+            raise ToolError(f"Invalid arguments. {describe_faults(error.errors()[:10])}") from None
         except Exception as error:  # From a validator of the tool's own.
             raise ToolError(f"Invalid arguments. {describe(error)}") from None
 

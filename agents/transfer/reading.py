@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from agents.errors import Refusal
+from agents.errors import Refusal, describe_faults
 from agents.llm.events import storable
 from agents.transfer import limits
 from agents.transfer.formats import chatgpt, librechat, open_webui, own
@@ -160,5 +160,6 @@ def _name(number: int, data: Any) -> str:
 
 def _first_fault(error: ValidationError) -> str:
     fault = error.errors(include_input=False)[0]
-    words = "Input should be an object" if fault["type"] == "model_type" else fault["msg"]
-    return f"{'.'.join(map(str, fault['loc']))}: {words}.".removeprefix(": ")
+    if fault["type"] == "model_type":
+        fault["msg"] = "Input should be an object"
+    return describe_faults([fault]).removeprefix(": ")
