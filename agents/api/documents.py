@@ -12,7 +12,7 @@ from agents import db, models
 from agents.api.auth import staff_caller
 from agents.api.bodies import A_FILE
 from agents.api.schemas import Error, Schema
-from agents.knowledge.uploads import add_document
+from agents.knowledge.uploads import add_document, index_again
 from agents.runner.lifecycle import current_runner
 
 router = Router(tags=["documents"], by_alias=True)
@@ -59,9 +59,7 @@ async def upload_document(request: HttpRequest, agentId: str) -> Status[Document
 async def reindex_document(request: HttpRequest, id: str) -> Status[Document]:
     staff_caller(request)
     document = await db.read(models.Document.objects.find, id)
-    document.state = models.Document.State.WAITING
-    stored = models.Document.objects.filter(pk=document.pk)
-    await db.write(stored.update, state=document.state, worker=None)
+    await db.write(index_again, document)
     current_runner().uploads.beat()
     return Status(202, Document.model_validate(document))
 

@@ -22,3 +22,9 @@ def add_document(agent: Agent, upload: "UploadedFile | None") -> Document:
         raise Refusal(409, "too_many", f"An agent may have {MAX_DOCUMENTS:,} documents.")
     document.file.save(document.name, upload)
     return document
+
+
+def index_again(document: Document) -> None:
+    """Also takes it from any worker that is indexing it now."""
+    document.state = Document.State.WAITING
+    Document.objects.filter(pk=document.pk).update(state=document.state, worker=None)

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from agents import db
 from agents.documents.readers import READERS
-from agents.knowledge.uploads import add_document
+from agents.knowledge.uploads import add_document, index_again
 from agents.models import Agent, Document
 from agents.runner.lifecycle import current_runner
 from agents.web.access import action, require_staff
@@ -42,7 +42,7 @@ async def upload(request: HttpRequest, user: User, pk: str) -> HttpResponse:
 async def reindex(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     require_staff(user)
     document = await db.read(Document.objects.find, pk)
-    await db.write(Document.objects.filter(pk=pk).update, state=Document.State.WAITING, worker=None)
+    await db.write(index_again, document)
     current_runner().uploads.beat()
     return await _listing(document.agent_id)
 
