@@ -8,7 +8,7 @@ from agents.models import Token
 
 @admin.register(Token)
 class TokenAdmin(admin.ModelAdmin[Token]):
-    """For a superuser to revoke tokens. The `token` command makes them."""
+    """For a superuser to revoke tokens. People make their own, as does the `token` command."""
 
     list_display = ["__str__", "user", "created_at"]
     search_fields = ["user__username"]

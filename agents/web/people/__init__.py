@@ -1,1 +1,1 @@
-"""The pages for agents/people, under the same names. Signing in is in ../accounts.py."""
+"""The pages for agents/people, under the same names. Signing in is in web/accounts.py."""
