@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import anyio
 import psutil
 
-from benchmarks.subjects import MANAGE, Subject
+from benchmarks.subjects import MANAGE, Subject, environment, issue_token
 from tests.support.services import Postgres, Redis, free_port
 
 
@@ -28,7 +27,7 @@ class Worker:
 
     @property
     def subject(self) -> Subject:
-        return Subject(self.port, self._token, psutil.Process(self.process.pid), self.log)
+        return Subject(self.port, psutil.Process(self.process.pid), self.log, token=self._token)
 
     async def start(self) -> None:
         with self.log.open("ab") as log:
@@ -62,19 +61,15 @@ async def cluster(provider_port: int, **variables: str) -> AsyncIterator[Cluster
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.callback((postgres := Postgres(is_durable=True)).remove)
         stack.callback((redis := Redis()).remove)
-        env = {
-            "PATH": os.environ["PATH"],
+        env = environment(provider_port) | {
             "DATABASE_URL": postgres.url,
             "REDIS_URL": redis.url,
             "STOPPROJECT_DATA_DIR": str(folder / "commands"),
             "STOPPROJECT_SECRET_KEY": os.urandom(32).hex(),
             "STOPPROJECT_RATE_LIMIT": "1000000",
-            "OPENAI_BASE_URL": f"http://127.0.0.1:{provider_port}/v1",
-            "OPENAI_MODEL": "scripted",
             **variables,
         }
-        issued = await anyio.run_process([*MANAGE, "token", "bench", "--staff"], env=env)
-        token = issued.stdout.decode().strip()
+        token = await issue_token(env)
         workers = [Worker(folder / name, env, token) for name in ("first", "second")]
         for worker in workers:
             await worker.start()

@@ -1,62 +1,96 @@
-"""A scripted model. The prompt is `NAME COUNT`, and each token is the time at which it was sent.
+"""A scripted model. The prompt names an order, which says what to write and records what happened.
 
-Offered tools, it delegates instead, to COUNT agents at once.
+It runs in the client's process, so that every time is on one clock.
 """
 
 import asyncio
 import json
 import time
-from collections import defaultdict
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from uuid import uuid4
 
+from benchmarks import script
 from benchmarks.wire import STREAM_HEAD, Connection, chunk
 
 TOKENS_PER_SECOND = 30
-ENDLESS = 3000
+ENDLESS = 6000
 END = chunk(b"data: [DONE]\n\n") + chunk(b"")
 
 
-class Provider:
-    def __init__(self) -> None:
-        self.closed_at: dict[str, asyncio.Future[float]] = defaultdict(asyncio.Future)
-        self.opened: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
+@dataclass
+class Order:
+    tokens: int = ENDLESS
+    is_code: bool = False
+    # So many more come first, as fast as they are read.
+    head_start: int = 0
+    # With these it delegates instead, to all at once.
+    delegations: list["Order"] = field(default_factory=list)
 
-    async def listen(self) -> int:
-        self._server = await asyncio.start_server(self.serve, "127.0.0.1", 0, backlog=1024)
-        return int(self._server.sockets[0].getsockname()[1])
+    name: str = field(default_factory=lambda: uuid4().hex)
+    sent_at: list[float] = field(default_factory=list)
+    opened: asyncio.Event = field(default_factory=asyncio.Event)
+    closed_at: asyncio.Future[float] = field(default_factory=asyncio.Future)
 
-    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __post_init__(self) -> None:
+        _orders[self.name] = self
+
+    async def last_closed_at(self) -> float:
+        return max([await order.closed_at for order in self.delegations or [self]])
+
+
+_orders: dict[str, Order] = {}
+
+
+async def listen() -> int:
+    server = await asyncio.start_server(_serve, "127.0.0.1", 0, backlog=1024)
+    return int(server.sockets[0].getsockname()[1])
+
+
+async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(ConnectionError, EOFError, asyncio.CancelledError):
         _, body = await Connection(reader, writer).read_json()
-        name, count = body["messages"][-1]["content"].split()
-        self.opened[name].set()
-        writing = asyncio.create_task(
-            _delegate(writer, name, int(count)) if "tools" in body else _answer(writer, int(count))
-        )
+        # Anything else is a request for a title.
+        order = _orders.pop(body["messages"][-1]["content"], None)
+        writer.write(STREAM_HEAD)
+        writing = asyncio.create_task(_write(writer, order))
         try:
             await reader.read()
-        except ConnectionError:
-            pass
         finally:
-            self.closed_at[name].set_result(time.perf_counter())
+            if order:
+                order.closed_at.set_result(time.perf_counter())
             writing.cancel()
-            writer.close()
 
 
-async def _answer(writer: asyncio.StreamWriter, count: int) -> None:
-    writer.write(STREAM_HEAD)
+async def _write(writer: asyncio.StreamWriter, order: Order | None) -> None:
+    if not order:
+        writer.write(event({"content": "A title"}, "stop") + END)
+        return
+    order.opened.set()
+    if order.delegations:
+        tasks = [{"agent": "assistant", "task": each.name} for each in order.delegations]
+        calls = [
+            {"index": index, "function": {"name": "delegate", "arguments": json.dumps(task)}}
+            for index, task in enumerate(tasks)
+        ]
+        writer.write(event({"tool_calls": calls}, "tool_calls") + END)
+        return
+    for _ in range(0, order.head_start, 100):
+        _send(writer, order, 100)
+        await writer.drain()
     start = time.perf_counter()
-    for number in range(1, count + 1):
-        writer.write(event({"content": f"{time.perf_counter():.4f} "}, None))
-        await asyncio.sleep(start + number / TOKENS_PER_SECOND - time.perf_counter())
+    for number in range(1, order.tokens + 1):
+        _send(writer, order, 1)
+        if number < order.tokens:
+            await asyncio.sleep(start + number / TOKENS_PER_SECOND - time.perf_counter())
     writer.write(event({}, "stop") + END)
 
 
-async def _delegate(writer: asyncio.StreamWriter, name: str, count: int) -> None:
-    tasks = [{"agent": "assistant", "task": f"{name}-{index} {ENDLESS}"} for index in range(count)]
-    calls = [
-        {"index": index, "function": {"name": "delegate", "arguments": json.dumps(task)}}
-        for index, task in enumerate(tasks)
-    ]
-    writer.write(STREAM_HEAD + event({"tool_calls": calls}, "tool_calls") + END)
+def _send(writer: asyncio.StreamWriter, order: Order, count: int) -> None:
+    numbers = range(len(order.sent_at), len(order.sent_at) + count)
+    text = "".join(script.token(number, is_code=order.is_code) for number in numbers)
+    order.sent_at += [time.perf_counter()] * count
+    writer.write(event({"content": text}, None))
 
 
 def event(delta: dict[str, object], finish_reason: str | None) -> bytes:

@@ -1,27 +1,39 @@
 """The servers under measurement, each a process of its own on loopback."""
 
 import asyncio
+import json
 import os
-import re
+import shutil
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import anyio
 import psutil
 
-MANAGE = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
+from benchmarks.wire import Connection
+from tests.support.services import free_port
+
+ROOT = Path(__file__).parent.parent
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+CHAINLIT = "chainlit==2.12.0"
+CHAINLIT_HOME = ROOT / ".tools" / CHAINLIT.replace("==", "-")
 
 
 @dataclass(frozen=True)
 class Subject:
     port: int
-    token: str
     process: psutil.Process
     log: Path
+    seconds_to_start: float = 0
+    token: str = ""
+    # Those that no open page is using.
+    sessions: list[str] = field(default_factory=list)
+    chat_paths: list[str] = field(default_factory=list)
 
     @property
     def url(self) -> str:
@@ -35,40 +47,88 @@ class Subject:
         times = self.process.cpu_times()
         return times.user + times.system
 
+    def megabytes(self) -> float:
+        return self.process.memory_info().rss / 1e6
+
+
+def environment(provider_port: int) -> dict[str, str]:
+    return {
+        "PATH": os.environ["PATH"],
+        "OPENAI_BASE_URL": f"http://127.0.0.1:{provider_port}/v1",
+        "OPENAI_MODEL": "scripted",
+    }
+
+
+async def issue_token(env: dict[str, str]) -> str:
+    issued = await anyio.run_process([*MANAGE, "token", "bench", "--staff"], env=env)
+    return issued.stdout.decode().strip()
+
 
 @asynccontextmanager
-async def stopproject(provider_port: int) -> AsyncIterator[Subject]:
+async def stopproject(
+    provider_port: int, *, people: int = 1, chats: int = 0, messages: int = 2
+) -> AsyncIterator[Subject]:
+    """`serve` as shipped, on a data folder that has been used before."""
     with tempfile.TemporaryDirectory() as folder:
-        env = {
-            "PATH": os.environ["PATH"],
+        env = environment(provider_port) | {
             "STOPPROJECT_DATA_DIR": folder,
-            "OPENAI_BASE_URL": f"http://127.0.0.1:{provider_port}/v1",
-            "OPENAI_MODEL": "scripted",
+            "STOPPROJECT_RATE_LIMIT": "1000000",
+            "DJANGO_SETTINGS_MODULE": "stopproject.settings",
         }
-        issued = await anyio.run_process([*MANAGE, "token", "bench", "--staff"], env=env)
-        token = issued.stdout.decode()
-        async with _running([*MANAGE, "serve", "--port", "0"], env, token.strip()) as subject:
+        token, sizes = await issue_token(env), map(str, (people, chats, messages))
+        seeding = [sys.executable, "-m", "benchmarks.seed", *sizes]
+        seeded = json.loads(
+            (await anyio.run_process(seeding, env=env, cwd=ROOT, stderr=None)).stdout
+        )
+        async with _running([*MANAGE, "serve"], env, "/healthz") as subject:
+            yield replace(
+                subject, token=token, sessions=seeded["sessions"], chat_paths=seeded["chats"]
+            )
+
+
+def relay(provider_port: int) -> AbstractAsyncContextManager[Subject]:
+    command = [sys.executable, "-m", "benchmarks.peers.relay", "--provider", str(provider_port)]
+    return _running(command, environment(provider_port), "/")
+
+
+@asynccontextmanager
+async def chainlit(provider_port: int) -> AsyncIterator[Subject]:
+    program = CHAINLIT_HOME / "bin" / "chainlit"
+    if not program.exists():
+        uv = str(ROOT / "scripts" / "uv")
+        await anyio.run_process([uv, "venv", "--clear", "--python", sys.executable, CHAINLIT_HOME])
+        await anyio.run_process([uv, "pip", "install", "-p", CHAINLIT_HOME, CHAINLIT, "openai"])
+    with tempfile.TemporaryDirectory() as folder:
+        app = shutil.copy(ROOT / "benchmarks" / "peers" / "chainlit_app.py", folder)
+        # It has no telemetry of its own any more; these are for the libraries that it brings.
+        quiet = {"TRACELOOP_TELEMETRY": "false", "OTEL_SDK_DISABLED": "true", "DO_NOT_TRACK": "1"}
+        env = environment(provider_port) | quiet | {"CHAINLIT_APP_ROOT": folder}
+        async with _running([str(program), "run", app, "--headless"], env, "/health") as subject:
             yield subject
 
 
 @asynccontextmanager
-async def relay(provider_port: int) -> AsyncIterator[Subject]:
-    command = [sys.executable, "-m", "benchmarks.relay", str(provider_port)]
-    async with _running(command, dict(os.environ), "none") as subject:
-        yield subject
-
-
-@asynccontextmanager
-async def _running(command: list[str], env: dict[str, str], token: str) -> AsyncIterator[Subject]:
+async def _running(command: list[str], env: dict[str, str], probe: str) -> AsyncIterator[Subject]:
     with tempfile.NamedTemporaryFile() as log:
+        port, started = free_port(), time.perf_counter()
         process = await asyncio.create_subprocess_exec(
-            *command, env=env, stdout=asyncio.subprocess.PIPE, stderr=log
+            *command, "--port", str(port), env=env, cwd=ROOT, stdout=log, stderr=log
         )
         try:
-            assert process.stdout
-            match = re.search(rb":(\d+)", await process.stdout.readline())
-            assert match, Path(log.name).read_text()
-            yield Subject(int(match[1]), token, psutil.Process(process.pid), Path(log.name))
+            while not await _answers(port, probe):
+                assert process.returncode is None, Path(log.name).read_text()
+                await asyncio.sleep(0.02)
+            seconds = time.perf_counter() - started
+            yield Subject(port, psutil.Process(process.pid), Path(log.name), seconds)
+            assert "Traceback" not in (logged := Path(log.name).read_text()), logged[-5000:]
         finally:
-            process.terminate()
+            with suppress(ProcessLookupError):
+                process.kill()
             await process.wait()
+
+
+async def _answers(port: int, path: str) -> bool:
+    with suppress(ConnectionError), closing(await Connection.open(port)) as connection:
+        await connection.get(path)
+        return True
+    return False

@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
 STREAM_HEAD = (
     b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 )
+_EVENT = re.compile(r"event: (\w+)\ndata: (.*)\n\n")
 
 
 def chunk(data: bytes) -> bytes:
@@ -20,20 +22,33 @@ def json_reply(body: object) -> bytes:
 
 
 class Connection:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self.reader, self.writer = reader, writer
+    def __init__(
+        self,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        headers: dict[str, str] | None = None,
+    ) -> None:
+        """`headers` go with every request."""
+        self.reader, self.writer, self.headers = reader, writer, headers or {}
 
     @classmethod
-    async def open(cls, port: int) -> Self:
-        return cls(*await asyncio.open_connection("127.0.0.1", port))
+    async def open(cls, port: int, headers: dict[str, str] | None = None) -> Self:
+        streams = await asyncio.open_connection("127.0.0.1", port)
+        return cls(*streams, {"Host": f"127.0.0.1:{port}", **(headers or {})})
 
     def post(self, path: str, body: object, **headers: str) -> None:
-        self.request("POST", path, json.dumps(body), headers)
+        self.request("POST", path, json.dumps(body), **headers)
 
-    def request(self, method: str, path: str, data: str, headers: dict[str, str]) -> None:
-        fields = {"Host": "127.0.0.1", "Content-Length": len(data), **headers}
+    def request(self, method: str, path: str, data: str = "", **headers: str) -> None:
+        fields = {"Content-Length": len(data), **self.headers, **headers}
         lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
         self.writer.write(f"{method} {path} HTTP/1.1\r\n{lines}\r\n{data}".encode())
+
+    async def get(self, path: str) -> str:
+        self.request("GET", path)
+        status, body = await self.read()
+        assert status == "200", (path, status, body[:200])
+        return body.decode()
 
     async def read_head(self) -> tuple[str, int | None]:
         """The path or the status, and the body's length if that is stated."""
@@ -41,11 +56,24 @@ class Connection:
         lengths = [int(line[15:]) for line in lines if line.startswith("content-length:")]
         return first.split()[1], lengths[0] if lengths else None
 
-    async def read_json(self) -> tuple[str, Any]:
+    async def read(self) -> tuple[str, bytes]:
         subject, length = await self.read_head()
         if length is None:
-            return subject, json.loads(b"".join([piece async for piece in self.read_chunks()]))
-        return subject, json.loads(await self.reader.readexactly(length))
+            return subject, b"".join([piece async for piece in self.read_chunks()])
+        return subject, await self.reader.readexactly(length)
+
+    async def read_json(self) -> tuple[str, Any]:
+        subject, body = await self.read()
+        return subject, json.loads(body)
+
+    async def read_events(self) -> AsyncIterator[tuple[str, str]]:
+        status, _ = await self.read_head()
+        assert status == "200", status
+        unfinished = b""
+        async for piece in self.read_chunks():
+            whole, end, unfinished = (unfinished + piece).rpartition(b"\n\n")
+            for name, data in _EVENT.findall((whole + end).decode()):
+                yield name, data
 
     async def read_chunks(self) -> AsyncIterator[bytes]:
         while size := int(await self.reader.readline(), 16):

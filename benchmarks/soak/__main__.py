@@ -11,7 +11,7 @@ import httpx
 import psycopg
 
 from benchmarks.cluster import Cluster, cluster
-from benchmarks.figures import Figures, print_table
+from benchmarks.figures import Figures, hardware, print_table
 from benchmarks.soak.faults import FAULTS, LEASE_SECONDS
 from benchmarks.soak.person import LIVE, Person, Sent
 from benchmarks.soak.provider import WORDS, Provider
@@ -93,6 +93,7 @@ async def main(runs: int, seed: int) -> Figures:
     if "Traceback" in logs:
         print(logs[logs.index("Traceback") - 200 :][:6000], file=sys.stderr)
     ended = {f"Runs {state}": states[state] for state in ("done", "stopped", "failed")}
+    print(f"{hardware()}.")
     print_table({f"Seed {seed}": ended | wrongs | {"Seconds": time.perf_counter() - started}})
     return wrongs
 

@@ -1,12 +1,10 @@
-"""The floor: the same routes in bare asyncio, with no sign-in, no database and no framework.
+"""The floor: the same routes in bare asyncio, with no sign-in, no database and no framework."""
 
-python -m benchmarks.relay PROVIDER_PORT
-"""
-
+import argparse
 import asyncio
 import json
-import sys
 from contextlib import closing, suppress
+from functools import partial
 from uuid import uuid4
 
 from benchmarks.wire import STREAM_HEAD, Connection, chunk, json_reply
@@ -14,12 +12,12 @@ from benchmarks.wire import STREAM_HEAD, Connection, chunk, json_reply
 upstreams: dict[str, Connection] = {}
 
 
-async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with closing(Connection(reader, writer)) as client, suppress(asyncio.IncompleteReadError):
+async def serve(provider: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(Connection(reader, writer)) as client, suppress(EOFError, ConnectionError):
         while True:
-            path, body = await client.read_json()
+            path, body = await client.read()
             if path.endswith("/messages"):
-                await relay(body["text"], writer)
+                await relay(provider, json.loads(body)["text"], writer)
             elif path.endswith("/stop"):
                 upstreams[path.split("/")[3]].close()
                 writer.write(json_reply({"aborted": True}))
@@ -27,12 +25,12 @@ async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
                 writer.write(json_reply({"id": "none"}))
 
 
-async def relay(text: str, writer: asyncio.StreamWriter) -> None:
+async def relay(provider: int, text: str, writer: asyncio.StreamWriter) -> None:
     def send(name: str, data: object) -> None:
         writer.write(chunk(f"event: {name}\ndata: {json.dumps(data)}\n\n".encode()))
 
     run_id, ending = str(uuid4()), "stopped"
-    upstream = upstreams[run_id] = await Connection.open(int(sys.argv[1]))
+    upstream = upstreams[run_id] = await Connection.open(provider)
     writer.write(STREAM_HEAD)
     send("run", {"id": run_id})
     upstream.post("/v1/chat/completions", {"messages": [{"role": "user", "content": text}]})
@@ -48,11 +46,13 @@ async def relay(text: str, writer: asyncio.StreamWriter) -> None:
     writer.write(chunk(b""))
 
 
-async def main() -> None:
-    server = await asyncio.start_server(serve, "127.0.0.1", 0, backlog=1024)
-    print(f"running at http://127.0.0.1:{server.sockets[0].getsockname()[1]}", flush=True)
+async def main(provider: int, port: int) -> None:
+    server = await asyncio.start_server(partial(serve, provider), "127.0.0.1", port, backlog=1024)
     await server.serve_forever()
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--provider", type=int, required=True, help="The provider's port.")
+    parser.add_argument("--port", type=int, required=True)
+    asyncio.run(main(**vars(parser.parse_args())))

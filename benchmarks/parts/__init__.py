@@ -1,0 +1,1 @@
+"""The parts of the benchmark. Each starts its own servers, and returns columns of figures."""

@@ -1,0 +1,1 @@
+"""What stopproject is measured against."""
