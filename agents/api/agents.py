@@ -2,7 +2,6 @@ from django.contrib.auth.models import User
 from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db
 from agents.api import agent_settings, schemas
@@ -15,10 +14,8 @@ from agents.runs.status import ComputeStatus, agent_statuses
 
 router = Router(tags=["agents"], by_alias=True)
 
-DETAILS = {200: AgentDetails, codes_4xx: schemas.Error}
 
-
-@router.get("/agents", response={200: schemas.AgentList, codes_4xx: schemas.Error})
+@router.get("/agents", response=schemas.AgentList)
 async def list_agents(request: HttpRequest) -> schemas.AgentList:
     """Each `computeStatus` is derived from the caller's own live runs."""
     return await db.read(_list, caller(request))
@@ -26,7 +23,7 @@ async def list_agents(request: HttpRequest) -> schemas.AgentList:
 
 @router.post(
     "/agents",
-    response={201: schemas.Agent, codes_4xx: schemas.Error},
+    response={201: schemas.Agent},
     openapi_extra=documented(NewAgent),
 )
 async def create_agent(request: HttpRequest) -> Status[schemas.Agent]:
@@ -36,13 +33,13 @@ async def create_agent(request: HttpRequest) -> Status[schemas.Agent]:
     return Status(201, await db.read(schemas.Agent.of, agent, ComputeStatus.IDLE))
 
 
-@router.get("/agents/{agentId}", response=DETAILS)
+@router.get("/agents/{agentId}", response=AgentDetails)
 async def get_agent(request: HttpRequest, agentId: str) -> AgentDetails:
     """For staff, since it holds the agent's instructions."""
     return await db.read(_details, staff_caller(request), agentId)
 
 
-@router.patch("/agents/{agentId}", response=DETAILS, openapi_extra=documented(AgentChanges))
+@router.patch("/agents/{agentId}", response=AgentDetails, openapi_extra=documented(AgentChanges))
 async def change_agent(request: HttpRequest, agentId: str) -> AgentDetails:
     """For staff."""
     staff = staff_caller(request)
@@ -50,7 +47,7 @@ async def change_agent(request: HttpRequest, agentId: str) -> AgentDetails:
     return await db.read(_details, staff, agentId)
 
 
-@router.delete("/agents/{agentId}", response={204: None, codes_4xx: schemas.Error})
+@router.delete("/agents/{agentId}", response={204: None})
 async def delete_agent(request: HttpRequest, agentId: str) -> Status[None]:
     """For staff. Its documents go with it. Refused while any chat holds its work."""
     staff_caller(request)
@@ -62,7 +59,7 @@ async def delete_agent(request: HttpRequest, agentId: str) -> Status[None]:
     "/agent/{agentId}/abort",
     url_name="abort",
     throttle=[],
-    response={200: schemas.AbortResult, codes_4xx: schemas.Error},
+    response=schemas.AbortResult,
     openapi_extra=documented(schemas.AbortOptions, optional=True),
 )
 async def abort_agent(request: HttpRequest, agentId: str) -> schemas.AbortResult:

@@ -5,7 +5,6 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db
 from agents.api import schemas
@@ -21,7 +20,7 @@ router = Router(tags=["attachments"], by_alias=True)
 @router.post(
     "/attachments/upload",
     url_name="attach",
-    response={201: schemas.Attachment, codes_4xx: schemas.Error},
+    response={201: schemas.Attachment},
     openapi_extra=A_FILE,
 )
 async def upload_attachment(request: HttpRequest) -> Status[schemas.Attachment]:
@@ -35,7 +34,7 @@ async def upload_attachment(request: HttpRequest) -> Status[schemas.Attachment]:
 @router.get(
     "/attachments/{id}",
     url_name="attachment",
-    response={codes_4xx: schemas.Error},
+    response={200: None},
     openapi_extra={"responses": {200: {"description": "The file.", "content": {"*/*": {}}}}},
 )
 async def get_attachment(request: HttpRequest, id: str) -> HttpResponse:
@@ -52,7 +51,7 @@ async def get_attachment(request: HttpRequest, id: str) -> HttpResponse:
     return HttpResponse(data, content_type=kind, headers=headers)
 
 
-@router.delete("/attachments/{id}", response={204: None, codes_4xx: schemas.Error})
+@router.delete("/attachments/{id}", response={204: None})
 async def remove_unsent_attachment(request: HttpRequest, id: str) -> Status[None]:
     unsent = Attachment.objects.filter(uploader=caller(request), conversation=None)
     await db.write(lambda: unsent.find(id).delete())

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.http import HttpRequest
 from ninja import Status
-from ninja.responses import codes_4xx
 from pydantic import ConfigDict, Field
 
 from agents import db, models
@@ -20,7 +19,6 @@ from agents.runner import controls
 from agents.runs import editing
 
 # These routes share their paths, and so their router, with those of conversations.py.
-CONVERSATION = {200: schemas.Conversation, codes_4xx: schemas.Error}
 
 
 class Listed(schemas.Schema):
@@ -50,7 +48,7 @@ class Role(schemas.Schema):
     role: models.Member.Role
 
 
-@router.get("/conversations", response={200: Listing, codes_4xx: schemas.Error})
+@router.get("/conversations", response=Listing)
 async def list_conversations(
     request: HttpRequest, page: int = 1, q: str = "", archived: bool = False
 ) -> Listing:
@@ -60,7 +58,9 @@ async def list_conversations(
     return Listing(conversations=listed, next_page=page + 1 if found.has_next else None)
 
 
-@router.patch("/conversations/{id}", response=CONVERSATION, openapi_extra=documented(Changes))
+@router.patch(
+    "/conversations/{id}", response=schemas.Conversation, openapi_extra=documented(Changes)
+)
 async def change_conversation(request: HttpRequest, id: str) -> schemas.Conversation:
     """Renames it, which only its owner can, or pins or archives it."""
     changes = read_json(request, Changes)
@@ -71,23 +71,23 @@ async def change_conversation(request: HttpRequest, id: str) -> schemas.Conversa
     return await read_conversation(caller(request), id, limit=1)
 
 
-@router.delete("/conversations/{id}", response={204: None, codes_4xx: schemas.Error})
+@router.delete("/conversations/{id}", response={204: None})
 async def delete_conversation(request: HttpRequest, id: str) -> Status[None]:
     await controls.delete_conversation(caller(request), id)
     return Status(204, None)
 
 
 @router.put(
-    "/conversations/{id}/members/{username}", response=CONVERSATION, openapi_extra=documented(Role)
+    "/conversations/{id}/members/{username}",
+    response=schemas.Conversation,
+    openapi_extra=documented(Role),
 )
 async def share_conversation(request: HttpRequest, id: str, username: str) -> schemas.Conversation:
     await db.write(sharing.share, caller(request), id, username, read_json(request, Role).role)
     return await read_conversation(caller(request), id, limit=1)
 
 
-@router.delete(
-    "/conversations/{id}/members/{username}", response={204: None, codes_4xx: schemas.Error}
-)
+@router.delete("/conversations/{id}/members/{username}", response={204: None})
 async def unshare_conversation(request: HttpRequest, id: str, username: str) -> Status[None]:
     """The owner removes anybody, and a teammate themselves."""
     await db.write(sharing.unshare, caller(request), id, username)

@@ -4,7 +4,6 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db, sse
 from agents.api import schemas
@@ -29,7 +28,7 @@ MAX_TURNS_A_PAGE = 1000
 
 @router.post(
     "/conversations",
-    response={201: schemas.Conversation, codes_4xx: schemas.Error},
+    response={201: schemas.Conversation},
     openapi_extra=documented(schemas.NewConversation),
 )
 async def create_conversation(request: HttpRequest) -> Status[schemas.Conversation]:
@@ -41,7 +40,7 @@ async def create_conversation(request: HttpRequest) -> Status[schemas.Conversati
     return Status(201, schemas.Conversation.of(conversation, []))
 
 
-@router.get("/conversations/{id}", response={200: schemas.Conversation, codes_4xx: schemas.Error})
+@router.get("/conversations/{id}", response=schemas.Conversation)
 async def get_conversation(
     request: HttpRequest, id: str, limit: int | None = None, before: UUID | None = None
 ) -> schemas.Conversation:
@@ -68,7 +67,7 @@ async def read_conversation(
 
 @router.post(
     "/conversations/{id}/messages",
-    response={202: schemas.Accepted, codes_4xx: schemas.Error},
+    response={202: schemas.Accepted},
     openapi_extra=documented(schemas.NewMessage) | EVENT_STREAM_REPLY,
 )
 async def send_message(

@@ -5,13 +5,12 @@ from uuid import UUID
 
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 from pydantic import Field
 
 from agents import db, models
 from agents.api.auth import staff_caller
 from agents.api.bodies import A_FILE
-from agents.api.schemas import Error, Schema
+from agents.api.schemas import Schema
 from agents.knowledge.uploads import add_document, index_again
 from agents.runner.lifecycle import current_runner
 
@@ -33,7 +32,7 @@ class Documents(Schema):
     documents: list[Document]
 
 
-@router.get("/agents/{agentId}/documents", response={200: Documents, codes_4xx: Error})
+@router.get("/agents/{agentId}/documents", response=Documents)
 async def list_documents(request: HttpRequest, agentId: str) -> Documents:
     staff_caller(request)
     found = await db.read_slowly(lambda: list(models.Agent.objects.find(agentId).documents.all()))
@@ -42,7 +41,7 @@ async def list_documents(request: HttpRequest, agentId: str) -> Documents:
 
 @router.post(
     "/agents/{agentId}/documents/upload",
-    response={201: Document, codes_4xx: Error},
+    response={201: Document},
     openapi_extra=A_FILE,
 )
 async def upload_document(request: HttpRequest, agentId: str) -> Status[Document]:
@@ -55,7 +54,7 @@ async def upload_document(request: HttpRequest, agentId: str) -> Status[Document
     return Status(201, Document.model_validate(document))
 
 
-@router.post("/documents/{id}/reindex", response={202: Document, codes_4xx: Error})
+@router.post("/documents/{id}/reindex", response={202: Document})
 async def reindex_document(request: HttpRequest, id: str) -> Status[Document]:
     staff_caller(request)
     document = await db.read(models.Document.objects.find, id)
@@ -64,7 +63,7 @@ async def reindex_document(request: HttpRequest, id: str) -> Status[Document]:
     return Status(202, Document.model_validate(document))
 
 
-@router.delete("/documents/{id}", response={204: None, codes_4xx: Error})
+@router.delete("/documents/{id}", response={204: None})
 async def delete_document(request: HttpRequest, id: str) -> Status[None]:
     staff_caller(request)
     await db.write(lambda: models.Document.objects.find(id).delete())

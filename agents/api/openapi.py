@@ -6,6 +6,8 @@ from ninja import NinjaAPI
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
+from agents.api.schemas import Error
+
 _ERROR = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
 _REFUSALS = {
     "4XX": {"description": "Refused. `error` says why.", "content": _ERROR},
@@ -24,12 +26,12 @@ class DocumentedAPI(NinjaAPI):
         return "_".join([*view.__module__.split(".")[:3], view.__name__])
 
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
-        """Ninja's `codes_4xx` lists eighteen statuses, and neither 413 nor 422."""
+        """Not Ninja's `codes_4xx`, which lacks 413 and 422, and builds eighteen models a route."""
         document = super().get_openapi_schema(**options)
+        document["components"]["schemas"]["Error"] = Error.model_json_schema()
         for operations in document["paths"].values():
             for operation in operations.values():
-                replies = operation["responses"].items()
-                successes = {str(code): reply for code, reply in replies if str(code) < "400"}
+                successes = {str(code): reply for code, reply in operation["responses"].items()}
                 for reply in successes.values():
                     if "text/event-stream" in reply.get("content", {}):
                         reply["content"]["text/event-stream"] = {"schema": _EVENT}

@@ -4,21 +4,18 @@ from collections.abc import Awaitable, Callable
 
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db, models
 from agents.api.auth import staff_caller
 from agents.api.bodies import documented, read_json
 from agents.api.provider_settings import Provider, ProviderChanges, store
-from agents.api.schemas import Error, Schema
+from agents.api.schemas import Schema
 from agents.errors import RunFailure
 from agents.loop import provider_checks
 from agents.loop.targets import Targets
 from agents.runner.lifecycle import current_runner
 
 router = Router(tags=["providers"], by_alias=True)
-
-PROVIDER = {200: Provider, codes_4xx: Error}
 
 
 class Providers(Schema):
@@ -32,7 +29,7 @@ class Checked(Schema):
     provider: Provider
 
 
-@router.get("/providers", response={200: Providers, codes_4xx: Error})
+@router.get("/providers", response=Providers)
 async def list_providers(request: HttpRequest) -> Providers:
     staff_caller(request)
 
@@ -45,7 +42,7 @@ async def list_providers(request: HttpRequest) -> Providers:
 
 @router.post(
     "/providers",
-    response={201: Provider, codes_4xx: Error},
+    response={201: Provider},
     openapi_extra=documented(ProviderChanges),
 )
 async def create_provider(request: HttpRequest) -> Status[Provider]:
@@ -54,24 +51,24 @@ async def create_provider(request: HttpRequest) -> Status[Provider]:
     return Status(201, await _store(None, read_json(request, ProviderChanges)))
 
 
-@router.get("/providers/{id}", response=PROVIDER)
+@router.get("/providers/{id}", response=Provider)
 async def get_provider(request: HttpRequest, id: str) -> Provider:
     return await _described(await _find(request, id))
 
 
-@router.patch("/providers/{id}", response=PROVIDER, openapi_extra=documented(ProviderChanges))
+@router.patch("/providers/{id}", response=Provider, openapi_extra=documented(ProviderChanges))
 async def change_provider(request: HttpRequest, id: str) -> Provider:
     """With a new address, a stored key and headers must be sent again, or removed."""
     return await _store(await _find(request, id), read_json(request, ProviderChanges))
 
 
-@router.post("/providers/{id}/test", response={200: Checked, codes_4xx: Error})
+@router.post("/providers/{id}/test", response=Checked)
 async def test_provider(request: HttpRequest, id: str) -> Checked:
     """Lists its models, and asks for a few tokens."""
     return await _check(await _find(request, id), provider_checks.try_connection)
 
 
-@router.post("/providers/{id}/stop-check", response={200: Checked, codes_4xx: Error})
+@router.post("/providers/{id}/stop-check", response=Checked)
 async def check_provider_stop(request: HttpRequest, id: str) -> Checked:
     """Hangs up on it on purpose, and watches whether it frees its capacity."""
     return await _check(await _find(request, id), provider_checks.run_stop_check)

@@ -1,6 +1,5 @@
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db, sse
 from agents.api import schemas
@@ -15,14 +14,14 @@ from agents.runs.approvals import decide
 router = Router(tags=["runs"], by_alias=True)
 
 
-@router.get("/runs/{id}", response={200: schemas.Run, codes_4xx: schemas.Error})
+@router.get("/runs/{id}", response=schemas.Run)
 async def get_run(request: HttpRequest, id: str) -> schemas.Run:
     return await read_run(caller(request), id)
 
 
 @router.patch(
     "/runs/{id}",
-    response={200: schemas.Run, codes_4xx: schemas.Error},
+    response=schemas.Run,
     openapi_extra=documented(schemas.Wording),
 )
 async def reword_held_run(request: HttpRequest, id: str) -> schemas.Run:
@@ -30,15 +29,13 @@ async def reword_held_run(request: HttpRequest, id: str) -> schemas.Run:
     return await read_run(caller(request), id)
 
 
-@router.delete("/runs/{id}", response={204: None, codes_4xx: schemas.Error})
+@router.delete("/runs/{id}", response={204: None})
 async def remove_held_run(request: HttpRequest, id: str) -> Status[None]:
     await db.write(holding.withdraw, caller(request), id)
     return Status(204, None)
 
 
-@router.get(
-    "/runs/{id}/events", response={codes_4xx: schemas.Error}, openapi_extra=EVENT_STREAM_REPLY
-)
+@router.get("/runs/{id}/events", response={200: None}, openapi_extra=EVENT_STREAM_REPLY)
 async def get_run_events(request: HttpRequest, id: str) -> StreamingHttpResponse:
     """From the start, or from `Last-Event-ID`. Leaving stops nothing."""
     run = await read_run(caller(request), id)
@@ -49,7 +46,7 @@ async def get_run_events(request: HttpRequest, id: str) -> StreamingHttpResponse
     "/runs/{id}/stop",
     url_name="stop",
     throttle=[],
-    response={200: schemas.StopResult, codes_4xx: schemas.Error},
+    response=schemas.StopResult,
     openapi_extra=documented(schemas.StopOptions, optional=True),
 )
 async def stop_run(request: HttpRequest, id: str) -> schemas.StopResult:
@@ -62,7 +59,7 @@ async def stop_run(request: HttpRequest, id: str) -> schemas.StopResult:
 @router.post(
     "/runs/{id}/steps/{stepId}/approve",
     url_name="approve",
-    response={200: schemas.Run, codes_4xx: schemas.Error},
+    response=schemas.Run,
 )
 async def approve_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
     """Lets a call that is `awaiting_approval` run. Only for the run's own user."""
@@ -73,7 +70,7 @@ async def approve_step(request: HttpRequest, id: str, stepId: str) -> schemas.Ru
 @router.post(
     "/runs/{id}/steps/{stepId}/deny",
     url_name="deny",
-    response={200: schemas.Run, codes_4xx: schemas.Error},
+    response=schemas.Run,
 )
 async def deny_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
     """The call is skipped, the model is told so, and the run goes on."""

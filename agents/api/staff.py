@@ -7,13 +7,12 @@ from uuid import UUID
 
 from django.http import HttpRequest
 from ninja import Router
-from ninja.responses import codes_4xx
 from pydantic import ConfigDict, Field
 
 from agents import db, models
 from agents.api.auth import staff_caller
 from agents.api.bodies import documented, read_json, read_options
-from agents.api.schemas import CostLimit, Error, Schema, Text, TokenLimit, Usage
+from agents.api.schemas import CostLimit, Schema, Text, TokenLimit, Usage
 from agents.runner import controls
 from agents.runs import oversight
 
@@ -86,7 +85,7 @@ class Allowances(Schema):
     "/stop-all",
     url_name="stop_all",
     throttle=[],
-    response={200: Stopped, codes_4xx: Error},
+    response=Stopped,
     openapi_extra=documented(Selection, optional=True),
 )
 async def stop_all(request: HttpRequest) -> Stopped:
@@ -100,7 +99,7 @@ async def stop_all(request: HttpRequest) -> Stopped:
     "/pause",
     url_name="pause",
     throttle=[],
-    response={200: Pause, codes_4xx: Error},
+    response=Pause,
     openapi_extra=documented(Pause),
 )
 async def set_pause(request: HttpRequest) -> Pause:
@@ -110,7 +109,7 @@ async def set_pause(request: HttpRequest) -> Pause:
     return body
 
 
-@router.get("/console", response={200: Console, codes_4xx: Error})
+@router.get("/console", response=Console)
 async def get_console(request: HttpRequest) -> Console:
     staff_caller(request)
     runs = [
@@ -128,7 +127,7 @@ async def get_console(request: HttpRequest) -> Console:
     return Console(paused=await db.read(oversight.is_paused), runs=runs)
 
 
-@router.get("/audit", response={200: AuditLog, codes_4xx: Error})
+@router.get("/audit", response=AuditLog)
 async def get_audit_log(request: HttpRequest, before: int | None = None) -> AuditLog:
     """The newest 100, or those before an entry's id."""
     staff_caller(request)
@@ -137,15 +136,13 @@ async def get_audit_log(request: HttpRequest, before: int | None = None) -> Audi
     return AuditLog.model_validate({"entries": await db.read(lambda: list(page))})
 
 
-@router.get("/allowances", response={200: Allowances, codes_4xx: Error})
+@router.get("/allowances", response=Allowances)
 async def list_allowances(request: HttpRequest) -> Allowances:
     staff_caller(request)
     return await db.read(_allowances)
 
 
-@router.put(
-    "/allowances", response={200: Allowances, codes_4xx: Error}, openapi_extra=documented(Allowance)
-)
+@router.put("/allowances", response=Allowances, openapi_extra=documented(Allowance))
 async def set_allowance(request: HttpRequest) -> Allowances:
     """Replaces one person's, or the default. A limit that is left out is lifted."""
     staff, body = staff_caller(request), read_json(request, Allowance)
@@ -155,7 +152,7 @@ async def set_allowance(request: HttpRequest) -> Allowances:
     return await db.read(_allowances)
 
 
-@router.delete("/allowances/{username}", response={200: Allowances, codes_4xx: Error})
+@router.delete("/allowances/{username}", response=Allowances)
 async def remove_allowance(request: HttpRequest, username: str) -> Allowances:
     """The default then applies to them."""
     staff = staff_caller(request)

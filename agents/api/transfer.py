@@ -3,13 +3,12 @@ from uuid import UUID
 
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Router
-from ninja.responses import codes_4xx
 from pydantic import Field
 
 from agents import db
 from agents.api.auth import caller
 from agents.api.bodies import MULTIPART
-from agents.api.schemas import Error, Schema
+from agents.api.schemas import Schema
 from agents.transfer.exporting import Format, export_all, export_one
 from agents.transfer.importing import import_upload
 
@@ -42,7 +41,7 @@ class Imported(Schema):
     left_out: list[LeftOut]
 
 
-@router.get("/export", url_name="export_all", response={codes_4xx: Error}, openapi_extra=_DOWNLOAD)
+@router.get("/export", url_name="export_all", response={200: None}, openapi_extra=_DOWNLOAD)
 async def export_conversations(
     request: HttpRequest, format: Format = "json"
 ) -> StreamingHttpResponse:
@@ -53,7 +52,7 @@ async def export_conversations(
 @router.get(
     "/conversations/{conversation_id}/export",
     url_name="export",
-    response={codes_4xx: Error},
+    response={200: None},
     openapi_extra=_DOWNLOAD,
 )
 async def export_conversation(
@@ -64,7 +63,7 @@ async def export_conversation(
 
 @router.post(
     "/import/upload",
-    response={200: Imported, codes_4xx: Error},
+    response=Imported,
     openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}},
 )
 async def import_conversations(request: HttpRequest) -> Imported:

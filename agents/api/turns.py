@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db
 from agents.api import schemas
@@ -20,8 +19,7 @@ from agents.runs.sending import Retry
 
 router = Router(tags=["runs"], by_alias=True)
 
-ACCEPTED = {202: schemas.Accepted, codes_4xx: schemas.Error}
-RUN = {200: schemas.Run, codes_4xx: schemas.Error}
+ACCEPTED = {202: schemas.Accepted}
 
 
 class KeepRunning(schemas.Schema):
@@ -40,14 +38,14 @@ async def wrap_up_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]
     return Status(202, schemas.Accepted(run_id=await controls.wrap_up(caller(request), id)))
 
 
-@router.post("/runs/{id}/steps/{stepId}/skip", url_name="skip", throttle=[], response=RUN)
+@router.post("/runs/{id}/steps/{stepId}/skip", url_name="skip", throttle=[], response=schemas.Run)
 async def skip_step(request: HttpRequest, id: str, stepId: str) -> schemas.Run:
     """Ends one tool call or nested agent. Its parent is told, and carries on."""
     await db.write(shortcuts.skip, caller(request), id, stepId)
     return await read_run(caller(request), id)
 
 
-@router.put("/runs/{id}/keep-running", response=RUN, openapi_extra=documented(KeepRunning))
+@router.put("/runs/{id}/keep-running", response=schemas.Run, openapi_extra=documented(KeepRunning))
 async def set_keep_running(request: HttpRequest, id: str) -> schemas.Run:
     """Whether a live run goes on once no page is showing it."""
     run = await db.read(Run.objects.joined_by(caller(request)).find, id)
@@ -62,7 +60,7 @@ async def retry_run(request: HttpRequest, id: str) -> Status[schemas.Accepted]:
     return await _begin(Retry(caller(request), id))
 
 
-@router.post("/runs/{id}/discard", response=RUN)
+@router.post("/runs/{id}/discard", response=schemas.Run)
 async def discard_answer(request: HttpRequest, id: str) -> schemas.Run:
     """Removes what a stopped run had written."""
     await db.write(editing.discard_answer, caller(request), id)
@@ -82,7 +80,7 @@ async def edit_question(request: HttpRequest, id: str) -> Status[schemas.Accepte
     return await _begin(branching.Revise(caller(request), id, text))
 
 
-@router.post("/runs/{id}/select", response={200: schemas.Conversation, codes_4xx: schemas.Error})
+@router.post("/runs/{id}/select", response=schemas.Conversation)
 async def select_version(request: HttpRequest, id: str) -> schemas.Conversation:
     """Makes this run's version of its turn the one that is shown and prompted."""
     conversation_id = await db.write(branching.select, caller(request), id)

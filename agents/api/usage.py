@@ -1,11 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 from ninja import Router
-from ninja.responses import codes_4xx
 from pydantic import Field
 
 from agents import db
 from agents.api.auth import caller
-from agents.api.schemas import Error, Money, Schema
+from agents.api.schemas import Money, Schema
 from agents.runs.limits import standing_of
 from agents.usage import report
 from agents.usage.spreadsheet import csv_response
@@ -57,7 +56,7 @@ class Report(Schema):
     allowance: list[Standing] = Field(description="The caller's own limits.")
 
 
-@router.get("/usage", response={200: Report, codes_4xx: Error})
+@router.get("/usage", response=Report)
 async def get_usage(
     request: HttpRequest, scope: str | None = None, days: str | None = None
 ) -> Report:
@@ -80,7 +79,7 @@ async def get_usage(
 @router.get(
     "/usage.csv",
     url_name="usage_csv",
-    response={codes_4xx: Error},
+    response={200: None},
     openapi_extra={"responses": {200: {"description": "OK", "content": {"text/csv": {}}}}},
 )
 async def get_usage_csv(

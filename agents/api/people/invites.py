@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db
 from agents.api.bodies import documented, read_json
@@ -16,23 +15,20 @@ from agents.api.people.schemas import (
     NewInvite,
     Person,
 )
-from agents.api.schemas import Error
 from agents.people import invites, roster
 from agents.people.addresses import link_to_show
 
 router = Router(tags=["people"], by_alias=True)
 
 
-@router.get("/invites", response={200: Invites, codes_4xx: Error})
+@router.get("/invites", response=Invites)
 async def list_invites(request: HttpRequest) -> Invites:
     """Those that can still be used."""
     admin_caller(request)
     return Invites(invites=await db.read(lambda: [Invite.of(i) for i in invites.listed()]))
 
 
-@router.post(
-    "/invites", response={201: MadeInvite, codes_4xx: Error}, openapi_extra=documented(NewInvite)
-)
+@router.post("/invites", response={201: MadeInvite}, openapi_extra=documented(NewInvite))
 async def make_invite(request: HttpRequest) -> Status[MadeInvite]:
     """Its link cannot be read again."""
     admin, body = admin_caller(request), read_json(request, NewInvite)
@@ -45,7 +41,7 @@ async def make_invite(request: HttpRequest) -> Status[MadeInvite]:
     return Status(201, await db.write(make))
 
 
-@router.delete("/invites/{invite_id}", response={200: Done, codes_4xx: Error})
+@router.delete("/invites/{invite_id}", response=Done)
 async def revoke_invite(request: HttpRequest, invite_id: str) -> Done:
     admin_caller(request)
     await db.write(invites.revoke, invite_id)
@@ -54,7 +50,7 @@ async def revoke_invite(request: HttpRequest, invite_id: str) -> Done:
 
 @router.post(
     "/join",
-    response={201: Person, codes_4xx: Error},
+    response={201: Person},
     openapi_extra=documented(Acceptance),
     **PUBLIC,
 )

@@ -2,13 +2,11 @@
 
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db
 from agents.api.bodies import documented, read_json
 from agents.api.people.checks import PUBLIC, checked_user
 from agents.api.people.schemas import Done, Reset, ResetRequest
-from agents.api.schemas import Error
 from agents.people import forms, resets
 from agents.people.addresses import client_of
 
@@ -17,7 +15,7 @@ router = Router(tags=["people"], by_alias=True)
 
 @router.post(
     "/password/forgot",
-    response={202: Done, codes_4xx: Error},
+    response={202: Done},
     openapi_extra=documented(ResetRequest),
     **PUBLIC,
 )
@@ -29,7 +27,7 @@ async def ask_for_reset(request: HttpRequest) -> Status[Done]:
 
 @router.post(
     "/password/reset",
-    response={200: Done, codes_4xx: Error},
+    response=Done,
     openapi_extra=documented(Reset),
     **PUBLIC,
 )

@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db
 from agents.api.bodies import documented, read_json
@@ -18,7 +17,7 @@ from agents.api.people.schemas import (
     Person,
     PersonChange,
 )
-from agents.api.schemas import Error, Text
+from agents.api.schemas import Text
 from agents.people import resets, roster
 from agents.people.addresses import link_to_show
 from agents.runs.oversight import find_user
@@ -28,7 +27,7 @@ router = Router(tags=["people"], by_alias=True)
 PEOPLE_PAGE = 100
 
 
-@router.get("/people", response={200: People, codes_4xx: Error})
+@router.get("/people", response=People)
 async def list_people(request: HttpRequest, after: Text = "") -> People:
     """For an admin. The first 100 by username, or those after a username."""
     admin_caller(request)
@@ -36,9 +35,7 @@ async def list_people(request: HttpRequest, after: Text = "") -> People:
     return People(people=await db.read(lambda: [Person.of(user) for user in page]))
 
 
-@router.post(
-    "/people", response={201: Person, codes_4xx: Error}, openapi_extra=documented(NewPerson)
-)
+@router.post("/people", response={201: Person}, openapi_extra=documented(NewPerson))
 async def add_person(request: HttpRequest) -> Status[Person]:
     admin_caller(request)
     user = await unsaved_user(read_json(request, NewPerson))
@@ -48,7 +45,7 @@ async def add_person(request: HttpRequest) -> Status[Person]:
 
 @router.patch(
     "/people/{username}",
-    response={200: Person, codes_4xx: Error},
+    response=Person,
     openapi_extra=documented(PersonChange),
 )
 async def change_person(request: HttpRequest, username: Text) -> Person:
@@ -63,27 +60,27 @@ async def change_person(request: HttpRequest, username: Text) -> Person:
     return await db.write(change)
 
 
-@router.post("/people/{username}/reset-link", response={201: Link, codes_4xx: Error})
+@router.post("/people/{username}/reset-link", response={201: Link})
 async def make_reset_link(request: HttpRequest, username: Text) -> Status[Link]:
     admin_caller(request)
     secret = resets.secret_for(await db.read(find_user, username))
     return Status(201, Link(url=link_to_show(request, "reset_password", secret), secret=secret))
 
 
-@router.get("/groups", response={200: Groups, codes_4xx: Error})
+@router.get("/groups", response=Groups)
 async def list_groups(request: HttpRequest) -> Groups:
     admin_caller(request)
     return Groups.model_validate({"groups": await db.read(lambda: list(roster.all_groups()))})
 
 
-@router.post("/groups", response={201: Group, codes_4xx: Error}, openapi_extra=documented(NewGroup))
+@router.post("/groups", response={201: Group}, openapi_extra=documented(NewGroup))
 async def make_group(request: HttpRequest) -> Status[Group]:
     admin_caller(request)
     group = await db.write(roster.make_group, read_json(request, NewGroup).name)
     return Status(201, Group.model_validate(group))
 
 
-@router.delete("/groups/{group_id}", response={200: Done, codes_4xx: Error})
+@router.delete("/groups/{group_id}", response=Done)
 async def delete_group(request: HttpRequest, group_id: int) -> Done:
     """An agent that was limited to it alone is left to staff."""
     admin_caller(request)

@@ -2,35 +2,31 @@
 
 from django.http import HttpRequest
 from ninja import Router, Status
-from ninja.responses import codes_4xx
 
 from agents import db, models
 from agents.api.auth import caller
 from agents.api.bodies import documented, read_json
 from agents.api.people.schemas import Done, MadeToken, NewToken, Tokens
-from agents.api.schemas import Error
 from agents.people import tokens
 
 router = Router(tags=["people"], by_alias=True)
 
 
-@router.get("/tokens", response={200: Tokens, codes_4xx: Error})
+@router.get("/tokens", response=Tokens)
 async def list_tokens(request: HttpRequest) -> Tokens:
     """The caller's own."""
     own = models.Token.objects.of(caller(request))
     return Tokens.model_validate({"tokens": await db.read(lambda: list(own))})
 
 
-@router.post(
-    "/tokens", response={201: MadeToken, codes_4xx: Error}, openapi_extra=documented(NewToken)
-)
+@router.post("/tokens", response={201: MadeToken}, openapi_extra=documented(NewToken))
 async def make_token(request: HttpRequest) -> Status[MadeToken]:
     """The token cannot be read again."""
     row, secret = await db.write(tokens.make, caller(request), read_json(request, NewToken).name)
     return Status(201, MadeToken(id=row.pk, name=row.name, created_at=row.created_at, token=secret))
 
 
-@router.delete("/tokens/{token_id}", response={200: Done, codes_4xx: Error})
+@router.delete("/tokens/{token_id}", response=Done)
 async def revoke_token(request: HttpRequest, token_id: str) -> Done:
     await db.write(tokens.revoke, caller(request), token_id)
     return Done()
