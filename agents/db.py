@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
 from asgiref.sync import sync_to_async
+from django.conf import settings
 from django.db import DataError, Error, InterfaceError, OperationalError, connection
 
 from agents.errors import Refusal
@@ -29,6 +30,7 @@ EXPLAINED = (*OUTAGE, DataError)
 QUIET_SECONDS = 10
 
 _readers = ThreadPoolExecutor(4, "db-read")
+_rendering = asyncio.Semaphore(2)
 _slow_readers = ThreadPoolExecutor(2, "db-read-slowly")
 # SQLite admits one writer. A queue is fair, where threads polling for its lock are not.
 _writer = ThreadPoolExecutor(1, "db-write")
@@ -61,6 +63,28 @@ async def read(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T
 async def read_slowly(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """For a slow read, which must not take a thread that Stop may need."""
     return await _run_on(_slow_readers, lambda: query(*args, **kwargs))
+
+
+async def render(page: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """For a read that a person waits for and that may be long. It leaves threads for Stop."""
+    async with _rendering:
+        return await read(page, *args, **kwargs)
+
+
+async def look_up(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """For a prepared query of a few rows by an index, such as who is asking.
+
+    On SQLite it runs right here. A reader there waits for no lock and no network, and is done in
+    less time than a thread takes to wake and to get its answer back through a busy event loop.
+    """
+    if settings.USES_POSTGRESQL:
+        return await read(query, *args, **kwargs)
+    loop = asyncio.get_running_loop()
+    asyncio._set_running_loop(None)  # Django refuses any query while it sees a loop.
+    try:
+        return _reconnecting_after_failure(lambda: query(*args, **kwargs))
+    finally:
+        asyncio._set_running_loop(loop)
 
 
 async def write(change: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -100,13 +124,15 @@ def refusal_for(error: BaseException) -> Refusal:
 
 
 async def _run_on(executor: ThreadPoolExecutor, work: Callable[[], T]) -> T:
-    def reconnect_after_failure() -> T:
-        try:
-            return work()
-        except Error as error:
-            if isinstance(error, OUTAGE):
-                outages.note(error)
-            connection.close()
-            raise
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(executor, _reconnecting_after_failure, work)
 
-    return await asyncio.get_running_loop().run_in_executor(executor, reconnect_after_failure)
+
+def _reconnecting_after_failure(work: Callable[[], T]) -> T:
+    try:
+        return work()
+    except Error as error:
+        if isinstance(error, OUTAGE):
+            outages.note(error)
+        connection.close()
+        raise

@@ -3,6 +3,7 @@ import os
 import django
 
 from stopproject.content_type import checking_content_type
+from stopproject.handler import Handler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stopproject.settings")
 # This loads the apps, which must come before any import of a model.
@@ -10,7 +11,6 @@ django.setup(set_prefix=False)
 
 from channels.routing import ProtocolTypeRouter  # noqa: E402
 
-from agents.api.handler import Handler  # noqa: E402
 from agents.runner.lifecycle import RunnerMiddleware  # noqa: E402
 from agents.web.routing import websocket_application  # noqa: E402
 

@@ -4,7 +4,8 @@ import asyncio
 import json
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 from weakref import WeakSet
 
@@ -12,6 +13,7 @@ from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.server import Server
 from django.conf import settings
 from twisted.internet import reactor as twisted_reactor
+from twisted.internet import tcp
 
 reactor: Any = twisted_reactor
 
@@ -66,6 +68,19 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         asyncio.get_running_loop().call_later(REFUSAL_LINGER_SECONDS, transport.abortConnection)
 
 
+class EagerTransport(tcp.Server):
+    """Sends at once what the socket will take. Twisted alone would first ask the event loop."""
+
+    def write(self, data: bytes) -> None:
+        if self.connected and not self.disconnecting and not (self.dataBuffer or self._tempDataLen):
+            with suppress(OSError):  # Twisted meets it again, and knows what to do.
+                data = data[self.socket.send(data) :]
+        super().write(data)  # type: ignore[no-untyped-call]
+
+    def writeSequence(self, iovec: Iterable[bytes]) -> None:
+        self.write(b"".join(iovec))
+
+
 class BoundedFactory(HTTPFactory):  # type: ignore[misc]
     def __init__(self, server: Server) -> None:
         super().__init__(server)
@@ -105,6 +120,7 @@ class StopprojectServer(Server):  # type: ignore[misc]
     def listen_success(self, port: Any) -> None:
         # Daphne builds its own factory inside run(); this is the first chance to replace it.
         self.port, port.factory = port, BoundedFactory(self)
+        port.transport = EagerTransport
         port.factory.doStart()
         reactor.callLater(0, self.on_listening, port.getHost().port)
 
@@ -122,13 +138,11 @@ class StopprojectServer(Server):  # type: ignore[misc]
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         """Waits while the client is behind. Daphne alone would buffer without end."""
-        # A page is in memory already, and has a database connection until it has been sent.
-        is_whole = isinstance(protocol, WebRequest) and protocol.responseHeaders.hasHeader(
-            b"content-length"
-        )
-        transport = None if is_whole else protocol.transport
-        deadline, pause = time.monotonic() + STALL_SECONDS, 0.001
+        transport, pause = protocol.transport, 0.001
+        deadline = time.monotonic() + STALL_SECONDS
         while transport and transport.producerPaused and not transport.disconnected:
+            if _is_whole(protocol):
+                break
             if time.monotonic() > deadline:
                 transport.abortConnection()
                 return
@@ -137,3 +151,8 @@ class StopprojectServer(Server):  # type: ignore[misc]
 
     def kill_all_applications(self) -> None:
         """Left to the application, which first lets its streams say how their runs ended."""
+
+
+def _is_whole(protocol: Any) -> bool:
+    """A page is in memory already, and has a database connection until it has been sent."""
+    return isinstance(protocol, WebRequest) and protocol.responseHeaders.hasHeader("content-length")

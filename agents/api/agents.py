@@ -17,7 +17,7 @@ router = Router(tags=["agents"], by_alias=True)
 
 @router.get("/agents", response=schemas.AgentList)
 async def list_agents(request: HttpRequest) -> schemas.AgentList:
-    """Each `computeStatus` is derived from the caller's own live runs."""
+    """Each `computeStatus` is derived from the live runs in which the caller takes part."""
     return await db.read(_list, caller(request))
 
 
@@ -63,7 +63,7 @@ async def delete_agent(request: HttpRequest, agentId: str) -> Status[None]:
     openapi_extra=documented(schemas.AbortOptions, optional=True),
 )
 async def abort_agent(request: HttpRequest, agentId: str) -> schemas.AbortResult:
-    """Stops each of the caller's live runs in which the agent takes part, and waits for that."""
+    """Stops each live run in which both the caller and the agent take part, and waits for that."""
     options = read_options(request, schemas.AbortOptions)
     run_ids = await controls.abort_agent(
         caller(request), agentId, options.partial, for_everyone=options.scope == "all"

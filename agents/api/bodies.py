@@ -27,6 +27,8 @@ def read_json(request: HttpRequest, schema: type[S]) -> S:
 
 def read_options(request: HttpRequest, schema: type[S], *, keeps_blanks: bool = False) -> S:
     """A body that may be absent, JSON or a form, since the page's buttons post forms."""
+    if request.content_type != MULTIPART and not request.body:
+        return schema.model_validate({})
     # `curl -d` labels JSON as a form, and its `partial` must not be silently lost.
     is_form = request.content_type == MULTIPART or (
         request.content_type == FORM and b"{" not in request.body

@@ -12,7 +12,8 @@ from agents.api.bodies import documented, read_json
 from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
 from agents.chats.listing import place_of
 from agents.errors import Refusal
-from agents.models import Agent, Conversation
+from agents.models import Conversation
+from agents.models.agent import usable_agent
 from agents.runner import controls
 from agents.runner.feed import add_unsaved_text
 from agents.runner.lifecycle import current_runner
@@ -33,7 +34,7 @@ MAX_TURNS_A_PAGE = 1000
 )
 async def create_conversation(request: HttpRequest) -> Status[schemas.Conversation]:
     body, user = read_json(request, schemas.NewConversation), caller(request)
-    agent = await db.read(Agent.objects.usable_by(user).find, body.agent_id)
+    agent = await db.read(usable_agent, user, body.agent_id)
     conversation = await db.write(
         Conversation.objects.create, owner=user, agent=agent, wants_title=body.auto_title
     )
@@ -59,7 +60,7 @@ async def read_conversation(
         add_versions(conversation, turns)
         add_unsaved_text(current_runner(), turns)
         queue, members = queue_of(conversation.pk), conversation.members.select_related("user")
-        described = schemas.Conversation.of(conversation, turns, list(queue), list(members))
+        described = schemas.Conversation.of(conversation, turns, queue, list(members))
         return described.model_copy(update={"place": place_of(user, conversation)})
 
     return await db.read_slowly(read)

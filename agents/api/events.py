@@ -14,7 +14,7 @@ from agents.errors import Problem, Refusal, RunFailure
 from agents.models import Run
 from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
-from agents.runs.details import detailed
+from agents.runs.details import detailed, is_open_to
 from agents.runs.progress import Draft
 
 EVENT_STREAM_REPLY = {
@@ -37,7 +37,7 @@ async def read_run(user: User, run_id: object) -> schemas.Run:
 def stream_of(request: HttpRequest, run: schemas.Run, cursor: sse.Cursor) -> StreamingHttpResponse:
     def is_allowed() -> bool:
         user = caller_afresh(request)
-        return user is not None and Run.objects.is_open_to(user, run.id)
+        return user is not None and is_open_to(user, run.id)
 
     return sse.response(while_allowed(current_runner(), run_events(run, cursor), is_allowed))
 

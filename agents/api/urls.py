@@ -53,4 +53,8 @@ async def unknown_route(request: HttpRequest) -> HttpResponse:
     return errors.respond(request, Refusal(404, "route_not_found", message))
 
 
-urlpatterns = [path("", api.urls), re_path("", unknown_route)]
+routes, app, namespace = api.urls
+# Django tries each in turn, and Stop is not to wait for the rest.
+routes.sort(key=lambda route: getattr(route, "name", "") not in {"abort", "stop"})
+
+urlpatterns = [path("", (routes, app, namespace)), re_path("", unknown_route)]

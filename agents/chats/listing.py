@@ -1,8 +1,10 @@
 """One person's list of conversations."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from heapq import nlargest
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -13,10 +15,27 @@ from agents.chats import search
 from agents.errors import Refusal
 from agents.models import Conversation, Filing, Run
 from agents.models.conversation import ConversationQuerySet, shared_with
+from agents.models.prepared import Prepared
 
 MAX_PINNED = 50
 MAX_PAGE = 100_000
 PAGE_SIZE = 50
+RECENT = 30
+
+_own_recent = Prepared(lambda user: _entries(_unfiled(user).filter(owner=user))[:RECENT])
+_shared_recent = Prepared(
+    lambda user: _entries(_unfiled(user).filter(pk__in=shared_with(user)))[:RECENT]
+)
+_pinned = Prepared(
+    lambda user: _entries(
+        Conversation.objects.listed_for(user).filter(pk__in=_filed(user, Filing.Place.PINNED))
+    )
+)
+_place = Prepared(
+    lambda user, pk: Filing.objects.filter(user=user, conversation=pk).values_list(
+        "place", flat=True
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -45,19 +64,25 @@ def page_of(user: User, number: int = 1, *, query: str = "", archived: bool = Fa
     return Page(chats[:PAGE_SIZE], number, len(chats) > PAGE_SIZE)
 
 
-def at_hand(user: User, count: int) -> tuple[list[Conversation], list[Conversation]]:
+class Entry(NamedTuple):
+    """What the sidebar shows of a conversation."""
+
+    pk: UUID
+    title: str
+    owner_id: int
+    is_live: bool
+    updated_at: datetime
+
+
+def at_hand(user: User) -> tuple[list[Entry], list[Entry]]:
     """The pinned, and the most recent of the rest. Own and shared are read apart, by index."""
-    chats, filed = _described(Conversation.objects.all(), user), Filing.objects.filter(user=user)
-    unfiled = chats.filter(~Exists(filed.filter(conversation=OuterRef("pk"))))
-    own, shared = unfiled.filter(owner=user), unfiled.filter(pk__in=shared_with(user))
-    recent = nlargest(count, [*own[:count], *shared[:count]], key=lambda chat: chat.updated_at)
-    pinned = chats.filter(pk__in=_filed(user, Filing.Place.PINNED))
-    return list(pinned.filter(Q(owner=user) | Q(pk__in=shared_with(user)))), recent
+    recent = map(Entry._make, [*_own_recent(user), *_shared_recent(user)])
+    pinned = map(Entry._make, _pinned(user))
+    return list(pinned), nlargest(RECENT, recent, key=lambda chat: chat.updated_at)
 
 
 def place_of(user: User, conversation: Conversation) -> Filing.Place | None:
-    filings = Filing.objects.filter(user=user, conversation=conversation)
-    return Filing.Place(filing.place) if (filing := filings.first()) else None
+    return Filing.Place(place) if (place := _place.first(user, conversation.pk)) else None
 
 
 @transaction.atomic
@@ -82,5 +107,17 @@ def _filed(user: User, place: Filing.Place) -> "QuerySet[Filing, Any]":
 
 def _described(chats: ConversationQuerySet, user: User) -> QuerySet[Conversation]:
     filing = Filing.objects.filter(user=user, conversation=OuterRef("pk")).values("place")
-    is_live = Exists(Run.objects.live().filter(conversation=OuterRef("pk")))
-    return chats.defer("preamble").annotate(place=Subquery(filing), is_live=is_live)
+    return chats.defer("preamble").annotate(place=Subquery(filing), is_live=_has_live_run())
+
+
+def _unfiled(user: User) -> ConversationQuerySet:
+    filed = Filing.objects.filter(user=user, conversation=OuterRef("pk"))
+    return Conversation.objects.filter(~Exists(filed))
+
+
+def _entries(chats: ConversationQuerySet) -> "QuerySet[Conversation, Any]":
+    return chats.annotate(is_live=_has_live_run()).values_list(*Entry._fields)
+
+
+def _has_live_run() -> Exists:
+    return Exists(Run.objects.live().filter(conversation=OuterRef("pk")))

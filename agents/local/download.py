@@ -5,11 +5,15 @@ import hashlib
 import re
 import shutil
 from collections.abc import Callable
+from http import HTTPStatus
+from importlib import import_module
 from pathlib import Path
-
-import httpx
+from typing import TYPE_CHECKING
 
 from agents.errors import Problem
+
+if TYPE_CHECKING:
+    import httpx
 
 Progress = Callable[[int, int], None]
 
@@ -22,6 +26,8 @@ async def download(url: str, path: Path, report: Progress) -> None:
     """`path` appears only once the file is whole."""
     if path.exists():
         return
+    # Late and on a thread, since it brings 4 MB that a server with no download can do without.
+    httpx = await asyncio.to_thread(import_module, "httpx")
     path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_name(f"{path.name}.part")
     try:
@@ -37,6 +43,8 @@ async def download(url: str, path: Path, report: Progress) -> None:
 
 async def _fetch(url: str, part: Path, report: Progress) -> str | None:
     """Returns the hash that the hub states, if it states one."""
+    import httpx
+
     have = part.stat().st_size if part.exists() else 0
     # The last byte is asked for again, so that a part which is already whole is a valid range.
     start = max(have - 1, 0)
@@ -46,7 +54,7 @@ async def _fetch(url: str, part: Path, report: Progress) -> str | None:
         client.stream("GET", url, headers=headers) as response,
     ):
         _check_status(response, part)
-        done = start if response.status_code == httpx.codes.PARTIAL_CONTENT else 0
+        done = start if response.status_code == HTTPStatus.PARTIAL_CONTENT else 0
         total = done + int(response.headers.get("Content-Length", 0))
         _check_space(part.parent, total - done)
         with part.open("ab") as file:
@@ -58,11 +66,11 @@ async def _fetch(url: str, part: Path, report: Progress) -> str | None:
     return next(iter(re.findall("[0-9a-f]{64}", stated)), None)
 
 
-def _check_status(response: httpx.Response, part: Path) -> None:
+def _check_status(response: "httpx.Response", part: Path) -> None:
     status = response.status_code
     if status in {401, 403, 404, 451}:
         raise HubRefused("download_refused", f"The hub refused the download (HTTP {status}).")
-    if status == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+    if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
         part.unlink(missing_ok=True)  # The hub's file is no longer the one that was begun.
     if not response.is_success:
         raise Problem("download_failed", f"The hub failed with HTTP {status}.")

@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import anyio
-import httpx
+import httpx2
 from anyio.abc import Process
 
 from agents.errors import Problem
@@ -60,10 +60,10 @@ def endpoint_at(url: str, key: str, can_call_tools: bool) -> Endpoint:
 async def _wait_until_loaded(process: Process, port: int, key: str, log: Path) -> bool:
     """Returns whether the model's chat template has any place for tools."""
     url, headers = f"http://127.0.0.1:{port}/props", {"Authorization": f"Bearer {key}"}
-    async with httpx.AsyncClient(trust_env=False, verify=False) as client:  # noqa: S501  No TLS.
+    async with httpx2.AsyncClient(trust_env=False, verify=False) as client:
         with anyio.move_on_after(LOAD_SECONDS):
             while process.returncode is None:
-                with suppress(httpx.TransportError):
+                with suppress(httpx2.TransportError):
                     if (response := await client.get(url, headers=headers)).is_success:
                         return "tools" in response.json().get("chat_template", "")
                 await asyncio.sleep(0.2)

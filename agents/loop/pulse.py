@@ -22,7 +22,10 @@ class Pulse:
         if not self._is_due:
             self._is_due = True
             loop = asyncio.get_running_loop()
-            loop.call_at(max(loop.time(), self._last + GATHER_SECONDS), self._beat_when_due)
+            if (due := self._last + GATHER_SECONDS) > loop.time():
+                loop.call_at(due, self._beat_when_due)
+            else:
+                loop.call_soon(self._beat_when_due)
 
     async def after(self, count: int) -> None:
         """Returns once there has been a beat beyond this count."""

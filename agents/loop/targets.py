@@ -28,7 +28,7 @@ class Targets:
         self._only_models: dict[str, ListedModel] = {}
 
     async def for_agent(self, agent: Agent) -> Target:
-        return await self.at(await db.read(lambda: agent.effective_provider), agent.model)
+        return await self.at(await db.look_up(lambda: agent.effective_provider), agent.model)
 
     async def afresh(self, target: Target, agent: Agent) -> Target:
         """For a later call, by which time its prices or limit may have changed."""

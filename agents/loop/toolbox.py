@@ -61,7 +61,8 @@ def tool_choices() -> dict[str, str]:
 
 async def toolbox_for(context: AgentContext, target: Target) -> Toolbox:
     agent = context.agent
-    toolbox, servers = await db.read(_stored_tools, agent, context.execution.run.user)
+    read = db.read if agent.tools else db.look_up
+    toolbox, servers = await read(_stored_tools, agent, context.execution.run.user)
     if not target.endpoint.can_call_tools and (toolbox.names or servers):
         return Toolbox(note=f"{agent.name}'s model cannot call tools, so it works without them.")
     for server in servers:

@@ -4,7 +4,9 @@ from django.contrib.auth.models import Group, User
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from agents.models.base import FindingQuerySet, between
+from agents.errors import not_found
+from agents.models.base import FindingQuerySet, as_key, between
+from agents.models.prepared import Prepared
 from agents.models.provider import Provider
 from agents.models.spending import cost_limit, token_limit
 
@@ -103,3 +105,14 @@ class Agent(models.Model):
             "max_tokens": self.max_output_tokens,
         }
         return {name: value for name, value in chosen.items() if value is not None}
+
+
+usable_agents = Prepared(lambda user: Agent.objects.usable_by(user))
+_usable = Prepared(lambda user, pk: Agent.objects.usable_by(user).filter(pk=pk))
+
+
+def usable_agent(user: User, pk: str) -> Agent:
+    """As `Agent.objects.usable_by(user).find(pk)`."""
+    if agent := _usable.first(user, as_key(pk, "agent")):
+        return agent
+    raise not_found("agent")

@@ -2,7 +2,7 @@ from typing import TypeVar
 from uuid import UUID, uuid4
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
-from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
+from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator, slug_re
 from django.db import DataError, connection, models
 
 from agents.errors import not_found
@@ -20,6 +20,13 @@ def as_uuid(pk: object, thing: str) -> UUID:
         return pk if isinstance(pk, UUID) else UUID(str(pk))
     except ValueError:
         raise not_found(thing) from None
+
+
+def as_key(pk: object, thing: str) -> str:
+    """The same, for a slug."""
+    if not slug_re.match(str(pk)):
+        raise not_found(thing)
+    return str(pk)
 
 
 def take_turn(name: str) -> None:

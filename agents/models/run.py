@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, Self
 from uuid import UUID
@@ -51,11 +52,7 @@ class RunQuerySet(FindingQuerySet["Run"]):
     def _owned_or_in(self, user: User, shared: "models.QuerySet[Member, Any]") -> Self:
         return self.filter(models.Q(conversation__owner=user) | models.Q(conversation__in=shared))
 
-    def is_open_to(self, user: User, pk: UUID) -> bool:
-        """For a stream that is already open. One whose run was deleted may still say so."""
-        return not self.filter(pk=pk).exclude(pk__in=self.visible_to(user).filter(pk=pk)).exists()
-
-    def involving(self, *agents: Agent) -> Self:
+    def involving(self, *agents: Agent | str) -> Self:
         """Runs that are the agents' own, or in which one is now working as a delegate."""
         nested = Step.objects.filter(run=models.OuterRef("pk"), delegate__in=agents, ended_at=None)
         return self.filter(models.Q(agent__in=agents) | models.Exists(nested))
@@ -194,6 +191,12 @@ class Run(UUIDModel):
         steps = self.steps.all() if self.state == self.State.DONE else ()
         found = [source for step in steps for source in step.sources]
         return list({source["url"] or source["title"]: source for source in found}.values())
+
+
+def lock_runs(ids: Collection[UUID]) -> None:
+    """Spares SQLite, which has nothing to lock, the building of a queryset."""
+    if connection.features.has_select_for_update:
+        Run.objects.filter(pk__in=ids).lock()
 
 
 class StepQuerySet(FindingQuerySet["Step"]):

@@ -99,8 +99,11 @@ class Runner(AsyncConsumer):
 
     def halt(self, run_ids: Collection[UUID], request: StopRequest) -> asyncio.Task[list[UUID]]:
         """Hangs up first and records second. The task tells which runs this request stopped."""
+        jobs = self._jobs_of(run_ids)
+        for job in jobs:
+            job.execution.lines.hang_up()
         record = self.spawn(db.write(request_stop, run_ids, request))
-        for job in self._jobs_of(run_ids):
+        for job in jobs:
             job.cancel(record)
         return record
 

@@ -9,8 +9,9 @@ from django.contrib.auth.models import User
 
 from agents import db
 from agents.errors import Refusal, not_found
-from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop
-from agents.models.base import as_uuid
+from agents.models import AuditEntry, Conversation, Partial, Run, Stop
+from agents.models.agent import usable_agent
+from agents.models.base import as_key, as_uuid
 from agents.models.prepared import Prepared
 from agents.runner.lifecycle import current_runner
 from agents.runs import shortcuts
@@ -24,6 +25,14 @@ from agents.runs.stopping import StopRequest
 INTERRUPTIONS = 3
 
 _stoppable = Prepared(lambda user, pk: Run.objects.stoppable_by(user).filter(pk=pk).values("pk"))
+_involving = Prepared(
+    lambda agent: Run.objects.live().involving(agent).values_list("pk", flat=True)
+)
+_own_involving = Prepared(
+    lambda user, agent: (
+        Run.objects.live().involving(agent).joined_by(user).values_list("pk", flat=True)
+    )
+)
 
 
 async def stop_run(user: User, run_id: object, partial: str | None = None) -> bool:
@@ -32,7 +41,7 @@ async def stop_run(user: User, run_id: object, partial: str | None = None) -> bo
     runner, pk = current_runner(), as_uuid(run_id, "run")
     # Its sender may always stop it, which its own worker can tell without the database.
     is_own = pk in runner.jobs and runner.jobs[pk].execution.is_sent_by(user)
-    if not is_own and await db.read(lambda: not _stoppable(user, pk)):
+    if not is_own and not await db.look_up(_stoppable, user, pk):
         raise not_found("run")
     return bool(await runner.stop([pk], request))
 
@@ -48,13 +57,13 @@ async def abort_agent(
         request = replace(request, action=AuditEntry.Action.STOP_AGENT, target=str(agent_id))
 
     def find_runs() -> list[UUID]:
-        runs = Run.objects.live().involving(Agent.objects.find(agent_id))
-        found = list((runs if for_everyone else runs.joined_by(user)).values_list("pk", flat=True))
+        agent = as_key(agent_id, "agent")
+        found = _involving(agent) if for_everyone else _own_involving(user, agent)
         if not found:
-            Agent.objects.usable_by(user).find(agent_id)  # To others it does not exist.
+            usable_agent(user, agent)  # To others it does not exist.
         return found
 
-    return await current_runner().stop(await db.read(find_runs), request)
+    return await current_runner().stop(await db.look_up(find_runs), request)
 
 
 async def stop_many(staff: User, selection: Selection) -> list[UUID]:

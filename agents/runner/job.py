@@ -46,12 +46,12 @@ class Job:
 
     def cancel(self, stop_record: asyncio.Task[list[UUID]] | None = None) -> None:
         """Hangs up now. The run settles once `stop_record`, if any, has been written."""
+        self.execution.lines.hang_up()
         if stop_record:
             self._stop_records.append(stop_record)
         self.phase = self.phase or phase_of(draft.step for draft in self.execution.drafts)
         self.may_release = False
         self.execution.scope.cancel()
-        self.execution.lines.hang_up()
 
     async def heed_wishes(self) -> None:
         self.execution.decisions.beat()

@@ -11,6 +11,7 @@ from agents.errors import Refusal
 from agents.llm.window import estimate_tokens
 from agents.models import Agent, Conversation, Message, Run, Step
 from agents.models.prepared import Prepared
+from agents.models.prepared_writes import insert
 from agents.runs.limits import NOTHING, Spend, first_met, standing_of
 from agents.runs.oversight import is_paused
 from agents.runs.text import title_from
@@ -90,8 +91,11 @@ def store(run: Run, question: Message) -> None:
     # The two rows refer to each other, which is sound because keys are checked at commit.
     run.conversation, run.agent_id, run.question = conversation, conversation.agent_id, question
     question.run = run
-    run.save()
-    question.save()
+    for row in (run, question):
+        if row._state.adding:
+            insert(row)
+        else:
+            row.save()
 
 
 def enter(run: Run, question: Message, **changes: object) -> Run:

@@ -6,15 +6,22 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F
 
 from agents.errors import Refusal
 from agents.models import Conversation, Message, Run
+from agents.models.prepared import Prepared
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.text import MAX_MESSAGE_LENGTH, check_text
 from agents.runs.turns import BATCH, Turn
 from agents.runs.versions import publish_change, redrawn
+
+_ASKED = Message.objects.filter(role=Message.Role.USER).exclude(run__state=Run.State.HELD)
+_first_questions = Prepared(
+    lambda pk: _ASKED.filter(conversation=pk, parent=None).values_list("parent", "run")
+)
+_questions_after = Prepared(lambda ids: _ASKED.filter(parent__in=ids).values_list("parent", "run"))
 
 
 @dataclass(frozen=True)
@@ -62,13 +69,12 @@ def select(user: User, run_id: object) -> UUID:
 
 
 def add_versions(conversation: Conversation, turns: list[Turn]) -> None:
-    asked = conversation.messages.filter(role=Message.Role.USER).exclude(run__state=Run.State.HELD)
-    if len(turns) < BATCH:
-        parents = [turn.question.parent_id for turn in turns]
-        beside = Q(parent__in=parents) | (Q(parent=None) if None in parents else Q())
-        asked = asked.filter(beside)
+    parents = [turn.question.parent_id for turn in turns if turn.question.parent_id]
+    asked = _first_questions(conversation.pk) if len(parents) < len(turns) else []
+    for start in range(0, len(parents), BATCH):
+        asked += _questions_after(parents[start : start + BATCH])
     siblings: dict[UUID | None, list[UUID]] = defaultdict(list)
-    for parent_id, run_id in asked.values_list("parent", "run") if turns else ():
+    for parent_id, run_id in asked:
         siblings[parent_id].append(run_id)
     for turn in turns:
         turn.versions = siblings[turn.question.parent_id]

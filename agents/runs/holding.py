@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.errors import Refusal
@@ -20,17 +19,18 @@ from agents.runs.versions import publish_change
 MAX_HELD = 20
 
 
-def queue_of(conversation_id: UUID) -> QuerySet[Run]:
-    held = Run.objects.filter(conversation=conversation_id, state=Run.State.HELD)
-    return held.select_related("question", "user").order_by("created_at")
-
-
-_queue = Prepared(queue_of)
+queue_of = Prepared(
+    lambda conversation_id: (
+        Run.objects.filter(conversation=conversation_id, state=Run.State.HELD)
+        .select_related("question", "user")
+        .order_by("created_at")
+    )
+)
 
 
 def hold(run: Run, question: Message) -> Run:
     admission.refuse_unless_free_to_spend(run.user)
-    if queue_of(question.conversation_id).count() >= MAX_HELD:
+    if len(queue_of(question.conversation_id)) >= MAX_HELD:
         raise Refusal(409, "queue_full", f"A chat can have {MAX_HELD} messages queued.")
     run.state = Run.State.HELD
     admission.store(run, question)
@@ -61,7 +61,7 @@ class Release(Start):
 
 def release_next(finished: Run) -> Run | None:
     """One that is refused, as during a pause, stays held, and holds up no other."""
-    for held in _queue(finished.conversation_id):
+    for held in queue_of(finished.conversation_id):
         with suppress(Refusal):
             return Release(held.user, held.pk, after=finished.pk).accept(finished.worker)
     return None

@@ -12,6 +12,8 @@ from django.utils import timezone
 from agents.models import Conversation, Member, Message, Run, Step
 from agents.models.conversation import lock_conversation
 from agents.models.prepared import Prepared
+from agents.models.prepared_writes import PreparedUpdate, insert, update
+from agents.models.run import lock_runs
 from agents.runs.charges import charge
 from agents.runs.limits import Limit, LimitMet, first_met, standing_of
 from agents.runs.versions import tell_members
@@ -20,7 +22,7 @@ from agents.runs.versions import tell_members
 _WORKERS_FIELDS = [
     *("state", "result", "note", "ended_at", "acted", "sources"),
     *("finish_reason", "prompt_tokens", "completion_tokens", "usage_is_reported", "cost"),
-    *("replay", "retry_at", "retry_reason", "place", "is_inherited", "started_at", "delegate"),
+    *("replay", "retry_at", "retry_reason", "place", "is_inherited", "started_at", "delegate_id"),
 ]
 
 
@@ -45,6 +47,11 @@ def _running_under(worker: UUID) -> QuerySet[Run]:
 _to_begin = Prepared(
     lambda pk: Run.objects.select_related("agent__provider", "conversation", "user").filter(pk=pk)
 )
+_queued = PreparedUpdate(
+    lambda pk, worker: Run.objects.filter(pk=pk, worker=worker, state=Run.State.QUEUED)
+)
+_answer_of = PreparedUpdate(lambda step_id: Message.objects.filter(step=step_id))
+_all_running = Prepared(lambda worker: _running_under(worker).values_list("pk", flat=True))
 _still_running = Prepared(lambda pk, worker: _running_under(worker).filter(pk=pk).values("pk"))
 _leaf_of = Prepared(lambda pk: Conversation.objects.filter(pk=pk).values_list("leaf", flat=True))
 
@@ -56,10 +63,7 @@ _SAVE_TEXT = "UPDATE agents_message SET text = %s, reasoning = %s WHERE step_id 
 
 
 def begin(run_id: UUID, worker: UUID) -> Run | None:
-    queued = Run.objects.filter(pk=run_id, worker=worker, state=Run.State.QUEUED)
-    if not queued.update(state=Run.State.RUNNING):
-        return None
-    return _to_begin.first(run_id)
+    return _to_begin.first(run_id) if _queued(run_id, worker, state=Run.State.RUNNING) else None
 
 
 @transaction.atomic
@@ -72,15 +76,14 @@ def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool
         save_step(draft)
         # One that is done asked for tools, or the run would now be settling.
         if draft.step.writes_message and draft.step.state == Step.State.DONE:
-            Message.objects.filter(step=draft.step).update(state=Message.State.COMPLETE)
+            _answer_of(draft.step.pk, state=Message.State.COMPLETE)
     charge(run.user_id, (draft.step for draft in changed))
-    Step.objects.bulk_create(new)
+    insert(*new)
     for step in new:
         if step.writes_message:
             _open_answer(run, step)
-    if changed or any(
-        step.position or step.place for step in new
-    ):  # The first step changes no status.
+    # A run's first step changes no status, and nor does the call for a title beside it.
+    if changed or any((step.position or step.place) and not step.is_for_title for step in new):
         tell_members(run.conversation_id)
     return True
 
@@ -109,15 +112,15 @@ def report_spending(run: Run, drafts: Collection[Draft]) -> list[Limit]:
 
 def save_step(draft: Draft) -> None:
     fields = {name: getattr(draft.step, name) for name in _WORKERS_FIELDS}
-    Step.objects.filter(pk=draft.step.pk).update(**fields)
+    update(Step, draft.step.pk, **fields)
     if draft.step.writes_message:
-        _save_text(draft)
+        _answer_of(draft.step.pk, text=draft.text, reasoning=draft.reasoning)
 
 
 @transaction.atomic
 def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
-    Run.objects.filter(pk__in={draft.step.run_id for draft in drafts}).lock()
-    running = set(_running_under(worker).values_list("pk", flat=True))
+    lock_runs({draft.step.run_id for draft in drafts})
+    running = set(_all_running(worker))
     as_id = partial(UUIDField().get_db_prep_value, connection=connections[DEFAULT_DB_ALIAS])
     rows = [(draft, as_id(draft.step.pk)) for draft in drafts if draft.step.run_id in running]
     with connection.cursor() as cursor:
@@ -143,8 +146,7 @@ def mark_watched(user_ids: Collection[int]) -> None:
 
 
 def _open_answer(run: Run, step: Step) -> None:
-    conversation = Conversation.objects.filter(pk=run.conversation_id)
-    answer = Message.objects.create(
+    answer = Message(
         conversation_id=run.conversation_id,
         parent_id=_leaf_of.first(run.conversation_id),
         run=run,
@@ -152,8 +154,5 @@ def _open_answer(run: Run, step: Step) -> None:
         role=Message.Role.ASSISTANT,
         state=Message.State.STREAMING,
     )
-    conversation.update(leaf=answer)
-
-
-def _save_text(draft: Draft) -> None:
-    Message.objects.filter(step=draft.step).update(text=draft.text, reasoning=draft.reasoning)
+    insert(answer)
+    update(Conversation, run.conversation_id, leaf=answer)

@@ -12,10 +12,11 @@ from django.db import transaction
 from agents.errors import Refusal, not_found
 from agents.llm.dialect import ChatMessage
 from agents.models import Agent, Conversation, Filing, Message, Run
+from agents.models.agent import usable_agent
 from agents.models.base import as_uuid
 from agents.models.conversation import lock_conversation
 from agents.models.prepared import Prepared
-from agents.models.run import RunQuerySet
+from agents.models.prepared_writes import insert
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.attaching import MAX_PER_MESSAGE, attach
@@ -25,6 +26,9 @@ from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_tex
 WhenBusy = Literal["reject", "interrupt", "queue"]
 
 _joined = Prepared(lambda user, pk: Conversation.objects.joined_by(user).filter(pk=pk))
+_sent_as = Prepared(
+    lambda user, pk, sent_as: Run.objects.joined_by(user).filter(conversation=pk, client_id=sent_as)
+)
 
 
 @dataclass(frozen=True)
@@ -75,29 +79,28 @@ class Send(Start):
         return run
 
     def earlier_run(self) -> Run | None:
-        return self._runs().filter(client_id=self.client_id).first() if self.client_id else None
+        if not self.client_id:
+            return None
+        return _sent_as.first(self.user, self._conversation_pk(), self.client_id)
 
     def runs_in_the_way(self) -> list[UUID]:
         """Those to interrupt. A send that would be refused anyway interrupts nothing."""
         admission.refuse_unless_free_to_spend(self.user)
-        return list(self._runs().live().values_list("pk", flat=True))
-
-    def _runs(self) -> RunQuerySet:
-        return Run.objects.joined_by(self.user).filter(conversation=self._conversation_pk())
+        runs = Run.objects.live().joined_by(self.user).filter(conversation=self._conversation_pk())
+        return list(runs.values_list("pk", flat=True))
 
     def _conversation_pk(self) -> UUID:
         return as_uuid(self.conversation_id, "conversation")
 
     def _conversation(self) -> Conversation:
         if self.new_agent_id:
-            Conversation.objects.get_or_create(
-                pk=self.conversation_id,
-                defaults={
-                    "owner": self.user,
-                    "agent": Agent.objects.usable_by(self.user).find(self.new_agent_id),
-                    "wants_title": settings.WRITES_TITLES,
-                },
+            new = Conversation(
+                pk=self._conversation_pk(),
+                owner=self.user,
+                agent=usable_agent(self.user, self.new_agent_id),
+                wants_title=settings.WRITES_TITLES,
             )
+            insert(new, unless_there=True)
         lock_conversation(self._conversation_pk())
         if conversation := _joined.first(self.user, self._conversation_pk()):
             return conversation

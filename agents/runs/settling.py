@@ -11,6 +11,8 @@ from agents import metrics
 from agents.errors import RunFailure
 from agents.models import Message, Partial, Phase, Run, Step, Stop, Ticket
 from agents.models.prepared import Prepared
+from agents.models.prepared_writes import update
+from agents.models.run import lock_runs
 from agents.runs.charges import charge, charge_for_deleted_run
 from agents.runs.editing import remove_answers, remove_message
 from agents.runs.holding import release_next
@@ -52,8 +54,7 @@ def settle(
 
     Returns the held run that it has queued. Only a finished answer gives one its turn.
     """
-    live = Run.objects.live().filter(pk=run_id, worker=worker)
-    live.lock()
+    lock_runs([run_id])
     run = _unsettled.first(run_id, worker)
     if run is None:
         if not Run.objects.filter(pk=run_id).exists():
@@ -62,7 +63,9 @@ def settle(
     stop = run.stop if run.state == Run.State.STOPPING else None
     error = None if stop else failure
     state = Run.State.STOPPED if stop else Run.State.FAILED if error else Run.State.DONE
-    live.update(
+    update(
+        Run,
+        run_id,
         state=state,
         ended_at=timezone.now(),
         error_code=error.code if error else "",
@@ -81,7 +84,7 @@ def settle(
         remove_answers(run, with_inherited=False)
     if stop:
         stop.settled_at = timezone.now()
-        stop.save(update_fields=["settled_at", "phase"])
+        update(Stop, run_id, settled_at=stop.settled_at, phase=stop.phase)
     publish_change(run.conversation_id, run.pk)
     transaction.on_commit(lambda: _log(run, stop, error))
     transaction.on_commit(lambda: _count(state, stop))
@@ -125,8 +128,7 @@ def _close_other_steps(run: Run) -> None:
 def _close_answers(run: Run, state: Message.State) -> None:
     for answer in _open_answers(run.pk):
         if answer.text.strip():
-            answer.state = state
-            answer.save(update_fields=["state"])
+            update(Message, answer.pk, state=state)
         else:
             remove_message(answer)
 

@@ -6,6 +6,15 @@ from django.contrib.auth.models import User
 from django.db.models import TextChoices
 
 from agents.models import Agent, Run, Step
+from agents.models.agent import usable_agents
+from agents.models.prepared import Prepared
+
+_live_runs = Prepared(lambda user: Run.objects.live().joined_by(user).values_list("pk", "agent"))
+_open_steps = Prepared(
+    lambda user: Step.objects.filter(
+        run__in=Run.objects.live().joined_by(user), ended_at=None
+    ).values_list("pk", "run", "parent", "agent", "kind", "delegate")
+)
 
 
 class ComputeStatus(TextChoices):
@@ -21,15 +30,14 @@ class AgentStatus:
 
 
 def agent_statuses(user: User) -> list[AgentStatus]:
-    runs = Run.objects.live().joined_by(user)
-    steps = Step.objects.filter(run__in=runs, ended_at=None)
-    open_steps = list(steps.values_list("pk", "run", "parent", "agent", "kind", "delegate"))
+    runs = _live_runs(user)
+    open_steps = _open_steps(user) if runs else []
     busy = {(agent, kind) for _, _, _, agent, kind, _ in open_steps}
     # An agent that is between steps is about to call its model.
     at_work = {parent or run for _, run, parent, *_ in open_steps}
-    places = [*runs.values_list("pk", "agent"), *((pk, to) for pk, *_, to in open_steps if to)]
+    places = [*runs, *((pk, to) for pk, *_, to in open_steps if to)]
     busy |= {(agent, Step.Kind.MODEL) for place, agent in places if place not in at_work}
-    return [AgentStatus(agent, _status(agent, busy)) for agent in Agent.objects.usable_by(user)]
+    return [AgentStatus(agent, _status(agent, busy)) for agent in usable_agents(user)]
 
 
 def _status(agent: Agent, busy: set[tuple[str, str]]) -> ComputeStatus:

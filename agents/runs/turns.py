@@ -1,13 +1,14 @@
 """A conversation's thread as turns: a question, its run, and what that run answered."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import UUIDField, prefetch_related_objects
+from django.db.models import F, UUIDField
 
-from agents.models import Conversation, Message, Run
-from agents.models.prepared import Prepared
+from agents.models import Attachment, Conversation, Message, Run
+from agents.models.prepared import Prepared, set_prefetched
 from agents.runs.details import with_steps
 from agents.runs.progress import Draft
 from agents.runs.rounds import drafts_of
@@ -30,7 +31,15 @@ _WALK = """
     WHERE path.role = 'user' AND run.version > %s ORDER BY asked DESC
 """
 
-_messages_of = Prepared(lambda pk: Message.objects.filter(run=pk))
+_messages_of = Prepared(lambda ids: Message.objects.filter(run__in=ids))
+_changed_since = Prepared(
+    lambda pk, version: Run.objects.filter(conversation=pk, version__gt=version).values_list(
+        "pk", flat=True
+    )
+)
+_files_of = Prepared(
+    lambda ids: Attachment.objects.annotate(question=F("message")).filter(question__in=ids)
+)
 
 
 @dataclass
@@ -68,6 +77,13 @@ def turns_of(
     return turns
 
 
+def changed_turns(conversation: Conversation, since_version: int) -> list[Turn]:
+    """Nearly always that is none, or the last alone, and the thread need not be walked."""
+    changed = _changed_since(conversation.pk, since_version)
+    last = 1 if changed == _runs_on_thread(conversation, 0, 1, None) else None
+    return turns_of(conversation, since_version=since_version, last=last) if changed else []
+
+
 def _runs_on_thread(
     conversation: Conversation, since_version: int, last: int | None, before: UUID | None
 ) -> list[UUID]:
@@ -80,13 +96,13 @@ def _runs_on_thread(
 
 def _turns(run_ids: list[UUID]) -> list[Turn]:
     # Runs before messages: an answer may then be newer than its run, but never older.
-    if len(run_ids) == 1:  # A first message, or one turn's change: most calls, and the most urgent.
-        runs, messages = {run.pk: run for run in with_steps(run_ids[0])}, _messages_of(run_ids[0])
-    else:
-        runs = Run.objects.with_details().in_bulk(run_ids)
-        messages = list(Message.objects.filter(run__in=run_ids))
+    runs, messages = {run.pk: run for run in with_steps(run_ids)}, _messages_of(run_ids)
     questions = {m.run_id: m for m in messages if m.role == Message.Role.USER}
-    prefetch_related_objects(list(questions.values()), "attachments")
+    files = defaultdict(list)
+    for file in _files_of([question.pk for question in questions.values()]):
+        files[file.question].append(file)  # type: ignore[attr-defined]
+    for question in questions.values():
+        set_prefetched(question, "attachments", files[question.pk])
     turns = {pk: Turn(questions[pk], runs[pk]) for pk in run_ids if pk in questions and pk in runs}
     for message in messages:
         if message.role == Message.Role.ASSISTANT and message.run_id in turns:

@@ -6,6 +6,9 @@ from django.db.models import F
 from agents import broadcast
 from agents.models import Conversation, Run
 from agents.models.prepared import Prepared
+from agents.models.prepared_writes import update
+
+_NEXT_VERSION = F("version") + 1
 
 _members = Prepared(
     lambda pk: Conversation.objects.filter(pk=pk).values_list("version", "owner", "members__user")
@@ -14,10 +17,10 @@ _members = Prepared(
 
 def publish_change(conversation_id: UUID, run_id: UUID | None = None, **fields: object) -> int:
     """Raises the conversation's version, stamps the run that changed, and tells open pages."""
-    Conversation.objects.filter(pk=conversation_id).update(version=F("version") + 1, **fields)
+    update(Conversation, conversation_id, version=_NEXT_VERSION, **fields)
     version = tell_members(conversation_id)
     if run_id:
-        Run.objects.filter(pk=run_id).update(version=version)
+        update(Run, run_id, version=version)
     return version
 
 
@@ -31,4 +34,4 @@ def tell_members(conversation_id: UUID) -> int:
 
 def redrawn() -> dict[str, Any]:
     """For publish_change, to have open pages draw the whole thread again."""
-    return {"rethreaded_at_version": F("version") + 1}
+    return {"rethreaded_at_version": _NEXT_VERSION}

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any
 
-from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
@@ -12,6 +11,8 @@ from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.cache import never_cache
 
 from agents import db
+from agents.callers import require_staff as require_staff
+from agents.callers import signed_in_user
 from agents.errors import Refusal
 from agents.models.sessions import user_of_session as user_of_session
 
@@ -47,8 +48,7 @@ def action(view: Action) -> Callable[..., Coroutine[Any, Any, HttpResponseBase]]
     async def guarded(request: HttpRequest, /, **kwargs: Any) -> HttpResponseBase:
         try:
             # Not request.auser(), whose connection would stay open for as long as a stream does.
-            user = await db.read(get_user, request)
-            if not isinstance(user, User):
+            if not (user := await signed_in_user(request)):
                 raise Refusal(401, "not_signed_in", "You were signed out. Reload to sign in again.")
             return await view(request, user, **kwargs)
         except (Refusal, *db.EXPLAINED) as error:
@@ -56,11 +56,6 @@ def action(view: Action) -> Callable[..., Coroutine[Any, Any, HttpResponseBase]]
             return JsonResponse(refusal.to_json(), status=refusal.status)
 
     return guarded
-
-
-def require_staff(user: User) -> None:
-    if not user.is_staff:
-        raise Refusal(403, "staff_only", "Only staff can do that.")
 
 
 def is_staff(user: User) -> bool:

@@ -18,10 +18,12 @@ from agents.runs import branching, editing, holding
 from agents.runs.continuing import Continue
 from agents.runs.sending import Retry, Send, WhenBusy
 from agents.web.access import action
+from stopproject.short_route import by_short_route
 
 _WHEN_BUSY: dict[str, WhenBusy] = {"interrupt": "interrupt", "queue": "queue"}
 
 
+@by_short_route
 @require_POST
 @action
 async def send(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:

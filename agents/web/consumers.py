@@ -6,6 +6,7 @@ from typing import Any
 
 import anyio
 from autobahn.exception import Disconnected
+from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -14,9 +15,10 @@ from django.http import QueryDict
 from agents import broadcast, db
 from agents.errors import Refusal
 from agents.models import Conversation
+from agents.models.prepared import Prepared
+from agents.models.sessions import user_of_session
 from agents.runner import controls
 from agents.runner.lifecycle import current_runner
-from agents.web.access import user_of_session
 from agents.web.language import in_language, language_of_socket
 from agents.web.sidebar import selected_conversation, status_message
 
@@ -28,6 +30,12 @@ PUSH_GAP_SECONDS = 0.05
 # A push is also repeated this often, in case a message was lost or the session has expired.
 REFRESH_SECONDS = 30
 
+_owner = Prepared(
+    lambda user, pk: (
+        Conversation.objects.visible_to(user).filter(pk=pk).values_list("owner", flat=True)
+    )
+)
+
 
 class StatusConsumer(AsyncWebsocketConsumer):
     """Pushes agents' statuses to a page, and takes its Stop when its HTTP requests are stuck."""
@@ -35,20 +43,21 @@ class StatusConsumer(AsyncWebsocketConsumer):
     pusher: asyncio.Task[None] | None = None
 
     async def dispatch(self, message: dict[str, Any]) -> None:
+        """Without Channels' hop to a thread, for a connection that this never opens."""
         try:
-            await super().dispatch(message)
+            await getattr(self, get_handler_name(message))(message)
         except db.EXPLAINED:
             await self.close()  # The page reconnects, and says that it is trying to.
 
     async def connect(self) -> None:
-        user = await db.read(self.session_user)
+        user = await db.look_up(self.session_user)
         if not user:
             await self.close()
             return
         self.user_id = user.pk
         self.query = QueryDict(self.scope["query_string"])
         self.stale = asyncio.Event()
-        self.groups = [broadcast.EVERYONE, *await db.read(self.user_groups, user)]
+        self.groups = [broadcast.EVERYONE, *await db.look_up(self.user_groups, user)]
         for group in self.groups:
             await self.channel_layer.group_add(group, self.channel_name)
         await self.accept()
@@ -73,10 +82,10 @@ class StatusConsumer(AsyncWebsocketConsumer):
         self.stale.set()
 
     async def push_changes(self) -> None:
-        message_for = in_language(status_message, language_of_socket(self.scope))
+        read_status = in_language(self.status, language_of_socket(self.scope))
         try:
-            while user := await db.read(self.session_user):
-                await self.send(json.dumps(await db.read(message_for, user, self.query)))
+            while status := await db.read(read_status):
+                await self.send(json.dumps(status))
                 await asyncio.sleep(PUSH_GAP_SECONDS)
                 with anyio.move_on_after(REFRESH_SECONDS):
                     await self.stale.wait()
@@ -88,7 +97,7 @@ class StatusConsumer(AsyncWebsocketConsumer):
             await self.close()  # The page reconnects.
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        user = await db.read(self.session_user)
+        user = await db.look_up(self.session_user)
         if not user:
             await self.close(SIGNED_OUT)
             return
@@ -111,12 +120,13 @@ class StatusConsumer(AsyncWebsocketConsumer):
                 raise Refusal(400, "invalid_request", 'Send {"type": "stop" or "abort", "id"}.')
         return {"type": "stopped", "id": target}
 
+    def status(self) -> dict[str, Any] | None:
+        return status_message(user, self.query) if (user := self.session_user()) else None
+
     def session_user(self) -> User | None:
         return user_of_session(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
 
     def user_groups(self, user: User) -> set[str]:
         """Staff who read another's conversation follow its owner's changes too."""
-        shown = Conversation.objects.visible_to(user).filter(pk=selected_conversation(self.query))
-        return {
-            broadcast.user_group(pk) for pk in (user.pk, *shown.values_list("owner", flat=True))
-        }
+        owners = _owner(user, selected_conversation(self.query))
+        return {broadcast.user_group(pk) for pk in (user.pk, *owners)}

@@ -12,6 +12,7 @@ from django.utils.decorators import async_only_middleware
 
 from agents.web.translating import translated
 from stopproject.middleware import Handler
+from stopproject.short_route import API_PREFIXES
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,7 +24,7 @@ def page_language(get_response: Handler) -> Handler:
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         # The API speaks English, unless it is refusing one of a page's own buttons.
-        is_api = request.path_info.startswith(("/api/", "/v1/"))
+        is_api = request.path_info.startswith(API_PREFIXES)
         if is_api:
             response = await get_response(request)
         else:

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from agents import db
+from agents.callers import bearer_token_of
 from agents.errors import Refusal
 from agents.metrics import registry
 from agents.models import Token
@@ -25,8 +26,7 @@ async def metrics(request: HttpRequest) -> HttpResponse:
 
 
 async def _may_read(request: HttpRequest) -> bool:
-    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    if scheme.lower() != "bearer" or not token:
+    if not (token := bearer_token_of(request)):
         return False
     # This one needs no database, so it works during an outage.
     if constant_time_compare(token, settings.METRICS_TOKEN):

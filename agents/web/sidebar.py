@@ -1,23 +1,31 @@
 """What the sidebar shows, for a page's first paint and for each later push."""
 
 import time
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.http import QueryDict
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import get_language
 
-from agents.chats.listing import at_hand
+from agents.chats.listing import Entry, at_hand
 from agents.models import Conversation
+from agents.models.prepared import Prepared
 from agents.runs.oversight import is_paused
 from agents.runs.status import agent_statuses
 
-RECENT_CONVERSATIONS = 30
+_version = Prepared(
+    lambda user, pk: (
+        Conversation.objects.visible_to(user).filter(pk=pk).values_list("version", flat=True)
+    )
+)
 
 
 def sidebar_context(user: User) -> dict[str, Any]:
-    pinned, recent = at_hand(user, RECENT_CONVERSATIONS)
+    pinned, recent = at_hand(user)
     return {
         "statuses": agent_statuses(user),
         "pinned": pinned,
@@ -25,6 +33,24 @@ def sidebar_context(user: User) -> dict[str, Any]:
         "user": user,
         "is_paused": is_paused(),
     }
+
+
+def chat_links(chats: list[Entry], user: User, selected: UUID | None) -> SafeString:
+    language = get_language()
+    links = (
+        _chat_link(c.pk, c.title, c.owner_id != user.pk, c.is_live, c.pk == selected, language)
+        for c in chats
+    )
+    return mark_safe("".join(links))  # noqa: S308  Each is a rendered template.
+
+
+@lru_cache(maxsize=4096)
+def _chat_link(
+    pk: UUID, title: str, is_shared: bool, is_live: bool, is_selected: bool, language: str
+) -> str:
+    """Kept, since each push has thirty of these, and at most one of them has changed."""
+    flags = {"is_shared": is_shared, "is_live": is_live, "is_selected": is_selected}
+    return render_to_string("sidebar/chat.html", {"pk": pk, "title": title, **flags})
 
 
 def selected_conversation(query: QueryDict) -> UUID:
@@ -40,11 +66,10 @@ def status_message(user: User, query: QueryDict) -> dict[str, Any]:
     conversation_id = selected_conversation(query)
     context = sidebar_context(user)
     context.update(conversation_id=conversation_id, agent_id=query.get("agent"))
-    shown = Conversation.objects.visible_to(user).filter(pk=conversation_id)
     return {
         "type": "status",
         "readAt": read_at,
         "agents": [{"id": s.agent.pk, "computeStatus": s.status} for s in context["statuses"]],
         "html": render_to_string("sidebar/lists.html", context),
-        "version": shown.values_list("version", flat=True).first(),
+        "version": _version.first(user, conversation_id),
     }

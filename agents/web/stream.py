@@ -15,13 +15,17 @@ from django.views.decorators.http import require_GET
 from agents import db, markdown, sse
 from agents.errors import Problem
 from agents.models import Run, Step
+from agents.models.prepared import Prepared
+from agents.models.sessions import session_key_of, user_of_session
 from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
+from agents.runs.details import is_open_to, visible_run
 from agents.runs.rounds import rounds_of
-from agents.web.access import action, user_of_session
+from agents.web.access import action
 from agents.web.language import in_language
 from agents.web.translating import translated, with_translated_buttons
 from agents.web.work import work_context
+from stopproject.short_route import by_short_route
 
 # A browser opens six connections to a host, and Stop needs one. Further tabs are sent what is
 # new and hung up on, so their EventSource polls.
@@ -31,22 +35,23 @@ RECONNECT = b"retry: 400\n\n"
 INLINE_RENDER_LENGTH = 1500
 RENDER_REST_RATIO = 9
 
+_joined = Prepared(lambda user, pk: Run.objects.joined_by(user).filter(pk=pk).values("pk"))
 _open_streams: Counter[str] = Counter()
 
 
+@by_short_route
 @require_GET
 @action
 async def stream(request: HttpRequest, user: User, pk: UUID) -> StreamingHttpResponse:
-    run = await db.read(Run.objects.visible_to(user).find, pk)
-    may_steer = await db.read(Run.objects.joined_by(user).filter(pk=pk).exists)
+    run, may_steer = await db.look_up(lambda: (visible_run(user, pk), bool(_joined(user, pk))))
     # The events are made after the view has returned, when its language is no longer active.
     language = get_language()
     events = _rendered(run, user, sse.Cursor.of(request), may_steer, language)
-    session = request.session.session_key or ""
+    session = session_key_of(request)
 
     def is_allowed() -> bool:
         viewer = user_of_session(session)
-        return viewer is not None and Run.objects.is_open_to(viewer, pk)
+        return viewer is not None and is_open_to(viewer, pk)
 
     events = while_allowed(current_runner(), _with_problems(events, language), is_allowed)
     return sse.response(_rationed(events, session))

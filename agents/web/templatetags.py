@@ -16,7 +16,7 @@ from agents.runs.history import parse_arguments
 from agents.runs.limits import limits_in
 from agents.runs.receipts import receipt_of
 from agents.runs.turns import Turn
-from agents.web.sidebar import sidebar_context
+from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.translating import script_words, translated, with_translated_buttons
 from agents.web.work import work_context
 
@@ -47,6 +47,7 @@ def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
     return work_context(turn.run, turn.drafts, context["user"], context["takes_part"])
 
 
+register.simple_tag(chat_links)
 register.filter("receipt", receipt_of)
 register.filter("translated", translated)
 

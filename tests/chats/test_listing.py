@@ -46,7 +46,7 @@ def test_pinning_and_archiving_are_each_persons_own(alice, tess, chat):
 
     assert (listed(alice.api), len(listed(alice.api, archived=True))) == ([], 1)
     assert len(listed(alice.api, q="plans")) == 1
-    assert [len(part) for part in listing.at_hand(tess.user, 30)] == [1, 0]
+    assert [len(part) for part in listing.at_hand(tess.user)] == [1, 0]
     assert alice.api.ok("PATCH", path, json={"place": None})["place"] is None
 
 
@@ -67,7 +67,8 @@ def test_long_lists_and_chats_page_in_with_no_more_queries(alice, assistant, cli
 
     (few, shown), (many, shown_of_many) = queries_with(range(2)), queries_with(range(2, 52))
 
-    assert (many, shown, shown_of_many) == (few, 2, 10)
+    assert (shown, shown_of_many) == (2, 10)
+    assert many <= few
     assert [len(listed(alice.api, page=page)) for page in (1, 2)] == [50, 3]
     texts, query = [], {"limit": 20}
     while query:

@@ -12,6 +12,7 @@ from agents.errors import Problem, Refusal
 from agents.models import Run, Stop
 from agents.runner.feed import follow
 from agents.runner.lifecycle import current_runner
+from agents.runs.details import detailed
 from agents.runs.progress import Draft
 
 _DONE = b"data: [DONE]\n\n"
@@ -61,7 +62,7 @@ class Answer:
         return _data({**self._head, "object": "chat.completion.chunk", "choices": choices, **more})
 
     async def _ended(self) -> schemas.Run:
-        run = await db.read(lambda: schemas.Run.of(Run.objects.with_details().find(self._run_id)))
+        run = await db.read(lambda: schemas.Run.of(detailed(self._run_id)))
         if run.error:
             is_clients = run.error.code in {"context_overflow", "content_filtered"}
             code = run.error.code.replace("context_overflow", "context_length_exceeded")

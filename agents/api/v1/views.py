@@ -16,6 +16,7 @@ from agents.api.bodies import read_json
 from agents.api.throttle import throttle
 from agents.api.v1.replies import Answer, as_refusal, error_body, or_else_revoked
 from agents.api.v1.requests import Completion
+from agents.callers import bearer_token_of
 from agents.errors import Problem, Refusal
 from agents.models import Agent
 from agents.runner.feed import while_allowed
@@ -86,8 +87,7 @@ async def unknown_route(request: HttpRequest, user: User) -> JsonResponse:
 
 
 async def _admit(request: HttpRequest) -> User:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
+    if (token := bearer_token_of(request)) is None:
         raise AuthenticationError
     request.auth = user = await BearerAuth().authenticate(request, token)  # type: ignore[attr-defined]
     if not throttle.allow_request(request):

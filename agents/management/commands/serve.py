@@ -122,6 +122,7 @@ def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> Stopp
     logging.getLogger("daphne.server").setLevel(logging.WARNING)  # announce() says it all.
     # Or after each system call the event loop would wait 5 ms for a database thread to yield.
     sys.setswitchinterval(0.0005)
+    gc.collect()
     gc.freeze()  # Or each full collection would pause every stream to scan the modules.
     return server
 

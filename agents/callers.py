@@ -1,0 +1,37 @@
+"""Who is asking, as the API and the page's own actions both find out."""
+
+import asyncio
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from ninja.utils import check_csrf
+
+from agents import db
+from agents.errors import Refusal
+from agents.models.sessions import session_key_of, user_of_session
+
+
+def bearer_token_of(request: HttpRequest) -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+async def signed_in_user(request: HttpRequest) -> User | None:
+    """CSRF is checked once there is a user, so that a visitor gets a 401 rather than a 403."""
+    key = session_key_of(request)
+    if not key or not (user := await db.look_up(user_of_session, key)):
+        return None
+    if request.path.endswith("/upload"):  # The check parses the form, which may be large.
+        is_forged = await asyncio.to_thread(check_csrf, request)
+    else:
+        request.body  # noqa: B018  Cached now, since the check may consume a form.
+        is_forged = check_csrf(request)
+    if is_forged:
+        raise Refusal(403, "csrf_failed", "The CSRF token is missing or old. Reload the page.")
+    return user
+
+
+def require_staff(user: User) -> User:
+    if not user.is_staff:
+        raise Refusal(403, "staff_only", "Only staff can do that.")
+    return user

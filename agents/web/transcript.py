@@ -1,0 +1,51 @@
+"""What a page shows of a conversation, apart from its live answer."""
+
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from agents.chats.listing import place_of
+from agents.errors import not_found
+from agents.models import Conversation, Member
+from agents.models.prepared import Prepared
+from agents.runner.feed import add_unsaved_text
+from agents.runner.lifecycle import current_runner
+from agents.runs.admission import is_busy
+from agents.runs.branching import add_versions
+from agents.runs.details import add_agents
+from agents.runs.holding import queue_of
+from agents.runs.turns import Turn
+
+_visible = Prepared(
+    lambda user, pk: Conversation.objects.visible_to(user).select_related("owner").filter(pk=pk)
+)
+_members = Prepared(lambda pk: Member.objects.filter(conversation=pk).select_related("user"))
+
+
+def visible_conversation(user: User, pk: UUID) -> Conversation:
+    if conversation := _visible.first(user, pk):
+        return conversation
+    raise not_found("conversation")
+
+
+def transcript(shown: Conversation, user: User, turns: list[Turn]) -> dict[str, Any]:
+    add_agents([turn.run for turn in turns])
+    add_unsaved_text(current_runner(), turns)
+    add_versions(shown, turns)
+    members = _members(shown.pk)
+    role = next((member.role for member in members if member.user_id == user.pk), None)
+    is_owner = shown.owner_id == user.pk
+    return {
+        "user": user,
+        "conversation": shown,
+        "turns": turns,
+        "queue": queue_of(shown.pk),
+        "is_busy": partial(is_busy, shown),
+        "members": members,
+        "place": partial(place_of, user, shown),
+        "is_owner": is_owner,
+        "is_listed": is_owner or role is not None,
+        "takes_part": is_owner or role == Member.Role.TAKE_PART,
+    }
