@@ -7,7 +7,6 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -18,6 +17,7 @@ from agents.llm.addresses import other_spelling
 from agents.llm.endpoint import Endpoint
 from agents.llm.failures import explained
 from agents.llm.refusals import MAX_BODY_READ, ProviderFailure, refusal
+from agents.llm.sdk import import_sdk
 
 MAX_JSON_BYTES = 16 * 1024 * 1024
 
@@ -141,7 +141,7 @@ async def _raise_for_status(response: httpx2.Response) -> None:
 
 def warm_up() -> None:
     """The SDK takes a second to import, which commands need not pay and the first run must not."""
-    import_module("openai")
+    import_sdk()
     with suppress(OSError):  # A bad certificate file is reported by the run that needs it.
         tls_context()
 
