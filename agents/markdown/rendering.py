@@ -1,7 +1,6 @@
-"""A model's Markdown as safe HTML, whole or while it is still arriving."""
+"""Parses, highlights and sanitises. All the package's HTML is made here."""
 
 import functools
-import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -14,49 +13,69 @@ from markdown_it.token import Token
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, String
 from pygments.util import ClassNotFound
 
 # Some lexers are slow on odd input, so a longer block is shown plain.
 MAX_HIGHLIGHTED_LENGTH = 50_000
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
 
 
 def render(text: str) -> str:
-    return _to_html(_parser.parse(text))
+    return to_html(parse(text))
 
 
-def render_growing(text: str) -> tuple[str, str, int]:
-    """Splits unfinished text into the blocks that more text cannot change, and the rest.
-
-    Returns the HTML of each, and where in `text` the rest begins.
-    """
-    tokens = _parser.parse(text)
-    line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
-    # A half-written first line may yet join the block above, as "2" does when it becomes "2.".
-    boundaries = [
-        (index, line_starts[token.map[0]])
-        for index, token in enumerate(tokens)
-        if token.level == 0 and token.map and token.map[0] + 1 < len(line_starts)
-    ]
-    index, offset = boundaries[-1] if len(boundaries) > 1 else (0, 0)
-    return _to_html(tokens[:index]), _to_html(tokens[index:]), offset
+def parse(text: str) -> list[Token]:
+    return _parser.parse(text)
 
 
-def _to_html(tokens: Sequence[Token]) -> str:
-    return _cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})) if tokens else ""
+def parse_inline(text: str) -> list[Token]:
+    return _parser.parseInline(text)[0].children or []
+
+
+def to_html(tokens: Sequence[Token]) -> str:
+    return _cleaner.clean(_unclean_html(tokens)) if tokens else ""
+
+
+def rows_to_html(tokens: Sequence[Token]) -> str:
+    """Outside a table, the cleaner would drop their tags."""
+    opening, closing = "<table><tbody>", "</tbody></table>"
+    table = _cleaner.clean(f"{opening}{_unclean_html(tokens)}{closing}")
+    return table.removeprefix(opening).removesuffix(closing)
+
+
+def lines_to_html(code: str, fence: Token) -> tuple[str, bool]:
+    """Some whole lines of a code block, and whether they end inside a string or a comment."""
+    body, is_cut_off = _highlighted(code, _language(fence))
+    return _cleaner.clean(f'<span class="lines">{body}</span>'), is_cut_off
+
+
+def _unclean_html(tokens: Sequence[Token]) -> str:
+    return str(_parser.renderer.render(tokens, _parser.options, {}))
 
 
 def _code_block(_: RendererHTML, tokens: Sequence[Token], index: int, *rest: Any) -> str:
-    code, language = tokens[index].content, "".join(tokens[index].info.split()[:1])[:30]
-    lexer = _lexer(language.lower()) if len(code) <= MAX_HIGHLIGHTED_LENGTH else None
-    body = pygments.highlight(code, lexer, _FORMATTER) if lexer else escape(code)
+    language = _language(tokens[index])
+    body, _is_cut_off = _highlighted(tokens[index].content, language)
     return (
         f'<div class="code"><div class="code-bar"><span>{escape(language)}</span>'
         '<button type="button" class="copy-code">Copy</button></div>'
         f'<pre tabindex="0"><code>{body}</code></pre></div>\n'
     )
+
+
+def _language(block: Token) -> str:
+    return "".join(block.info.split()[:1])[:30]
+
+
+def _highlighted(code: str, language: str) -> tuple[str, bool]:
+    lexer = _lexer(language.lower()) if 0 < len(code) <= MAX_HIGHLIGHTED_LENGTH else None
+    if not lexer:
+        return escape(code), False
+    lexemes = list(lexer.get_tokens(code))
+    is_cut_off = any(kind in String or kind in Comment.Multiline for kind, _ in lexemes[-1:])
+    return pygments.format(lexemes, _FORMATTER), is_cut_off
 
 
 @functools.lru_cache(maxsize=256)
@@ -81,6 +100,8 @@ def _cell(_: RendererHTML, tokens: Sequence[Token], index: int, *rest: Any) -> s
 
 _parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
 _parser.enable(["table", "strikethrough"])
+# With HTML turned off these match nothing, but would be tried all the same.
+_parser.disable(["html_block", "html_inline"])
 _parser.add_render_rule("fence", _code_block)
 _parser.add_render_rule("code_block", _code_block)
 _parser.add_render_rule("image", _image_as_link)

@@ -1,0 +1,13 @@
+"""A model's Markdown as safe HTML, whole or while it is still arriving."""
+
+from agents.markdown.growing import GrowingText, TooLongError, Update, render_growing
+from agents.markdown.rendering import MAX_HIGHLIGHTED_LENGTH, render
+
+__all__ = [
+    "MAX_HIGHLIGHTED_LENGTH",
+    "GrowingText",
+    "TooLongError",
+    "Update",
+    "render",
+    "render_growing",
+]
