@@ -20,10 +20,10 @@ from agents.models.sessions import session_key_of, user_of_session
 from agents.runner.feed import follow, while_allowed
 from agents.runner.lifecycle import current_runner
 from agents.runs.details import is_open_to, visible_run
-from agents.runs.rounds import rounds_of
 from agents.web.access import action
 from agents.web.language import in_language
-from agents.web.translating import translated, with_translated_buttons
+from agents.web.live_text import LiveText
+from agents.web.translating import translated
 from agents.web.work import work_context
 from stopproject.short_route import by_short_route
 
@@ -31,7 +31,7 @@ from stopproject.short_route import by_short_route
 # new and hung up on, so their EventSource polls.
 STREAMS_PER_SESSION = 4
 RECONNECT = b"retry: 400\n\n"
-# A longer unfinished block is rendered on a thread, and less often.
+# An update that has more than this to parse is made on a thread, and followed by a rest.
 INLINE_RENDER_LENGTH = 1500
 RENDER_REST_RATIO = 9
 
@@ -46,7 +46,8 @@ async def stream(request: HttpRequest, user: User, pk: UUID) -> StreamingHttpRes
     run, may_steer = await db.look_up(lambda: (visible_run(user, pk), bool(_joined(user, pk))))
     # The events are made after the view has returned, when its language is no longer active.
     language = get_language()
-    events = _rendered(run, user, sse.Cursor.of(request), may_steer, language)
+    as_edits = "edits" in request.GET
+    events = _rendered(run, user, sse.Cursor.of(request), may_steer, language, as_edits)
     session = session_key_of(request)
 
     def is_allowed() -> bool:
@@ -81,46 +82,32 @@ async def _rationed(events: AsyncIterator[bytes], session: str) -> AsyncIterator
 
 
 async def _rendered(
-    run: Run, user: User, cursor: sse.Cursor, may_steer: bool, language: str
+    run: Run, user: User, cursor: sse.Cursor, may_steer: bool, language: str, as_edits: bool
 ) -> AsyncIterator[bytes]:
-    """Sends the steps when they change, and of the text only its unfinished Markdown block.
-
-    The cursor's `text` is where that block begins in all that the run's agent has written.
-    """
+    """Sends the steps when they change, and what is new of the reasoning and the text."""
     render = in_language(render_to_string, language)
+    live = LiveText(cursor, language, as_edits=as_edits)
     shown_states = None
     async for drafts in follow(current_runner(), run.pk):
         started = time.monotonic()
-        reasoning = "".join(draft.reasoning for draft in drafts)
-        *earlier, current = rounds_of(drafts)
-        start = sum(len(each.text) for each in earlier)
-        offset = max(cursor.text, start)
-        update: dict[str, object] = {
-            "reasoning": reasoning[cursor.reasoning :],
-            "isFromStart": offset == start,
-        }
-        steps = (draft.step for draft in drafts)
-        states = [step.outward_state for step in steps if _is_shown_as_work(step)]
-        is_slow = len(unfinished := current.text[offset - start :]) > INLINE_RENDER_LENGTH
+        live.read(drafts)
+        work, is_slow = {}, False
+        states = [draft.step.outward_state for draft in drafts if _is_shown_as_work(draft.step)]
         if states != shown_states:
-            shown_states, is_slow = states, is_slow or bool(states)
-            context = work_context(run, drafts, user, may_steer)
-            update["work"] = (
-                await asyncio.to_thread(render, "chat/work.html", context) if states else ""
-            )
-        blocks, tail, advance = (
-            await asyncio.to_thread(markdown.render_growing, unfinished)
-            if is_slow
-            else markdown.render_growing(unfinished)
-        )
-        update["blocks"] = with_translated_buttons(blocks, language)
-        update["tail"] = with_translated_buttons(tail, language)
-        cursor = sse.Cursor(max(cursor.reasoning, len(reasoning)), offset + advance)
+            shown_states, is_slow = states, bool(states)
+            work["work"] = ""
+            if states:
+                context = work_context(run, drafts, user, may_steer)
+                work["work"] = await asyncio.to_thread(render, "chat/work.html", context)
+        try:
+            update = live.update(INLINE_RENDER_LENGTH)
+        except markdown.TooLongError:
+            update, is_slow = await asyncio.to_thread(live.update), True
         spent = time.monotonic() - started
-        yield sse.event("update", update, cursor)
+        yield sse.event("update", update | work, live.cursor)
         if is_slow:
             await asyncio.sleep(min(spent * RENDER_REST_RATIO, 1))
-    yield sse.event("end", {}, cursor)
+    yield sse.event("end", {}, live.cursor)
 
 
 def _is_shown_as_work(step: Step) -> bool:

@@ -30,14 +30,18 @@ def with_translated_buttons(html: str, language: str) -> str:
     """Markdown is rendered alike for everybody, with an English button on each code block."""
     if "copy-code" not in html:
         return html
-    with override(language):
-        label = escape(gettext("Copy"))
-    return html.replace(_COPY_BUTTON.format("Copy"), _COPY_BUTTON.format(label))
+    return html.replace(_COPY_BUTTON.format("Copy"), _copy_button(language))
 
 
 def script_words(language: str) -> dict[str, str]:
     """What static/js/words.js looks things up in."""
     return _catalogue("djangojs", language)
+
+
+@cache
+def _copy_button(language: str) -> str:
+    with override(language):
+        return _COPY_BUTTON.format(escape(gettext("Copy")))
 
 
 def _filled(source: str, parts: tuple[str, ...]) -> str:

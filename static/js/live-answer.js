@@ -1,5 +1,6 @@
 // Streams the live answer into its turn: one stream, and only while the tab can be seen.
 import { emit, on } from "./events.js";
+import { GrowingProse } from "./growing-prose.js";
 import { announce, showError } from "./notices.js";
 import { liveTurn } from "./transcript.js";
 
@@ -16,23 +17,17 @@ function showWork(work, html) {
 }
 
 function open(turn) {
-  const source = new EventSource(turn.dataset.streamUrl);
-  const prose = turn.querySelector(".answer > .prose");
+  const source = new EventSource(`${turn.dataset.streamUrl}?edits`);
+  const prose = new GrowingProse(turn.querySelector(".answer > .prose"));
   const work = turn.querySelector(".work");
   const reasoning = turn.querySelector(".reasoning");
-  let unfinished = [];
 
   // A stream starts from the beginning, so its first update replaces what is shown.
   source.addEventListener("update", () => reasoning.lastElementChild.replaceChildren(), { once: true });
   source.addEventListener("update", ({ data }) => {
     const update = JSON.parse(data);
     if ("work" in update) showWork(work, update.work);
-    if (update.isFromStart) prose.replaceChildren();
-    for (const node of unfinished) node.remove();
-    prose.insertAdjacentHTML("beforeend", update.blocks);
-    const finished = prose.childNodes.length;
-    prose.insertAdjacentHTML("beforeend", update.tail);
-    unfinished = [...prose.childNodes].slice(finished);
+    prose.show(update);
     if (update.reasoning) {
       reasoning.lastElementChild.append(update.reasoning);
       reasoning.hidden = false;
