@@ -65,6 +65,15 @@ def test_growing_code_is_highlighted_can_be_copied_and_keeps_its_size(tab, provi
     assert tab.answer.bounding_box()["height"] == pytest.approx(height, abs=0.5)
 
 
+def test_a_wide_line_of_growing_code_can_be_scrolled_to(tab, provider):
+    call = tab.answering(provider)
+    write(tab, call, "Once upon", ["\n```python\n", f"{'wide + ' * 60}1\n"])
+
+    tab.answer.locator("pre").evaluate("pre => pre.scrollLeft = pre.scrollWidth")
+
+    expect(tab.answer.locator(".lines .t-mi")).to_be_in_viewport()
+
+
 def test_a_tab_that_polls_resumes_with_nothing_lost_or_doubled(tab, alice, provider):
     call = tab.answering(provider)
     write(tab, call, "Once upon", [" a"])
