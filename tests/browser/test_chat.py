@@ -184,4 +184,4 @@ def test_the_api_reference_renders_from_local_files(tab):
 
     tab.page.get_by_text("Abort Agent").click()
 
-    expect(tab.page.get_by_text("Stops each of the caller")).to_be_visible()
+    expect(tab.page.get_by_text("Stops each live run")).to_be_visible()
