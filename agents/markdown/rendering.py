@@ -19,6 +19,7 @@ from pygments.util import ClassNotFound
 # Some lexers are slow on odd input, so a longer block is shown plain.
 MAX_HIGHLIGHTED_LENGTH = 50_000
 
+_MAY_SPAN_LINES = frozenset({String, Comment.Multiline})
 _FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
 
 
@@ -74,7 +75,7 @@ def _highlighted(code: str, language: str) -> tuple[str, bool]:
     if not lexer:
         return escape(code), False
     lexemes = list(lexer.get_tokens(code))
-    is_cut_off = any(kind in String or kind in Comment.Multiline for kind, _ in lexemes[-1:])
+    is_cut_off = any(_MAY_SPAN_LINES.intersection(kind.split()) for kind, _ in lexemes[-1:])
     return pygments.format(lexemes, _FORMATTER), is_cut_off
 
 
