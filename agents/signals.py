@@ -52,7 +52,7 @@ def refresh_all_pages(**kwargs: Any) -> None:
 
 
 @receiver([post_save, pre_delete], sender=User)
-def stop_runs_of_deactivated_user(instance: User, signal: object, **kwargs: Any) -> None:
+def stop_runs_of_deactivated_user(instance: User, signal: object = None, **kwargs: Any) -> None:
     if not instance.is_active or signal is pre_delete:
         run_ids = Run.objects.live().filter(user=instance).values_list("pk", flat=True)
         request_stop(list(run_ids), StopRequest(reason=Stop.Reason.ADMIN))

@@ -7,6 +7,9 @@ import pytest
     ("released", "present"),
     [
         ("agents.api.schemas:NewAgent", "agents.api.schemas.agents:NewAgent"),
+        ("agents.models.run:Step", "agents.models.step:Step"),
+        ("agents.models.run:StepQuerySet", "agents.models.step:StepQuerySet"),
+        ("agents.models.run:Stop", "agents.models.stop:Stop"),
         ("agents.web.accounts:PersonForm", "agents.people.forms:PersonForm"),
         ("agents.web.accounts:people", "agents.web.people.roster:people"),
         ("agents.web.agent_form:AgentForm", "agents.forms.agent:AgentForm"),

@@ -8,10 +8,7 @@ from django.db.models import ProtectedError
 
 from agents import models
 from agents.api.forms import fill_in
-from agents.api.schemas.agents import AgentChanges as AgentChanges
-from agents.api.schemas.agents import AgentDetails as AgentDetails
-from agents.api.schemas.agents import NewAgent as NewAgent
-from agents.api.schemas.agents import Settings
+from agents.api.schemas.agents import AgentChanges, NewAgent, Settings
 from agents.errors import Refusal
 from agents.forms.agent import AgentForm
 from agents.models.base import take_turn
@@ -64,7 +61,7 @@ def _apply(agent: models.Agent, body: Settings) -> models.Agent:
 
 
 def _provider_id(name_or_id: str) -> object:
-    ids = [p.pk for p in models.Provider.objects.all() if name_or_id in {p.name, str(p.pk)}]
+    ids = [provider.pk for provider in models.Provider.objects.known_as(name_or_id)]
     if len(ids) != 1:
         fault = "is the name of several. Give an id" if ids else "is not known"
         raise Refusal(422, "invalid_request", f"provider: {name_or_id} {fault}.")

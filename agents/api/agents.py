@@ -5,9 +5,9 @@ from ninja import Router, Status
 
 from agents import db
 from agents.api import agent_settings, schemas
-from agents.api.agent_settings import AgentChanges, AgentDetails, NewAgent
 from agents.api.auth import caller, staff_caller
 from agents.api.bodies import documented, read_json, read_options
+from agents.api.schemas.agents import AgentChanges, AgentDetails, NewAgent
 from agents.models import Agent
 from agents.runner import controls
 from agents.runs.status import ComputeStatus, agent_statuses

@@ -13,8 +13,10 @@ from agents import db, models
 from agents.api.auth import staff_caller
 from agents.api.bodies import documented, read_json, read_options
 from agents.api.schemas import CostLimit, Schema, Text, TokenLimit, Usage
+from agents.models.users import find_user
 from agents.runner import controls
-from agents.runs import oversight
+from agents.runs import allowances, oversight
+from agents.runs.pause import is_paused, set_paused
 
 router = Router(tags=["staff"], by_alias=True)
 
@@ -105,7 +107,7 @@ async def stop_all(request: HttpRequest) -> Stopped:
 async def set_pause(request: HttpRequest) -> Pause:
     """While paused, no run begins. Live runs go on."""
     staff, body = staff_caller(request), read_json(request, Pause)
-    await db.write(oversight.set_paused, staff, body.paused)
+    await db.write(set_paused, staff, body.paused)
     return body
 
 
@@ -124,7 +126,7 @@ async def get_console(request: HttpRequest) -> Console:
         )
         for live in await db.read_slowly(oversight.live_runs)
     ]
-    return Console(paused=await db.read(oversight.is_paused), runs=runs)
+    return Console(paused=await db.read(is_paused), runs=runs)
 
 
 @router.get("/audit", response=AuditLog)
@@ -146,9 +148,9 @@ async def list_allowances(request: HttpRequest) -> Allowances:
 async def set_allowance(request: HttpRequest) -> Allowances:
     """Replaces one person's, or the default. A limit that is left out is lifted."""
     staff, body = staff_caller(request), read_json(request, Allowance)
-    user = None if body.user is None else await db.read(oversight.find_user, body.user)
+    user = None if body.user is None else await db.read(find_user, body.user)
     limits: dict[str, int | Decimal | None] = body.model_dump(exclude={"user"})
-    await db.write(oversight.set_allowance, staff, user, limits)
+    await db.write(allowances.set_allowance, staff, user, limits)
     return await db.read(_allowances)
 
 
@@ -156,13 +158,13 @@ async def set_allowance(request: HttpRequest) -> Allowances:
 async def remove_allowance(request: HttpRequest, username: str) -> Allowances:
     """The default then applies to them."""
     staff = staff_caller(request)
-    await db.write(oversight.remove_allowance, staff, await db.read(oversight.find_user, username))
+    await db.write(allowances.remove_allowance, staff, await db.read(find_user, username))
     return await db.read(_allowances)
 
 
 def _allowances() -> Allowances:
     rows = models.Allowance.objects.order_by("pk")
-    listed = rows.values("user__username", *oversight.ALLOWANCE_FIELDS)
+    listed = rows.values("user__username", *allowances.ALLOWANCE_FIELDS)
     return Allowances(
         allowances=[Allowance(user=r.pop("user__username"), **r) for r in map(dict, listed)]
     )

@@ -6,7 +6,7 @@ from django.db import transaction
 from agents import broadcast
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Filing, Member, Run, Stop
-from agents.runs.oversight import find_user
+from agents.models.users import find_user
 from agents.runs.stopping import StopRequest, request_stop
 from agents.runs.versions import publish_change, redrawn
 

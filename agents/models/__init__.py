@@ -8,8 +8,10 @@ from agents.models.install import Install, Worker
 from agents.models.invite import Invite
 from agents.models.membership import Filing, Member
 from agents.models.provider import Provider
-from agents.models.run import Phase, Run, Step, Stop
+from agents.models.run import Run
 from agents.models.spending import Allowance, Charge
+from agents.models.step import Step
+from agents.models.stop import Phase, Stop
 from agents.models.storage import FilePart
 from agents.models.ticket import Ticket
 from agents.models.token import Token

@@ -1,4 +1,4 @@
-"""Queries that are compiled once, since building one costs ten times what running it does."""
+"""Queries that are compiled once, since building one costs several times what running it does."""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta

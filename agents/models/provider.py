@@ -65,6 +65,9 @@ class ProviderQuerySet(FindingQuerySet["Provider"]):
             )
         return _chosen.first()
 
+    def known_as(self, name_or_id: str) -> list["Provider"]:
+        return [each for each in self.all() if name_or_id in {each.name, str(each.pk)}]
+
 
 class Provider(KeyedService):
     """A server that speaks OpenAI's chat completions."""

@@ -7,25 +7,16 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, models
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 
-from agents.models.agent import Agent, Partial
+from agents.models.agent import Agent
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.conversation import Conversation, Message, shared_with
 from agents.models.membership import Member
-from agents.models.provider import Provider, cost_at
+from agents.models.step import Step as Step
+from agents.models.step import StepQuerySet as StepQuerySet
+from agents.models.stop import Stop as Stop
 
 LIVE_STATES = ("queued", "running", "stopping")
-
-
-class Phase(models.TextChoices):
-    STREAMING = "streaming", _("Streaming")
-    WAITING = "waiting", _("Waiting for the first token")
-    TOOL = "tool", _("Using a tool")
-    RETRYING = "retrying", _("Waiting to retry")
-    QUEUED = "queued", _("Queued for a provider")
-    APPROVAL = "approval", _("Awaiting approval")
-    BETWEEN_STEPS = "between_steps", _("Between steps")
 
 
 def delete_or_leave_to_owner(collector: Any, field: Any, runs: Any, using: str) -> None:
@@ -144,7 +135,7 @@ class Run(UUIDModel):
         return any(step.is_tool for step in self.steps.all())
 
     @property
-    def model_calls(self) -> list["Step"]:
+    def model_calls(self) -> list[Step]:
         """Those that it sent itself."""
         calls = (step for step in self.steps.all() if not (step.is_tool or step.is_inherited))
         return [call for call in calls if call.tokens or call.state == Step.State.DONE]
@@ -197,147 +188,3 @@ def lock_runs(ids: Collection[UUID]) -> None:
     """Spares SQLite, which has nothing to lock, the building of a queryset."""
     if connection.features.has_select_for_update:
         Run.objects.filter(pk__in=ids).lock()
-
-
-class StepQuerySet(FindingQuerySet["Step"]):
-    pass
-
-
-class Step(UUIDModel):
-    """One model or tool call, written before it starts."""
-
-    class Kind(models.TextChoices):
-        MODEL = "model"
-        TOOL = "tool"
-
-    class State(models.TextChoices):
-        QUEUED = "queued", _("Queued")
-        AWAITING_APPROVAL = "awaiting_approval", _("Awaiting Approval")
-        RUNNING = "running", _("Running")
-        DONE = "done", _("Done")
-        FAILED = "failed", _("Failed")
-        STOPPED = "stopped", _("Stopped")
-        SKIPPED = "skipped", _("Skipped")
-        UNCONFIRMED = "unconfirmed", _("Unconfirmed")
-
-    class Decision(models.TextChoices):
-        APPROVED = "approved"
-        DENIED = "denied"
-        SKIPPED = "skipped"
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
-    # The order in which the run made its steps. A tool call follows the model call that asked.
-    position = models.PositiveIntegerField(default=0)
-    # For a nested agent's step, the `delegate` call that it works under.
-    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
-    agent = models.ForeignKey(Agent, models.PROTECT)
-    kind = models.CharField(max_length=10, choices=Kind)
-    name = models.CharField(max_length=200)
-    state = models.CharField(max_length=20, choices=State, default=State.RUNNING)
-    # A tool's result, or what a nested agent wrote. The run's own agent writes messages.
-    result = models.TextField(blank=True)
-    # For people, never for the model.
-    note = models.TextField(blank=True)
-    started_at = models.DateTimeField(default=timezone.now)
-    ended_at = models.DateTimeField(null=True)
-    # A copy of a step of the run that this one continues. It has no usage of its own.
-    is_inherited = models.BooleanField(default=False)
-
-    provider = models.ForeignKey(Provider, models.SET_NULL, null=True)
-    is_for_title = models.BooleanField(default=False)
-    finish_reason = models.CharField(max_length=50, blank=True)
-    prompt_tokens = models.PositiveIntegerField(default=0)
-    completion_tokens = models.PositiveIntegerField(default=0)
-    usage_is_reported = models.BooleanField(default=False)
-    # For a million tokens, as they were when the call began.
-    input_price = models.DecimalField(max_digits=15, decimal_places=9, null=True)
-    output_price = models.DecimalField(max_digits=15, decimal_places=9, null=True)
-    # As the provider reported it, or else at those prices. Null if the model has none.
-    cost = models.DecimalField(max_digits=24, decimal_places=12, null=True)
-    # What the server sent with its tool calls, and may want back with them.
-    replay = models.JSONField(default=dict)
-    # Set while it waits in its provider's queue.
-    place = models.PositiveIntegerField(null=True)
-    # Set while it waits to be tried again.
-    retry_at = models.DateTimeField(null=True)
-    retry_reason = models.TextField(blank=True)
-
-    call_id = models.CharField(max_length=200, blank=True)
-    arguments = models.TextField(blank=True)
-    delegate = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+")
-    decision = models.CharField(max_length=10, choices=Decision, blank=True)
-    read_only = models.BooleanField(default=False)
-    # Whether the tool was set going. A call that was refused, denied or never reached was not.
-    acted = models.BooleanField(default=False)
-    sources = models.JSONField(default=list)
-
-    objects = StepQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["position"]
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.name}"
-
-    @property
-    def is_tool(self) -> bool:
-        return self.kind == self.Kind.TOOL
-
-    @property
-    def writes_message(self) -> bool:
-        return self.kind == self.Kind.MODEL and self.parent_id is None and not self.is_for_title
-
-    @property
-    def was_cut_short(self) -> bool:
-        return self.finish_reason == "length"
-
-    @property
-    def was_interrupted(self) -> bool:
-        return self.state in {self.State.STOPPED, self.State.UNCONFIRMED}
-
-    @property
-    def tokens(self) -> int:
-        return self.prompt_tokens + self.completion_tokens
-
-    def count(self, prompt_tokens: int, completion_tokens: int) -> None:
-        self.prompt_tokens, self.completion_tokens = prompt_tokens, completion_tokens
-        self.cost = cost_at(self.input_price, self.output_price, prompt_tokens, completion_tokens)
-
-    @property
-    def outward_state(self) -> tuple[object, ...]:
-        """A change in this is one that viewers must be told of."""
-        return self.state, self.note, self.retry_at, self.place, self.is_inherited
-
-    @property
-    def seconds_to_retry(self) -> float:
-        return max((self.retry_at - timezone.now()).total_seconds(), 0) if self.retry_at else 0
-
-    @property
-    def seconds(self) -> float:
-        return ((self.ended_at or timezone.now()) - self.started_at).total_seconds()
-
-
-class Stop(models.Model):
-    """Who stopped a run, and why. The first request wins."""
-
-    class Reason(models.TextChoices):
-        USER = "user", _("User")
-        ADMIN = "admin", _("Admin")
-        DISCONNECTED = "disconnected", _("Disconnected")
-        BUDGET = "budget", _("Budget")
-        TIMEOUT = "timeout", _("Timeout")
-        SHUTDOWN = "shutdown", _("Shutdown")
-
-    run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
-    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
-    reason = models.CharField(max_length=20, choices=Reason)
-    partial = models.CharField(max_length=10, choices=Partial)
-    phase = models.CharField(max_length=20, choices=Phase, blank=True)
-    # The limit that was met, by its name in the API and in words.
-    limit = models.CharField(max_length=20, blank=True)
-    limit_words = models.CharField(max_length=200, blank=True)
-    requested_at = models.DateTimeField(db_index=True)
-    settled_at = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return f"Stop ({self.reason})"

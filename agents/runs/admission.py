@@ -13,7 +13,7 @@ from agents.models import Agent, Conversation, Message, Run, Step
 from agents.models.prepared import Prepared
 from agents.models.prepared_writes import insert
 from agents.runs.limits import NOTHING, Spend, first_met, standing_of
-from agents.runs.oversight import is_paused
+from agents.runs.pause import is_paused
 from agents.runs.text import title_from
 from agents.runs.versions import publish_change
 

@@ -1,23 +1,15 @@
-"""What staff see of everybody's live runs, and what they can do about them."""
+"""Everybody's live runs, as staff see and select them."""
 
 from dataclasses import dataclass
-from decimal import Decimal
 from uuid import UUID
 
-from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Prefetch, Q
 from django.utils import timezone
 
-from agents import broadcast
 from agents.errors import Refusal, not_found
-from agents.models import Agent, Allowance, AuditEntry, Install, Phase, Provider, Run, Step
-from agents.models.prepared import Prepared
+from agents.models import Agent, AuditEntry, Phase, Provider, Run, Step
+from agents.models.users import find_user
 from agents.runs.phases import phase_of
-
-ALLOWANCE_FIELDS = ("daily_tokens", "monthly_tokens", "daily_cost", "monthly_cost")
-
-_paused = Prepared(lambda: Install.objects.filter(is_paused=True).values("pk"))
 
 
 @dataclass(frozen=True)
@@ -80,48 +72,8 @@ class Selection:
         return name, list(runs.values_list("pk", flat=True))
 
 
-def find_user(username: str) -> User:
-    if user := User.objects.filter(username=username).first():
-        return user
-    raise Refusal(404, "user_not_found", "Nobody has that username.")
-
-
-def is_paused() -> bool:
-    return bool(_paused())
-
-
-@transaction.atomic
-def set_paused(staff: User, paused: bool) -> None:
-    Install.objects.update_or_create({"is_paused": paused})
-    action = AuditEntry.Action.PAUSE if paused else AuditEntry.Action.RESUME
-    AuditEntry.objects.create(by=staff.username, action=action)
-    broadcast.status_changed()
-
-
-@transaction.atomic
-def set_allowance(
-    staff: User, user: User | None, limits: dict[str, int | Decimal | None]
-) -> Allowance:
-    allowance = Allowance.objects.update_or_create(limits, user=user)[0]
-    figures = ", ".join(f"{name}={limit}" for name, limit in limits.items() if limit is not None)
-    target = f"{allowance}: {figures or 'no limit'}"
-    AuditEntry.objects.create(by=staff.username, action="set_allowance", target=target)
-    broadcast.allowance_changed()
-    return allowance
-
-
-@transaction.atomic
-def remove_allowance(staff: User, user: User | None) -> None:
-    for allowance in Allowance.objects.filter(user=user):
-        AuditEntry.objects.create(
-            by=staff.username, action="remove_allowance", target=str(allowance)
-        )
-        allowance.delete()
-        broadcast.allowance_changed()
-
-
 def _find_provider(name_or_id: str) -> Provider:
-    matches = [p for p in Provider.objects.all() if name_or_id in {p.name, str(p.pk)}]
+    matches = Provider.objects.known_as(name_or_id)
     if len(matches) > 1:
         raise Refusal(409, "ambiguous_name", "Several providers have that name. Give its id.")
     if not matches:

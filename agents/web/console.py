@@ -16,6 +16,8 @@ from django.views.decorators.http import require_POST, require_safe
 from agents import db
 from agents.models import Allowance, AuditEntry
 from agents.runs import oversight
+from agents.runs.allowances import ALLOWANCE_FIELDS, remove_allowance, set_allowance
+from agents.runs.pause import is_paused, set_paused
 from agents.web.access import action, is_staff, page, require_staff
 from agents.web.language import in_language
 
@@ -26,7 +28,7 @@ ENTRIES_PER_PAGE = 50
 class AllowanceForm(forms.ModelForm[Allowance]):
     class Meta:
         model = Allowance
-        fields = oversight.ALLOWANCE_FIELDS
+        fields = ALLOWANCE_FIELDS
 
     person = forms.ModelChoiceField(
         User.objects.order_by("username"),
@@ -57,7 +59,7 @@ async def live(request: HttpRequest, user: User) -> HttpResponse:
 @action
 async def pause(request: HttpRequest, user: User) -> HttpResponse:
     require_staff(user)
-    await db.write(oversight.set_paused, user, request.POST.get("paused") == "true")
+    await db.write(set_paused, user, request.POST.get("paused") == "true")
     return HttpResponse(status=204, headers={"HX-Trigger": "conversation:changed"})
 
 
@@ -76,15 +78,15 @@ def allowances(request: HttpRequest, user: User) -> HttpResponse:
     name = request.GET.get("person", "")
     shown = next((a for a in listed if (a.user.username if a.user else "") == name), None)
     data = request.POST if request.method == "POST" else None
-    limits = {field: getattr(shown, field, None) for field in oversight.ALLOWANCE_FIELDS}
+    limits = {field: getattr(shown, field, None) for field in ALLOWANCE_FIELDS}
     plain = {field: f"{Decimal(n).normalize():f}" for field, n in limits.items() if n is not None}
     form = AllowanceForm(data, initial={**plain, "person": name})
     if form.is_valid():
         person = form.cleaned_data.pop("person")
         if "remove" in request.POST:
-            oversight.remove_allowance(user, person)
+            remove_allowance(user, person)
         else:
-            oversight.set_allowance(user, person, form.cleaned_data)
+            set_allowance(user, person, form.cleaned_data)
         messages.success(request, _("The allowances have been saved."))
         return redirect("allowances")
     return render(request, "console/allowances.html", {"form": form, "allowances": listed})
@@ -99,6 +101,6 @@ def _live_context() -> dict[str, Any]:
             "agent": {agent.pk: agent.name for live in runs for agent in live.agents},
             "provider": {p.pk: p.name for live in runs for p in live.providers},
         },
-        "is_paused": oversight.is_paused(),
+        "is_paused": is_paused(),
         "entries": AuditEntry.objects.all()[:RECENT_ENTRIES],
     }

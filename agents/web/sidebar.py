@@ -14,7 +14,7 @@ from django.utils.translation import get_language
 from agents.chats.listing import Entry, at_hand
 from agents.models import Conversation
 from agents.models.prepared import Prepared
-from agents.runs.oversight import is_paused
+from agents.runs.pause import is_paused
 from agents.runs.status import agent_statuses
 
 _version = Prepared(

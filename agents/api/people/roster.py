@@ -18,9 +18,9 @@ from agents.api.people.schemas import (
     PersonChange,
 )
 from agents.api.schemas import Text
+from agents.models.users import find_user
 from agents.people import resets, roster
 from agents.people.addresses import link_to_show
-from agents.runs.oversight import find_user
 
 router = Router(tags=["people"], by_alias=True)
 
