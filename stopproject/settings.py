@@ -121,7 +121,7 @@ ASGI_APPLICATION = "stopproject.asgi.application"
 # Consumers use the default. agents/broadcast carries messages between it and `workers`.
 CHANNEL_LAYERS: dict[str, Any] = {
     "default": {
-        "BACKEND": "channels.layers.InMemoryChannelLayer",
+        "BACKEND": "stopproject.channel_layer.LocalLayer",
         # By default a group forgets a member after a day, and the runner lives longer.
         "CONFIG": {"group_expiry": 10 * 365 * 86400},
     },

@@ -38,9 +38,10 @@ class Pacer:
 
     async def _read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         loop = asyncio.get_running_loop()
-        if self.is_on and (pause := self._next_read - loop.time()) > 0:
+        # When it was due, not when it woke, or a busy loop would stretch every interval.
+        started = max(self._next_read, loop.time()) if self.is_on else loop.time()
+        if (pause := started - loop.time()) > 0:
             await asyncio.sleep(pause)
-        started = loop.time()
         data: bytes = await self._read_now(max_bytes, timeout)
         interval = min(Pacer.open_streams * SECONDS_PER_OPEN_STREAM, MAX_SECONDS)
         self._next_read = started + (interval if len(data) < BACKLOG_BYTES else 0)

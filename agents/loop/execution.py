@@ -23,6 +23,7 @@ from agents.runs.limits import Limit, LimitMet
 from agents.runs.progress import Draft
 from agents.runs.rounds import stored_drafts
 from agents.runs.settling import interrupted_result
+from agents.runs.shortcuts import wishes_for
 
 MAX_STEPS = 1000
 
@@ -117,6 +118,9 @@ class Execution:
             await self._halt()
         await anyio.lowlevel.checkpoint_if_cancelled()
         return admitted
+
+    async def heed_wishes(self) -> None:
+        self.calls.heed(*await db.read(wishes_for, self.run_id))
 
     async def keep_within_limits(self) -> None:
         """Called as a model writes."""

@@ -81,6 +81,7 @@ async def _run_side_by_side(
         except ToolError as error:
             earlier = f" {interrupted_result(had_acted=True)}" if step.acted else ""
             _fail(step, ToolError(f"{error}{earlier}"))
+    await context.execution.heed_wishes()  # Word of a Wrap up may still be on its way.
     await context.execution.admit(*new)
     async with anyio.create_task_group() as tasks:
         for step, work in planned:

@@ -13,7 +13,6 @@ from agents.loop.execution import Execution
 from agents.models import Phase, Run
 from agents.runs.phases import phase_of
 from agents.runs.settling import settle
-from agents.runs.shortcuts import wishes_for
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +54,7 @@ class Job:
 
     async def heed_wishes(self) -> None:
         self.execution.decisions.beat()
-        self.execution.calls.heed(*await db.read(wishes_for, self.execution.run_id))
+        await self.execution.heed_wishes()
 
     def fail(self, failure: RunFailure) -> None:
         self._why_cancelled = failure
