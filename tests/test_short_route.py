@@ -1,0 +1,76 @@
+"""What Django's middleware would have done, for every route that goes round it."""
+
+from collections import defaultdict
+from uuid import uuid4
+
+import pytest
+
+from stopproject.short_route import short_route_to
+from tests.test_access import PUBLIC, ROUTES
+
+SECURITY_HEADERS = [
+    "Content-Security-Policy",
+    "Cross-Origin-Opener-Policy",
+    "Referrer-Policy",
+    "Strict-Transport-Security",
+    "X-Content-Type-Options",
+    "X-Frame-Options",
+]
+
+
+@pytest.fixture(scope="module")
+def routes():
+    """The method and path of each, with ids of nothing, and whether it is public."""
+    ids = defaultdict(uuid4, group=1, person=1)
+    every = [(*route.format_map(ids).split(), who == PUBLIC) for route, who in ROUTES.items()]
+    short = [route for route in every if short_route_to(route[1])]
+    assert {path.split("/")[1] for _, path, _ in short} >= {"api", "v1", "chats", "runs", "status"}
+    return short
+
+
+def test_a_foreign_host_is_refused(routes, client):
+    statuses = {
+        client.generic(method, path, headers={"Host": "gpu-box"}).status_code
+        for method, path, _ in routes
+    }
+
+    assert statuses == {400}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{"X-CSRFToken": ""}, {"X-CSRFToken": "a" * 32}, {"Origin": "https://elsewhere.test"}],
+    ids=["no token", "wrong token", "foreign origin"],
+)
+def test_a_session_changes_nothing_without_proof_of_its_own_page(routes, root, headers):
+    errors = {
+        f"{method} {path}": root.site.request(method, path, headers=headers).json()["error"]
+        for method, path, is_public in routes
+        if method != "GET" and not is_public and not path.startswith("/v1")
+    }
+
+    assert errors == dict.fromkeys(errors, "csrf_failed")
+
+
+def test_a_session_does_not_open_the_openai_routes(alice):
+    assert alice.site.post("/v1/chat/completions", json={}).status_code == 401
+
+
+@pytest.mark.parametrize("path", ["/status", "/api/agents"])
+def test_the_security_headers_are_those_of_a_page(client, settings, db, path):
+    settings.SECURE_HSTS_SECONDS = 60
+
+    def headers_of(path):
+        response = client.get(path, secure=True, headers={"Host": "localhost"})
+        return {name: response.get(name) for name in SECURITY_HEADERS}
+
+    assert all(headers_of("/password/forgot").values())
+    assert headers_of(path) == headers_of("/password/forgot")
+
+
+def test_an_action_takes_a_multipart_form_by_either_route(alice, chat, provider):
+    def post(action, **fields):
+        parts = {name: (None, value) for name, value in fields.items()}
+        return alice.site.post(f"/chats/{chat}/{action}", files=parts).status_code
+
+    assert (post("send", text="Hello"), post("rename", title="Plans")) == (202, 204)
