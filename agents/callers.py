@@ -21,6 +21,8 @@ async def signed_in_user(request: HttpRequest) -> User | None:
     key = session_key_of(request)
     if not key or not (user := await db.look_up(user_of_session, key)):
         return None
+    if getattr(request, "csrf_processing_done", False):  # By Django's middleware.
+        return user
     if request.path.endswith("/upload"):  # The check parses the form, which may be large.
         is_forged = await asyncio.to_thread(check_csrf, request)
     else:

@@ -67,8 +67,10 @@ async def read_slowly(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwarg
 
 async def render(page: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """For a read that a person waits for and that may be long. It leaves threads for Stop."""
-    async with _rendering:
-        return await read(page, *args, **kwargs)
+    await _rendering.acquire()
+    work = asyncio.create_task(read(page, *args, **kwargs))
+    work.add_done_callback(_end_rendering)
+    return await asyncio.shield(work)  # Its thread stays busy although its reader has left.
 
 
 async def look_up(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -121,6 +123,12 @@ def refusal_for(error: BaseException) -> Refusal:
         if "full" in str(error) or "No space" in str(error)
         else "The server cannot use its database just now. Try again shortly.",
     )
+
+
+def _end_rendering(work: asyncio.Task[T]) -> None:
+    _rendering.release()
+    if not work.cancelled():
+        work.exception()  # Or a refusal that nobody awaits any longer would be logged.
 
 
 async def _run_on(executor: ThreadPoolExecutor, work: Callable[[], T]) -> T:

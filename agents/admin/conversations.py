@@ -6,6 +6,7 @@ from django.template.loader import render_to_string
 from agents.admin.access import RecordOpenToStaff
 from agents.admin.stop_action import stop_and_report
 from agents.models import Conversation, Run
+from agents.runs.details import add_agents
 from agents.runs.turns import turns_of
 
 
@@ -23,7 +24,9 @@ class ConversationAdmin(RecordOpenToStaff, admin.ModelAdmin[Conversation]):
 
     @admin.display
     def transcript(self, conversation: Conversation) -> str:
-        context = {"conversation": conversation, "turns": turns_of(conversation)}
+        turns = turns_of(conversation)
+        add_agents([turn.run for turn in turns])
+        context = {"conversation": conversation, "turns": turns}
         return render_to_string("admin/transcript.html", context)
 
     @admin.action(description="Stop the live runs of the selected conversations")

@@ -1,4 +1,6 @@
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.middleware.clickjacking import XFrameOptionsMiddleware
+from django.middleware.security import SecurityMiddleware
 from django.utils.decorators import async_only_middleware
 
 from agents.api.errors import respond
@@ -10,6 +12,8 @@ from stopproject.short_route import short_route_to
 @async_only_middleware
 def straight_to_api(get_response: Handler) -> Handler:
     """Calls a view on the short route directly, and does what the skipped middleware would."""
+    security = SecurityMiddleware(get_response)
+    framing = XFrameOptionsMiddleware(get_response)
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         if not (match := short_route_to(request.path_info)):
@@ -20,7 +24,8 @@ def straight_to_api(get_response: Handler) -> Handler:
         if response.status_code == 405 and (allowed := response.get("Allow")):
             response = respond(request, Refusal(405, "method_not_allowed", f"Use {allowed}."))
             response["Allow"] = allowed
-        response["X-Content-Type-Options"] = "nosniff"
+        security.process_response(request, response)  # type: ignore[arg-type]
+        framing.process_response(request, response)  # type: ignore[arg-type]
         response.setdefault("Cache-Control", "no-store")
         response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         if isinstance(response, HttpResponse):

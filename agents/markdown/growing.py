@@ -56,6 +56,8 @@ class GrowingText:
 
     def update(self, text: str, limit: float = math.inf) -> Update:
         """Raises TooLongError rather than parse more than `limit` characters at once."""
+        if len(text) < self._length_shown:  # As when its conversation has been deleted.
+            self._tip = self._items = None
         update = (
             self._extend_tip(text, limit)
             or self._replace_items(text, limit)

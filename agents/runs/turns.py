@@ -80,8 +80,11 @@ def turns_of(
 def changed_turns(conversation: Conversation, since_version: int) -> list[Turn]:
     """Nearly always that is none, or the last alone, and the thread need not be walked."""
     changed = _changed_since(conversation.pk, since_version)
-    last = 1 if changed == _runs_on_thread(conversation, 0, 1, None) else None
-    return turns_of(conversation, since_version=since_version, last=last) if changed else []
+    if not changed:
+        return []
+    if changed == _runs_on_thread(conversation, 0, 1, None):
+        return _turns(changed)
+    return turns_of(conversation, since_version=since_version)
 
 
 def _runs_on_thread(

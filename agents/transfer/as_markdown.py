@@ -8,6 +8,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from agents.models import Attachment, Conversation, Run
+from agents.runs.details import add_agents
 from agents.runs.rounds import Node, rounds_of
 from agents.runs.turns import Turn, turns_of
 
@@ -30,7 +31,9 @@ def _blocks(conversation: Conversation) -> Iterator[str]:
     sent = Attachment.objects.filter(message__conversation=conversation)
     for message_id, name in sent.values_list("message", "name"):
         files[message_id].append(_plain(name))
-    for turn in turns_of(conversation):
+    turns = turns_of(conversation)
+    add_agents([turn.run for turn in turns])
+    for turn in turns:
         yield f"## {_plain(turn.question.author or conversation.owner.username)}"
         yield _closed(turn.question.text)
         if names := files[turn.question.pk]:
