@@ -25,7 +25,7 @@ from agents.web.sidebar import selected_conversation, status_message
 logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
-# A burst of changes becomes one push.
+# A burst of changes becomes one push, which a new run's first token does not wait behind.
 PUSH_GAP_SECONDS = 0.05
 # A push is also repeated this often, in case a message was lost or the session has expired.
 REFRESH_SECONDS = 30
@@ -86,9 +86,9 @@ class StatusConsumer(AsyncWebsocketConsumer):
         try:
             while status := await db.read(read_status):
                 await self.send(json.dumps(status))
-                await asyncio.sleep(PUSH_GAP_SECONDS)
                 with anyio.move_on_after(REFRESH_SECONDS):
                     await self.stale.wait()
+                await asyncio.sleep(PUSH_GAP_SECONDS)
                 self.stale.clear()
             await self.close(SIGNED_OUT)
         except Exception as error:
