@@ -47,7 +47,8 @@ async def main(parts: list[str], only: list[str], streams: list[int], plot: Path
             name, measure = OURS_ALONE[part]
             columns[name] |= await measure(port)
         print(f"{hardware()}.")
-        print_table(columns)
+        if columns:
+            print_table(columns)
         if "sizes" in parts:
             print_table(by_size := await sizes.measure(port))
             columns |= by_size

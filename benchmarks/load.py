@@ -11,7 +11,7 @@ from benchmarks.provider import Order
 
 C = TypeVar("C", bound=Chat)
 
-STARTS_PER_SECOND = 25
+STARTS_PER_SECOND = 10
 # A server that is slow to stop gets fewer stops.
 STOPPING_SECONDS = 40
 
