@@ -36,6 +36,13 @@ class Connection:
         streams = await asyncio.open_connection("127.0.0.1", port)
         return cls(*streams, {"Host": f"127.0.0.1:{port}", **(headers or {})})
 
+    async def reopen_if_closed(self) -> None:
+        """As a browser does, since the server closes a connection that is idle for a minute."""
+        if self.reader.at_eof():
+            address = self.writer.get_extra_info("peername")
+            self.close()
+            self.reader, self.writer = await asyncio.open_connection(*address)
+
     def post(self, path: str, body: object, **headers: str) -> None:
         self.request("POST", path, json.dumps(body), **headers)
 

@@ -1,6 +1,7 @@
 """Reads sockets less often when many are open, so that the event loop stays free to hear Stop.
 
 A read costs far more than a token. Tokens that wait in the kernel's buffer are read together.
+Streams also take turns, so where a machine cannot keep up, text falls behind and Stop does not.
 """
 
 import asyncio
@@ -8,6 +9,7 @@ import re
 from typing import ClassVar, Self
 
 import httpx2
+from anyio.lowlevel import RunVar
 
 SECONDS_PER_OPEN_STREAM = 0.0009
 MAX_SECONDS = 0.17
@@ -15,6 +17,7 @@ MAX_SECONDS = 0.17
 BACKLOG_BYTES = 16_384
 
 _CHUNK_HEAD = re.compile(rb"([1-9a-fA-F][0-9a-fA-F]{0,5})\r\n")
+_turn = RunVar[asyncio.Lock]("turn to read")
 
 
 class Pacer:
@@ -42,10 +45,20 @@ class Pacer:
         started = max(self._next_read, loop.time()) if self.is_on else loop.time()
         if (pause := started - loop.time()) > 0:
             await asyncio.sleep(pause)
+        if self.is_on:
+            await _wait_for_turn()
         data: bytes = await self._read_now(max_bytes, timeout)
         interval = min(Pacer.open_streams * SECONDS_PER_OPEN_STREAM, MAX_SECONDS)
         self._next_read = started + (interval if len(data) < BACKLOG_BYTES else 0)
         return as_one_chunk(data) if self._is_chunked and self.is_on else data
+
+
+async def _wait_for_turn() -> None:
+    """Lets one stream through at a time, with a look at every other socket in between."""
+    if not (turn := _turn.get(None)):
+        _turn.set(turn := asyncio.Lock())
+    async with turn:
+        await asyncio.sleep(0)
 
 
 def as_one_chunk(data: bytes) -> bytes:

@@ -21,6 +21,7 @@ class ApiChat(Chat):
         self.conversation_id = (await self._stream.read_json())[1]["id"]
 
     async def _ask_and_read(self) -> None:
+        await self._reconnect()
         path = f"/api/conversations/{self.conversation_id}/messages"
         self._stream.post(path, {"text": self.order.name}, Accept="text/event-stream")
         await self._read()

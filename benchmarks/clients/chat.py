@@ -29,6 +29,7 @@ class Chat(ABC):
         self.updates: list[float] = []
         self._has_begun = asyncio.Event()
         self._asked_at = 0.0
+        self._connections: list[Connection] = []
         self._exit = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -55,6 +56,7 @@ class Chat(ABC):
         """From just before the request is sent until the provider sees its last socket close."""
         await asyncio.sleep(_pauses.uniform(0.05, 0.15))
         assert not self.reading.done(), "the answer ended by itself"
+        await self._reconnect()
         started = time.perf_counter()
         await self._request_stop()
         closed_at = await self.order.last_closed_at()
@@ -77,7 +79,12 @@ class Chat(ABC):
     async def _connect(self, port: int, headers: dict[str, str]) -> Connection:
         connection = await Connection.open(port, headers)
         self._exit.callback(connection.close)
+        self._connections.append(connection)
         return connection
+
+    async def _reconnect(self) -> None:
+        for connection in self._connections:
+            await connection.reopen_if_closed()
 
     def _note(self, text: str) -> None:
         """Only the token that is next in line counts, so one that is lost shows."""

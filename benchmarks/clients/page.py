@@ -56,6 +56,7 @@ class PageChat(Chat):
     async def _ask_and_read(self) -> None:
         form = {"text": self.order.name, "client_id": uuid4().hex}
         form |= {"new_agent": "assistant"} if self._path == "/" else {}
+        await self._reconnect()
         self._control.request(
             "POST", f"/chats/{self.conversation_id}/send", urlencode(form), **FORM
         )
@@ -82,5 +83,6 @@ class PageChat(Chat):
 
     async def _fetch_changes(self) -> None:
         async with self._fetching:
+            await self._reconnect()
             path = f"/chats/{self.conversation_id}/changes?since={self._version}"
             self._version = int(_VERSION.findall(await self._fetches.get(path))[0])

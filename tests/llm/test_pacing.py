@@ -1,10 +1,13 @@
+import asyncio
 from itertools import pairwise
+from types import SimpleNamespace
 
 import h11
+import httpx2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.llm.pacing import as_one_chunk
+from agents.llm.pacing import Pacer, as_one_chunk
 
 EVENTS = st.lists(
     st.text("ab0\r\n ", max_size=30).map(lambda text: b"data: %a\r\n\r\n" % text),
@@ -35,3 +38,38 @@ def test_the_body_is_the_same_wherever_the_reads_fall(events, cuts):
         assert event is not h11.NEED_DATA
         body += getattr(event, "data", b"")
     assert body == b"".join(events)
+
+
+def flowing_stream(on_read):
+    async def read(max_bytes, timeout):
+        on_read()
+        return b"data: a\n\n"
+
+    stream = SimpleNamespace(read=read)
+    Pacer(httpx2.Response(200, extensions={"network_stream": stream})).is_on = True
+    return stream
+
+
+async def test_other_work_runs_between_the_reads_of_streams_that_are_ready_together():
+    loop, happened = asyncio.get_running_loop(), []
+
+    def on_read():
+        happened.append("read")
+        loop.call_soon(happened.append, "other work")
+
+    await asyncio.gather(*(flowing_stream(on_read).read(100) for _ in range(20)))
+
+    assert happened == ["read", "other work"] * 20
+
+
+async def test_a_stream_that_is_stopped_in_the_queue_holds_up_no_other():
+    read = []
+    streams = [flowing_stream(lambda number=number: read.append(number)) for number in range(4)]
+    tasks = [asyncio.create_task(stream.read(100)) for stream in streams]
+    await asyncio.sleep(0)
+
+    tasks[0].cancel()
+    tasks[2].cancel()
+    await asyncio.wait(tasks)
+
+    assert read == [1, 3]
