@@ -23,7 +23,7 @@ OURS_ALONE = {
 }
 PARTS = ["stops", "delivery", "start", *OURS_ALONE, "sizes"]
 COLUMNS = ["relay", "chainlit", "api", "page"]
-DEADLINE_SECONDS = 2400
+DEADLINE_SECONDS = 4800
 
 
 async def main(parts: list[str], only: list[str], streams: list[int], plot: Path) -> list[str]:
@@ -37,18 +37,20 @@ async def main(parts: list[str], only: list[str], streams: list[int], plot: Path
     columns: Columns = defaultdict(dict)
     async with asyncio.timeout(DEADLINE_SECONDS):
         port = await provider.listen()
-        for part, name in product([part for part in compared if part in parts], chosen):
-            print(f"Measuring {part}: {name}", file=sys.stderr)
-            columns[name] |= await compared[part](CONTENDERS[name], port)
+        try:
+            for part, name in product([part for part in compared if part in parts], chosen):
+                print(f"Measuring {part}: {name}", file=sys.stderr)
+                columns[name] |= await compared[part](CONTENDERS[name], port)
+            for part in [part for part in OURS_ALONE if part in parts]:
+                print(f"Measuring {part}", file=sys.stderr)
+                name, measure = OURS_ALONE[part]
+                columns[name] |= await measure(port)
+        finally:  # A part that fails does not take the others' figures with it.
+            print(f"{hardware()}.")
+            if columns:
+                print_table(columns)
         if "stops" in parts:
-            draw_stops(columns, [0, *loads], plot)
-        for part in [part for part in OURS_ALONE if part in parts]:
-            print(f"Measuring {part}", file=sys.stderr)
-            name, measure = OURS_ALONE[part]
-            columns[name] |= await measure(port)
-        print(f"{hardware()}.")
-        if columns:
-            print_table(columns)
+            draw_stops({name: columns[name] for name in chosen}, [0, *loads], plot)
         if "sizes" in parts:
             print_table(by_size := await sizes.measure(port))
             columns |= by_size

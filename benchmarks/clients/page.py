@@ -74,7 +74,8 @@ class PageChat(Chat):
     async def _after_stop(self) -> None:
         _, reply = await self._control.read_json()
         assert reply["aborted"], reply
-        await asyncio.gather(self._fetch_changes(), self._control.get(f"/status?{self._query}"))
+        await self._fetch_changes()
+        await self._control.get(f"/status?{self._query}")
 
     async def _heed(self, socket: ClientConnection) -> None:
         async for message in socket:

@@ -47,10 +47,11 @@ async def _measure(
             cpu, tokens = subject.cpu_seconds() - cpu, sum(len(e.lags) for e in streams) - tokens
             for each in streams:
                 await each.time_stop()
-        for path in subject.chat_paths[:STREAMS]:
+        again_and_again = subject.chat_paths[:STREAMS] * (STOPS // STREAMS)
+        for path in again_and_again:
             async with PageChat(subject, path) as chat:
                 openings.append(chat.seconds_to_open)
-        for path in subject.chat_paths[:STREAMS] * (STOPS // STREAMS):
+        for path in again_and_again:
             async with PageChat(subject, path) as chat:
                 first_tokens.append(await chat.ask(order()).time_first_token())
                 await _caught_up(chat)

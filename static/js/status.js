@@ -3,6 +3,9 @@ import { afterRequest, emit, on } from "./events.js";
 import { statusUrl } from "./socket.js";
 import { gettext } from "./words.js";
 
+// The socket's push is nearly always first, and a Stop's receipt should not wait behind a spare.
+const AFTER_RECEIPT_MS = 200;
+
 const lists = document.getElementById("sidebar-lists");
 const offline = document.getElementById("offline");
 
@@ -36,4 +39,4 @@ on("socket:closed", () => {
   fetchStatus();
 });
 
-afterRequest("[data-stop]", (ctx, ok) => ok && fetchStatus());
+afterRequest("[data-stop]", (ctx, ok) => ok && setTimeout(fetchStatus, AFTER_RECEIPT_MS));
