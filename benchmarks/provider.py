@@ -14,7 +14,7 @@ from benchmarks import script
 from benchmarks.wire import STREAM_HEAD, Connection, chunk
 
 TOKENS_PER_SECOND = 30
-ENDLESS = 12_000
+ENDLESS = 36_000
 END = chunk(b"data: [DONE]\n\n") + chunk(b"")
 
 

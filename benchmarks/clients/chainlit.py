@@ -1,5 +1,6 @@
 """Chainlit's page, which speaks Socket.IO over a WebSocket."""
 
+import asyncio
 import json
 from uuid import uuid4
 
@@ -31,10 +32,16 @@ class ChainlitChat(Chat):
         await self._emit("connection_successful")
         while "clear_call_fn" not in str(await self._socket.recv()):
             pass
+        self._listening = asyncio.create_task(self._listen())
+        self._exit.callback(self._listening.cancel)
 
     async def _ask_and_read(self) -> None:
         question = {"id": str(uuid4()), "type": "user_message", "output": self.order.name}
         await self._emit("client_message", {"message": question | {"createdAt": ""}})
+        await self._listening
+
+    async def _listen(self) -> None:
+        """From the start, since a socket that answers no ping is closed."""
         async for packet in self._socket:
             assert isinstance(packet, str)
             if packet == PING:

@@ -1,7 +1,8 @@
 """Stop and the first token, idle and beside other streams."""
 
-from contextlib import AsyncExitStack
+from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from benchmarks import load
 from benchmarks.clients.chat import Chat
@@ -16,19 +17,23 @@ def beside(streams: int) -> str:
 
 
 async def measure(contender: Contender, provider: int, loads: list[int]) -> Figures:
-    figures: Figures = {}
-    async with contender.serve(provider) as subject, AsyncExitStack() as stack:
-        chat, others = partial(contender.chat, subject), list[Chat]()
+    async with contender.serve(provider) as subject:
+        chat = partial(contender.chat, subject)
         await load.warm_up(chat)
-        for streams in [0, *loads]:
-            more = await stack.enter_async_context(load.opened(chat, streams - len(others)))
-            await load.begin(more)
-            others += more
-            first_tokens, stops = await load.time_stops(chat, STOPS)
-            assert not any(other.reading.done() for other in others), "the load ended too soon"
-            figures |= {
-                f"Stop, {beside(streams)}, p50 (ms)": percentile_ms(stops, 50),
-                f"Stop, {beside(streams)}, p99 (ms)": percentile_ms(stops, 99),
-                f"First token, {beside(streams)}, p50 (ms)": percentile_ms(first_tokens, 50),
-            }
+        figures = await _time_stops(chat, 0)
+        async with load.opened(chat, loads[-1]) as others:
+            for before, streams in pairwise([0, *loads]):
+                await load.begin(others[before:streams])
+                figures |= await _time_stops(chat, streams)
+                assert not any(each.reading.done() for each in others[:streams]), "the load ended"
     return figures
+
+
+async def _time_stops(chat: Callable[[], Chat], streams: int) -> Figures:
+    first_tokens, stops = await load.time_stops(chat, STOPS)
+    return {
+        f"Stop, {beside(streams)}, p50 (ms)": percentile_ms(stops, 50),
+        f"Stop, {beside(streams)}, p99 (ms)": percentile_ms(stops, 99),
+        f"Stop, {beside(streams)}: how many were timed": len(stops),
+        f"First token, {beside(streams)}, p50 (ms)": percentile_ms(first_tokens, 50),
+    }
