@@ -15,6 +15,8 @@ from benchmarks.wire import STREAM_HEAD, Connection, chunk
 
 TOKENS_PER_SECOND = 30
 ENDLESS = 36_000
+# It serves one request on a connection, and a client that keeps a pool has to be told.
+HEAD = STREAM_HEAD.removesuffix(b"\r\n") + b"Connection: close\r\n\r\n"
 END = chunk(b"data: [DONE]\n\n") + chunk(b"")
 
 
@@ -52,7 +54,7 @@ async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
         _, body = await Connection(reader, writer).read_json()
         # Anything else is a request for a title.
         order = _orders.pop(body["messages"][-1]["content"], None)
-        writer.write(STREAM_HEAD)
+        writer.write(HEAD)
         writing = asyncio.create_task(_write(writer, order))
         try:
             await reader.read()
