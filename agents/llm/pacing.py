@@ -15,6 +15,8 @@ SECONDS_PER_OPEN_STREAM = 0.0009
 MAX_SECONDS = 0.17
 # A read this large means that the server is ahead of us, and there is nothing to wait for.
 BACKLOG_BYTES = 16_384
+# A backlog is worked off over several turns, so that none of them is long.
+BYTES_PER_TURN = 8192
 
 _CHUNK_HEAD = re.compile(rb"([1-9a-fA-F][0-9a-fA-F]{0,5})\r\n")
 _turn = RunVar[asyncio.Lock]("turn to read")
@@ -27,6 +29,7 @@ class Pacer:
         # Off until the first token, which nobody should wait for.
         self.is_on = False
         self._next_read = 0.0
+        self._unread = b""
         self._is_chunked = response.headers.get("Transfer-Encoding") == "chunked"
         # The one place that sees a read of the socket, rather than a chunk of the body.
         stream = response.extensions["network_stream"]
@@ -40,6 +43,14 @@ class Pacer:
         Pacer.open_streams -= 1
 
     async def _read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self._unread:
+            await _wait_for_turn()
+        else:
+            self._unread = await self._read_when_due(max_bytes, timeout)
+        piece, self._unread = self._unread[:BYTES_PER_TURN], self._unread[BYTES_PER_TURN:]
+        return piece
+
+    async def _read_when_due(self, max_bytes: int, timeout: float | None) -> bytes:
         loop = asyncio.get_running_loop()
         # When it was due, not when it woke, or a busy loop would stretch every interval.
         started = max(self._next_read, loop.time()) if self.is_on else loop.time()

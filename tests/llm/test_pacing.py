@@ -7,7 +7,7 @@ import httpx2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.llm.pacing import Pacer, as_one_chunk
+from agents.llm.pacing import BYTES_PER_TURN, Pacer, as_one_chunk
 
 EVENTS = st.lists(
     st.text("ab0\r\n ", max_size=30).map(lambda text: b"data: %a\r\n\r\n" % text),
@@ -40,10 +40,10 @@ def test_the_body_is_the_same_wherever_the_reads_fall(events, cuts):
     assert body == b"".join(events)
 
 
-def flowing_stream(on_read):
+def flowing_stream(on_read, data=b"data: a\n\n"):
     async def read(max_bytes, timeout):
         on_read()
-        return b"data: a\n\n"
+        return data
 
     stream = SimpleNamespace(read=read)
     Pacer(httpx2.Response(200, extensions={"network_stream": stream})).is_on = True
@@ -73,3 +73,13 @@ async def test_a_stream_that_is_stopped_in_the_queue_holds_up_no_other():
     await asyncio.wait(tasks)
 
     assert read == [1, 3]
+
+
+async def test_a_backlog_is_handed_on_whole_and_in_order_over_several_turns():
+    reads, backlog = [], b"".join(letter * BYTES_PER_TURN for letter in (b"a", b"b")) + b"c"
+    stream = flowing_stream(lambda: reads.append(1), backlog)
+
+    pieces = [await stream.read(65_536) for _ in range(3)]
+
+    assert [len(piece) for piece in pieces] == [BYTES_PER_TURN, BYTES_PER_TURN, 1]
+    assert (b"".join(pieces), len(reads)) == (backlog, 1)
