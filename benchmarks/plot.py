@@ -24,5 +24,5 @@ def draw_stops(columns: Columns, loads: list[int], path: Path) -> None:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.3)
     median.set_ylabel("Milliseconds")
-    median.legend(frameon=False)
+    figure.legend(handles=median.lines, loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(path, dpi=130)

@@ -1,7 +1,8 @@
 import time
 
-# Only ever reached by a failing test, so it asserts no speed.
-PATIENCE = 20
+# Only ever reached by a failing test, so it asserts no speed. It outlasts a worker's restart under
+# coverage on a slow, busy machine.
+PATIENCE = 45
 
 
 def eventually(probe, patience=PATIENCE):
