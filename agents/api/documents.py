@@ -23,6 +23,7 @@ class Document(Schema):
     name: str
     state: models.Document.State
     problem: str = Field(description="Why it failed, or why it can be found only by its words.")
+    notes: list[str] = Field(description="What was guessed or left out. The model is told too.")
     passage_count: int
     embedded_count: int
     created_at: datetime

@@ -6,7 +6,7 @@ from django.db import connection, transaction
 from django.db.models import Count, Min, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
-from agents.documents.passages import query_terms, terms_of
+from agents.documents.terms import query_terms, terms_of
 from agents.models import Conversation, Message, MessageTerms, Run
 from agents.runs.text import check_text
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from typing import Any
 
+from agents.documents.reading import Reading, unreadable
 from agents.errors import Problem
 from agents.llm.events import storable
 
@@ -20,10 +21,6 @@ MAX_UNZIPPED_BYTES = 200_000_000
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _NOT_PROSE = ["script", "style", "noscript", "template", "svg", "nav"]
 _BLOCKS = re.compile("^(p|div|br|li|tr|h[1-6]|title|pre|blockquote|section|article|dt|dd|table)$")
-
-
-def unreadable(reason: str, **values: object) -> Problem:
-    return Problem("unreadable", reason, **values)
 
 
 def read_text(data: bytes, charset: str | None = None) -> str:
@@ -156,3 +153,8 @@ def read(data: bytes, extension: str, charset: str | None = None) -> str:
     if not text.strip():
         raise unreadable("It holds no text.")
     return storable(unicodedata.normalize("NFC", "\n".join(text.strip().splitlines())))
+
+
+def read_file(data: bytes, extension: str, charset: str | None = None) -> Reading:
+    """A kind of file that has no reader of its own is read as plain text."""
+    return Reading(read(data, extension if extension in READERS else "txt", charset))

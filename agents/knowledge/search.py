@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from agents import db
-from agents.documents.passages import query_terms
+from agents.documents.terms import query_terms
 from agents.errors import RunFailure, describe
 from agents.knowledge.embedder import Embedder
 from agents.models import Document, Passage

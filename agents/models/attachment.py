@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 
 from agents.models.base import FindingQuerySet, UUIDModel
+from agents.models.worded import NotesField
 
 
 def _stored_name(attachment: "Attachment", uploaded_name: str) -> str:
@@ -24,6 +25,8 @@ class Attachment(UUIDModel):
     image_type = models.CharField(max_length=20, blank=True)
     # What was read from a document.
     text = models.TextField(blank=True)
+    # What was guessed or left out in reading it.
+    notes = NotesField(default=list, db_default=[], blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = AttachmentQuerySet.as_manager()

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.models.agent import Agent
 from agents.models.base import FindingQuerySet, UUIDModel
-from agents.models.worded import WordedModel
+from agents.models.worded import NotesField, WordedModel
 
 
 def _stored_name(document: "Document", uploaded_name: str) -> str:
@@ -35,6 +35,8 @@ class Document(UUIDModel, WordedModel):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     # Why it failed, or why it can be found only by its words.
     problem = models.TextField(blank=True)
+    # What was guessed or left out in reading it.
+    notes = NotesField(default=list, db_default=[], blank=True)
     passage_count = models.PositiveIntegerField(default=0)
     embedded_count = models.PositiveIntegerField(default=0)
     embedding_model = models.CharField(max_length=200, blank=True)

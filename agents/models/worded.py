@@ -19,6 +19,19 @@ class WordingsField(models.JSONField[Any, Any]):
         return with_wordings(**vars(model_instance))["wordings"]
 
 
+class NotesField(models.JSONField[Any, Any]):
+    """A list of sentences, each of which is a Wording when it is loaded."""
+
+    def get_prep_value(self, value: Any) -> Any:
+        if isinstance(value, list):
+            value = [Wording(note).to_json() for note in value]
+        return super().get_prep_value(value)
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        stored = super().from_db_value(value, expression, connection)
+        return stored and [Wording.from_json(note) for note in stored]
+
+
 class WordedModel(models.Model):
     """A Wording that is saved in one of its text fields is a Wording again when it is loaded."""
 

@@ -24,6 +24,7 @@ class Attachment(Schema):
     name: str
     size: int
     image_type: str = Field(description="Empty for a document.")
+    notes: list[str] = Field(description="What was guessed or left out. The model is told too.")
 
 
 class Member(Schema):

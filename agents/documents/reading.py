@@ -1,0 +1,17 @@
+"""What every reader gives back, or raises."""
+
+from dataclasses import dataclass, field
+
+from agents.errors import Problem
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    # What was guessed or left out. Each is a Wording, which the person and the model both get.
+    notes: list[str] = field(default_factory=list)
+
+
+def unreadable(reason: str, **values: object) -> Problem:
+    """The reason names the cause, and says what to do about it."""
+    return Problem("unreadable", reason, **values)
