@@ -1,14 +1,30 @@
-"""What is checked of a file before it is read: its size, and whether it is an image."""
+"""What is checked of a file before it is read. The cost is the same for a file of any size."""
 
-import re
+from pathlib import PurePath
+
+import chardet
 
 from agents.errors import Refusal
+from agents.wording import Wording
 
-_SIGNATURES = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBP",
+HEAD_BYTES = 4096
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+# Telling these from other bytes needs none of chardet's statistical models, which load slowly.
+_PLAIN_ENCODINGS = ("ascii", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
+KINDS_BY_TYPE = {
+    "application/pdf": "pdf",
+    "application/msword": "doc",
+    "application/vnd.ms-excel": "xls",
+    "application/vnd.ms-powerpoint": "ppt",
+    f"{_OFFICE}.wordprocessingml.document": "docx",
+    f"{_OFFICE}.spreadsheetml.sheet": "xlsx",
+    f"{_OFFICE}.presentationml.presentation": "pptx",
+    f"{_OPEN_DOCUMENT}.text": "odt",
+    f"{_OPEN_DOCUMENT}.spreadsheet": "ods",
+    f"{_OPEN_DOCUMENT}.presentation": "odp",
 }
 
 
@@ -21,6 +37,48 @@ def check_size(size: int | None, limit: int) -> None:
         )
 
 
+def media_type_of(data: bytes) -> str:
+    """Returns the media type that the first bytes of a file show."""
+    head = data[:HEAD_BYTES]
+    found = chardet.detect(head, include_encodings=_PLAIN_ENCODINGS, no_match_encoding="ascii")
+    media_type = found["mime_type"] or "text/plain"
+    # Some signatures are plain letters: a list of cars that starts with BMW is no bitmap.
+    is_believed = b"\0" in head or media_type in {"application/pdf", *IMAGE_TYPES}
+    return media_type if is_believed else "text/plain"
+
+
 def image_type_of(data: bytes) -> str:
-    """Returns the media type that the bytes themselves show, or an empty string for no image."""
-    return next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, data)), "")
+    """Returns the media type of an image that providers take, or else an empty string."""
+    return media_type if (media_type := media_type_of(data)) in IMAGE_TYPES else ""
+
+
+def extension_of(name: str) -> str:
+    return PurePath(name).suffix.lower().removeprefix(".")
+
+
+def unsupported(media_type: str, name: str) -> Refusal:
+    """Says what a file is that no reader takes, and what to do about it."""
+    family, _, subtype = media_type.partition("/")
+    match family, subtype.removeprefix("x-"):
+        case _ if extension_of(name) in {"pages", "numbers", "key"}:
+            why = Wording("It is an Apple iWork file. Export it as PDF, Word, Excel or PowerPoint.")
+        case _ if media_type in IMAGE_TYPES:
+            why = Wording("It is a picture. Attach it to a message, for a model that sees images.")
+        case "image", kind:
+            why = Wording(
+                "It is a picture in {kind} format. Save it as JPEG or PNG, and attach that.",
+                kind=kind.rpartition(".")[2].upper(),
+            )
+        case "audio", _:
+            why = Wording("It is a sound recording. Use a transcript of it.")
+        case "video", _:
+            why = Wording("It is a video. Use a transcript of it, or some screenshots.")
+        case _, "zip" | "gzip" | "tar" | "bzip2" | "xz" | "7z-compressed" | "vnd.rar" | "zstd":
+            why = Wording("It is an archive. Unpack it, and use the files that it holds.")
+        case _, kind if kind.endswith(("elf", "executable", "binary", "-archive", "-vm", "wasm")):
+            why = Wording("It is a program. Use its source code.")
+        case _, "sqlite3" | "vnd.apache.parquet" | "vnd.apache.arrow.file":
+            why = Wording("It is a database or a data file. Export its tables as CSV.")
+        case _:
+            why = Wording("It is not a kind of file that can be read. Save it as PDF or as text.")
+    return Refusal(422, "unsupported_file", why)

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from typing import Any
 
+from agents.documents.checks import KINDS_BY_TYPE, extension_of, media_type_of, unsupported
+from agents.documents.plain import read_plain
 from agents.documents.reading import Reading, unreadable
 from agents.errors import Problem
 from agents.llm.events import storable
@@ -155,6 +157,24 @@ def read(data: bytes, extension: str, charset: str | None = None) -> str:
     return storable(unicodedata.normalize("NFC", "\n".join(text.strip().splitlines())))
 
 
-def read_file(data: bytes, extension: str, charset: str | None = None) -> Reading:
+def kind_of(head: bytes, name: str) -> str:
+    """Returns the extension whose reader suits the file, or raises a Refusal that says what to do.
+
+    `head` is the file's first `checks.HEAD_BYTES`, or more.
+    """
+    media_type, extension = media_type_of(head), extension_of(name)
+    if (kind := KINDS_BY_TYPE.get(media_type)) in READERS:
+        return kind
+    if extension in READERS and media_type in {"application/zip", "application/octet-stream"}:
+        return extension
+    if not media_type.startswith("text/"):
+        raise unsupported(media_type, name)
+    return extension if extension in READERS else "txt"
+
+
+def read_file(data: bytes, name: str, *, html_as_source: bool = False) -> Reading:
     """A kind of file that has no reader of its own is read as plain text."""
-    return Reading(read(data, extension if extension in READERS else "txt", charset))
+    kind = kind_of(data, name)
+    if kind in {"pdf", "docx"} or (kind in {"html", "htm"} and not html_as_source):
+        return Reading(read(data, kind))
+    return read_plain(data)

@@ -26,7 +26,9 @@ _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from agents.tools.child import 
 _slots = asyncio.Semaphore(MAX_CHILDREN)
 
 
-async def run_in_child(function: Callable[..., T], *arguments: object) -> T:
+async def run_in_child(
+    function: Callable[..., T], *arguments: object, max_reply_bytes: int = MAX_REPLY_BYTES
+) -> T:
     """A cancel takes effect only once the child, and all that it started, is dead."""
     async with _slots:
         await anyio.lowlevel.checkpoint_if_cancelled()
@@ -36,7 +38,8 @@ async def run_in_child(function: Callable[..., T], *arguments: object) -> T:
         with lifeline:
             try:
                 process = await asyncio.shield(starting)
-                is_value, outcome = await _ask(process, pickle.dumps((function, arguments)))
+                request = pickle.dumps((function, arguments))
+                is_value, outcome = await _ask(process, request, max_reply_bytes)
                 await anyio.wait_readable(lifeline)  # The keeper has tidied up after it.
             finally:
                 with suppress(OSError):  # The keeper has gone already.
@@ -56,15 +59,15 @@ async def _start(keepers_end: socket.socket) -> Process:
         return await anyio.open_process(command, stderr=None, start_new_session=True, pass_fds=[fd])
 
 
-async def _ask(process: Process, request: bytes) -> Any:
+async def _ask(process: Process, request: bytes, max_reply_bytes: int) -> Any:
     assert process.stdin
     assert process.stdout
     replies = BufferedByteReceiveStream(process.stdout)
     try:
         await process.stdin.send(request)
         length = int.from_bytes(await replies.receive_exactly(_LENGTH_BYTES))
-        if length > MAX_REPLY_BYTES:
-            raise ToolError(f"The result is over the limit of {MAX_REPLY_BYTES:,} bytes.")
+        if length > max_reply_bytes:
+            raise ToolError(f"The result is over the limit of {max_reply_bytes:,} bytes.")
         return pickle.loads(await replies.receive_exactly(length))  # noqa: S301  Our own child's.
     except (anyio.IncompleteRead, anyio.BrokenResourceError):
         raise ToolError(f"Its process died with exit code {await process.wait()}.") from None

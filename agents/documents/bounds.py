@@ -1,0 +1,95 @@
+"""Reads a file in a child process, which is bounded in memory and time and which Stop can kill."""
+
+import asyncio
+import resource
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import IO, TypeVar
+
+import anyio
+
+from agents.documents.readers import read_file
+from agents.documents.reading import Reading
+from agents.errors import Problem, Refusal, ToolError
+from agents.tools.child import run_in_child
+from agents.wording import Wording
+
+T = TypeVar("T")
+
+MAX_REPLY_BYTES = 256 * 2**20
+
+
+@dataclass
+class Bounds:
+    """Each kind of caller has turns of its own, so that none can keep another waiting."""
+
+    at_once: int
+    seconds: float
+    memory_bytes: int = 2**30
+    turns: asyncio.Semaphore = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.turns = asyncio.Semaphore(self.at_once)
+
+
+ATTACHMENTS = Bounds(at_once=2, seconds=120)
+DOCUMENTS = Bounds(at_once=1, seconds=300)
+PAGES = Bounds(at_once=4, seconds=20, memory_bytes=2**29)
+
+
+async def read_apart(
+    file: bytes | IO[bytes], name: str, bounds: Bounds, *, html_as_source: bool = False
+) -> Reading:
+    """Raises a Refusal that says why the file cannot be read, and what to do."""
+    reader = partial(read_file, name=name, html_as_source=html_as_source)
+    return await run_reader(reader, file, bounds)
+
+
+async def run_reader(reader: Callable[[bytes], T], file: bytes | IO[bytes], bounds: Bounds) -> T:
+    """An open file is loaded only when its turn has come, so that a queue holds no memory."""
+    async with bounds.turns:
+        data = file if isinstance(file, bytes) else await asyncio.to_thread(_content, file)
+        try:
+            with anyio.fail_after(bounds.seconds):
+                outcome = await run_in_child(
+                    _within, bounds.memory_bytes, reader, data, max_reply_bytes=MAX_REPLY_BYTES
+                )
+        except TimeoutError:
+            why = Wording(
+                "It took too long to read: over {seconds} seconds. Split it, or save it again.",
+                seconds=bounds.seconds,
+            )
+            raise Refusal(422, "unreadable", why) from None
+        except ToolError:  # Native code aborts when it runs out of memory, as it does on a fault.
+            why = Wording(
+                "It is damaged, or needs more than {limit:,} MiB of memory to read. "
+                "Split it, or save it again.",
+                limit=bounds.memory_bytes // 2**20,
+            )
+            raise Refusal(422, "unreadable", why) from None
+    if isinstance(outcome, _Refused):
+        raise Refusal(422, outcome.code, outcome.message)
+    return outcome
+
+
+@dataclass
+class _Refused:
+    code: str
+    message: str
+
+
+def _content(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def _within(memory_bytes: int, reader: Callable[[bytes], T], data: bytes) -> T | _Refused:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # The system's own limit is lower, or it is macOS, which has none.
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
+    try:
+        return reader(data)
+    except Problem as problem:
+        return _Refused(problem.code, problem.message)

@@ -1,0 +1,31 @@
+"""Reads plain text, which includes source code and CSV."""
+
+import chardet
+
+from agents.documents.reading import Reading, unreadable
+from agents.wording import Wording
+
+SURE = 0.5
+
+
+def read_plain(data: bytes, charset: str | None = None) -> Reading:
+    """`charset` is the encoding that the sender has declared, if there is one."""
+    guess = chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
+    )
+    encoding = charset or guess["encoding"] or "utf-8"
+    text = data.decode(encoding, "replace").removeprefix("\ufeff")
+    if not guess["encoding"] and "\0" in text:
+        raise unreadable("It is not text: it holds NUL bytes. If it should be, save it as UTF-8.")
+    notes: list[str] = []
+    if not charset and guess["encoding"] and guess["confidence"] < SURE:
+        notes.append(
+            Wording(
+                "Its encoding was guessed to be {encoding}, so some letters and signs may be "
+                "wrong. Save it as UTF-8 to be sure.",
+                encoding=encoding,
+            )
+        )
+    if lost := text.count("\N{REPLACEMENT CHARACTER}") + text.count("\0"):
+        notes.append(Wording("Characters that could not be read, shown as �: {lost:,}.", lost=lost))
+    return Reading(text, notes)
