@@ -11,7 +11,7 @@ HEAD_BYTES = 4096
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 # Telling these from other bytes needs none of chardet's statistical models, which load slowly.
-_PLAIN_ENCODINGS = ("ascii", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_PLAIN_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 KINDS_BY_TYPE = {
@@ -40,7 +40,7 @@ def check_size(size: int | None, limit: int) -> None:
 def media_type_of(data: bytes) -> str:
     """Returns the media type that the first bytes of a file show."""
     head = data[:HEAD_BYTES]
-    found = chardet.detect(head, include_encodings=_PLAIN_ENCODINGS, no_match_encoding="ascii")
+    found = chardet.detect(head, include_encodings=_PLAIN_ENCODINGS, no_match_encoding="utf-8")
     media_type = found["mime_type"] or "text/plain"
     # Some signatures are plain letters: a list of cars that starts with BMW is no bitmap.
     is_believed = b"\0" in head or media_type in {"application/pdf", *IMAGE_TYPES}

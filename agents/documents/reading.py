@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from agents.errors import Problem
 
+# A reader may stop once it has more than this. `read_file` cuts the text, and says so.
+MAX_TEXT_LENGTH = 25_000_000
+
 
 @dataclass(frozen=True)
 class Reading:
