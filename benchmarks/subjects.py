@@ -55,6 +55,7 @@ def environment(provider_port: int) -> dict[str, str]:
         "PATH": os.environ["PATH"],
         "OPENAI_BASE_URL": f"http://127.0.0.1:{provider_port}/v1",
         "OPENAI_MODEL": "scripted",
+        "STOPPROJECT_EMBEDDINGS": "off",  # Or any document would start a download.
     }
 
 

@@ -5,6 +5,7 @@ A field with `repr=False` may hold a password, so an error never repeats its val
 
 from email.utils import parseaddr
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import dj_database_url
@@ -82,6 +83,13 @@ def _sender(address: str) -> str:
     return address
 
 
+def _embeddings(choice: str) -> str:
+    if choice.lower() in {"on", "off"}:
+        return choice.lower()
+    _expect(Path(choice).is_absolute())
+    return choice
+
+
 def _host_and_port(item: str) -> tuple[str, int]:
     host, _, port = item.lower().rpartition(":")
     _expect(host and "/" not in host and port.isdecimal())
@@ -129,6 +137,9 @@ class Variables(BaseSettings):
     )
     STOPPROJECT_TITLES: Annotated[Literal["model", "first-words"], AnyCase] = Field(
         default="model", description="be model or first-words"
+    )
+    STOPPROJECT_EMBEDDINGS: Annotated[str, AfterValidator(_embeddings)] = Field(
+        default="on", description="be on, off or the full path of a model's folder"
     )
 
     STOPPROJECT_ABANDON_AFTER: float = Field(default=30, gt=0, description="be a number above 0")

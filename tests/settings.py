@@ -17,6 +17,7 @@ if os.environ.get("TEST_DATA_OWNER") != worker:
     os.environ["STOPPROJECT_DATA_DIR"] = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, os.environ["STOPPROJECT_DATA_DIR"], ignore_errors=True)
     os.environ |= {"STOPPROJECT_DRAIN": "0", "STOPPROJECT_TITLES": "first-words"}
+    os.environ["STOPPROJECT_EMBEDDINGS"] = "off"  # Or any document would start a download.
     if os.environ.get("TEST_DATABASE") == "postgresql":
         SERVICES = {"DATABASE_URL": Postgres(), "REDIS_URL": Redis()}
         for variable, service in SERVICES.items():

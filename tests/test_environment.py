@@ -20,6 +20,7 @@ BAD_VALUES = {
     "STOPPROJECT_DEBUG": ["ture"],
     "STOPPROJECT_LOG_FORMAT": ["xml"],
     "STOPPROJECT_TITLES": ["none"],
+    "STOPPROJECT_EMBEDDINGS": ["no", "models/granite"],
     "STOPPROJECT_OIDC_SIGN_UP": ["yes"],
     "STOPPROJECT_URL": [
         *("chat.example.com", "https://example.com/chat", "ftp://a", "http://a:b", "http://["),

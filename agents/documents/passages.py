@@ -1,32 +1,98 @@
-"""Cuts text into passages."""
+"""Cuts a file into passages, each of which can be understood by itself."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import PurePath
 
-from agents.documents.readers import read
+from agents.documents.checks import extension_of
+from agents.documents.readers import read_file
 from agents.documents.terms import query_terms as query_terms
 from agents.documents.terms import terms_of as terms_of
 
 PASSAGE_LENGTH = 1000
 OVERLAP = 100
+# Stands for whatever lies between a repeated heading or row and the passage itself.
+GAP = "[…]"
+MAX_HEADING_LENGTH = 200
+# A table may open with a title or a blank row. Its first full row is looked for this far down.
+MAX_OPENING_ROWS = 5
+# The splitter's time grows with the square of a line's length, so it is given this much at once.
+WINDOW = 20 * PASSAGE_LENGTH
 
-_BREAKS = ["\n\n", "\n", "。", ". ", " "]
+# A fenced block is matched so that the comments in it are not taken for headings.
+_HEADING = re.compile(r"^```(?s:.*?)(?:^```|\Z)|^(#{1,6}) .*", re.MULTILINE)
+_TABLE = re.compile(r"(?:^\|.*\n?)++", re.MULTILINE)
+_QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"(?:[^"]++|"")*+"')
+_FILLED_CELL = re.compile(r"\w[^,;\t|]*")
+_ROW = re.compile(r".+")
+_JOINT_IN_NAME = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 
 
-def passages_in(data: bytes, extension: str) -> list[tuple[str, str]]:
-    """Returns each passage of a file, with its search terms."""
-    return [(text, " ".join(terms_of(text))) for text in split(read(data, extension))]
+def passages_in(data: bytes, name: str) -> tuple[list[tuple[str, str]], list[str]]:
+    """Returns each passage of a file with its search terms, and the notes on reading the file."""
+    reading, named = read_file(data, name), terms_of_name(name)
+    texts = in_context(reading.text, is_table=extension_of(name) in {"csv", "tsv"})
+    return [(text, " ".join([*terms_of(text), named])) for text in texts], reading.notes
+
+
+def terms_of_name(name: str) -> str:
+    """KestrelLease2024.pdf is found by that, and by "kestrel lease 2024" too."""
+    parted = _JOINT_IN_NAME.sub(" ", PurePath(name).stem)
+    return " ".join(dict.fromkeys(terms_of(f"{name} {parted}")))
 
 
 def split(text: str) -> Iterator[str]:
-    start = 0
-    while len(text) - start > PASSAGE_LENGTH:
-        limit = start + PASSAGE_LENGTH
-        cuts = ((text.rfind(mark, start + PASSAGE_LENGTH // 2, limit), mark) for mark in _BREAKS)
-        end = next((at + len(mark) for at, mark in cuts if at >= 0), limit)
-        if passage := text[start:end].strip():
-            yield passage
-        # A cut inside a line may part a fact from its subject, so some of it is repeated.
-        is_clean = text[end - 1] == "\n"
-        start = end if is_clean else max(text.find(" ", end - OVERLAP, end) + 1, end - OVERLAP)
-    if passage := text[start:].strip():
-        yield passage
+    return (text[start:end] for start, end in _spans(text))
+
+
+def in_context(text: str, *, is_table: bool = False) -> Iterator[str]:
+    """Each passage follows the headings above it and, within a table, that table's first row.
+
+    They are repeated as they stand, so nothing claims that a first row is a header.
+    """
+    # Here a row is one line, although its cells may hold several. The offsets stay the same.
+    flat = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text) if is_table else text
+    tables = [(0, len(text))] if is_table else [table.span() for table in _TABLE.finditer(text)]
+    headings = (found for found in _HEADING.finditer("" if is_table else text) if found[1])
+    upcoming = next(headings, None)
+    above: dict[int, str] = {}
+    for start, end in _spans(flat):
+        while upcoming and upcoming.start() <= start:
+            depth = len(upcoming[1])
+            above = {level: line for level, line in above.items() if level < depth}
+            if upcoming.start() == start:
+                break
+            above[depth] = upcoming[0][:MAX_HEADING_LENGTH]
+            upcoming = next(headings, None)
+        lines, passage = list(above.values()), text[start:end]
+        begun = bisect_right(tables, (start, 0))
+        if begun and start < tables[begun - 1][1]:
+            first = tables[begun - 1][0]
+            lines.append(text[first : min(_end_of_opening(flat, first), start)].rstrip())
+            # Spaces and tabs at the start of a row are cells, which the splitter has trimmed.
+            row = flat.rfind("\n", max(start - PASSAGE_LENGTH, 0), start) + 1
+            is_whole_row = row and not flat[row:start].strip()
+            passage = text[row:end] if is_whole_row else f"{GAP} {passage}"
+        yield "\n".join([*lines, GAP, passage]) if any(lines) else passage
+
+
+def _end_of_opening(text: str, start: int) -> int:
+    """Finds where a table's first row with two filled cells ends, or else its very first row."""
+    rows = list(islice(_ROW.finditer(text, start, start + PASSAGE_LENGTH), MAX_OPENING_ROWS))
+    full = [row for row in rows if len(_FILLED_CELL.findall(row[0])) > 1]
+    return next((row.end() for row in full + rows), start)
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    from semantic_text_splitter import TextSplitter  # Late, since only a child process splits.
+
+    splitter, start = TextSplitter(PASSAGE_LENGTH, overlap=OVERLAP), 0
+    while start < len(text):
+        chunks = splitter.chunk_indices(text[start : start + WINDOW])
+        # The window's end may have cut the last one short, so the next window begins with it.
+        is_cut = start + WINDOW < len(text) and chunks and chunks[-1][0]
+        step = chunks.pop()[0] if is_cut else WINDOW
+        yield from ((start + at, start + at + len(chunk)) for at, chunk in chunks)
+        start += step

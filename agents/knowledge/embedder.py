@@ -1,18 +1,21 @@
-"""Asks an agent's provider for embeddings, and charges somebody for them."""
+"""Gets embeddings from an agent's provider, charging somebody, or else from the local model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import anyio
+from django.conf import settings
 
 from agents import db
+from agents.errors import RunFailure
 from agents.llm.discovery import ListedModel
 from agents.llm.embeddings import embed
 from agents.llm.endpoint import Endpoint
 from agents.llm.refusals import ProviderFailure
 from agents.llm.window import estimate_tokens
-from agents.models import Agent, Charge, Step
+from agents.local.embedding_model import EmbeddingModel
+from agents.models import Agent, Charge, Document, Step
 from agents.runs.charges import charge_embedding, embeddings_of_tool, reserve_embedding
 
 # A rate limit is counted by the minute, so these retries go on for three.
@@ -20,6 +23,51 @@ RETRIES_WHEN_BUSY = 8
 MAX_BACKOFF_SECONDS = 60
 MAX_STATED_DELAY_SECONDS = 120
 LOOK_UP_EVERY_SECONDS = 0.5
+
+local_model = EmbeddingModel.chosen(
+    settings.LOCAL_EMBEDDINGS, settings.DATA_DIR / "models", settings.MODEL_HUB_URL
+)
+
+
+def provider_model_of(agent: Agent) -> str:
+    provider = agent.effective_provider
+    try:
+        return provider.embedding_model if provider and provider.endpoint() else ""
+    except RunFailure:  # Its key cannot be used, which the attempt to embed will say.
+        return provider.embedding_model if provider else ""
+
+
+def usable_model_of(agent: Agent) -> str:
+    """Names the model that this worker can embed the agent's documents with now, if any."""
+    local = local_model.name if local_model and local_model.is_ready else ""
+    return provider_model_of(agent) or local
+
+
+def is_local_model_needed() -> bool:
+    readable = Document.objects.exclude(state=Document.State.FAILED)
+    return not all(map(provider_model_of, Agent.objects.filter(pk__in=readable.values("agent"))))
+
+
+def embedder_for(agent_id: str, payer_id: int | None = None) -> "Embedder | LocalEmbedder | None":
+    if provider_model_of(Agent.objects.get(pk=agent_id)):
+        return Embedder.for_agent(agent_id, payer_id)
+    return LocalEmbedder(local_model) if local_model and local_model.is_ready else None
+
+
+@dataclass(frozen=True)
+class LocalEmbedder:
+    local: EmbeddingModel
+    # A search waits for the batch that the model is working on.
+    batch_size = 1
+
+    @property
+    def model(self) -> str:
+        return self.local.name
+
+    async def vectors(
+        self, texts: Sequence[str], is_wanted: Callable[[], bool] = lambda: True
+    ) -> list[bytes]:
+        return await self.local.vectors(texts)
 
 
 @dataclass(frozen=True)
@@ -29,6 +77,7 @@ class Embedder:
     max_retries: int
     agent_id: str
     payer_id: int | None
+    batch_size = 32
 
     @classmethod
     def for_agent(cls, agent_id: str, payer_id: int | None = None) -> Self | None:

@@ -1,34 +1,57 @@
-"""Turns uploaded files into passages, one file at a time. Each stage can safely be done again."""
+"""Turns uploaded files into passages, and those into vectors. Each stage can be done again."""
 
+from functools import partial
 from uuid import UUID
 
-import anyio
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from agents import db
+from agents.documents.bounds import DOCUMENTS, run_reader
 from agents.documents.passages import passages_in
-from agents.errors import RunFailure, ToolError
+from agents.errors import Refusal, RunFailure
 from agents.knowledge.deleting import delete_documents, remove_some_passages
-from agents.knowledge.embedder import Embedder
-from agents.models import Document, Passage
+from agents.knowledge.embedder import Embedder, LocalEmbedder, embedder_for, usable_model_of
+from agents.models import Agent, Document, Passage
 from agents.models.worded import with_wordings
-from agents.tools.child import run_in_child
 from agents.wording import Wording
 
-READ_SECONDS = 300
-EMBEDDING_BATCH = 32
 # Small, because a Stop's record may be waiting for the database's one writer.
 STORING_BATCH = 100
 
+State = Document.State
+
 
 async def index_pending(worker: UUID) -> None:
-    """Each is claimed first, so that no two workers index one document."""
+    """Each is claimed first, so that no two workers index one document.
+
+    Embedding may take hours, so it gives way to any file that has yet to be read.
+    """
     free = Document.objects.pending().filter(Q(worker=None) | Q(worker=worker))
-    while document := await db.read(free.first):
-        if await db.write(free.filter(pk=document.pk).update, worker=worker):
+    unread, shortest_first = free.exclude(state=State.EMBEDDING), free.order_by("passage_count")
+    for outdated in await db.read(_outdated):
+        await db.write(outdated.update, state=State.EMBEDDING, worker=worker)
+    while document := await db.read(lambda: unread.first() or shortest_first.first()):
+        if await db.write(free.filter(pk=document.pk, state=document.state).update, worker=worker):
             document.worker = worker
-            await _index(document)
+            if document.state == State.EMBEDDING:
+                await _embed(document, gives_way_to=unread)
+            else:
+                await _read(document)
+
+
+def _outdated() -> list[QuerySet[Document]]:
+    """Finds, for each agent, the documents that lack vectors by the model that it has now."""
+    ready = Document.objects.filter(state=State.READY)
+    # One that its provider has refused waits for Index again, since each attempt may be charged.
+    unfinished = Q(embedded_count__lt=F("passage_count"), problem="")
+    lacking = (
+        ready.filter(unfinished | ~Q(embedding_model=model), agent=agent)
+        for agent in Agent.objects.filter(pk__in=ready.values("agent"))
+        if (model := usable_model_of(agent))
+    )
+    return [documents for documents in lacking if documents.exists()]
 
 
 def _claimed(document: Document) -> QuerySet[Document]:
@@ -36,41 +59,31 @@ def _claimed(document: Document) -> QuerySet[Document]:
     return Document.objects.filter(pk=document.pk, worker=document.worker).select_for_update()
 
 
-async def _index(document: Document) -> None:
-    async def update(**fields: object) -> bool:
-        return bool(await db.write(_claimed(document).update, **fields))
+async def _update(document: Document, **fields: object) -> bool:
+    return bool(await db.write(_claimed(document).update, **fields))
 
-    await update(state=Document.State.READING, problem="", embedded_count=0, embedding_model="")
+
+async def _read(document: Document) -> None:
+    await _update(document, state=State.READING, problem="", embedded_count=0, embedding_model="")
     try:
-        passages = await _read(document)
-    except (ToolError, OSError) as error:
-        problem = str(error) or Wording("It took too long to read.")
-        await update(state=Document.State.FAILED, **with_wordings(problem=problem))
+        data = await db.read_slowly(_content, document)
+        reader = partial(passages_in, name=document.name)
+        passages, notes = await run_reader(reader, data, DOCUMENTS)
+    except (Refusal, OSError) as error:
+        await _update(document, state=State.FAILED, **with_wordings(problem=str(error)))
         return
     while await db.write(_clear_some, document):
         pass
+    await _update(document, notes=notes)
     for start in range(0, len(passages), STORING_BATCH):
         await db.write(_store, document, passages[start : start + STORING_BATCH])
-    if not await update(state=Document.State.EMBEDDING, passage_count=len(passages)):
+    if not await _update(document, passage_count=len(passages), read_at=timezone.now()):
         return
     older = Document.objects.filter(
         agent=document.agent_id, name=document.name, created_at__lt=document.created_at
     )
     await delete_documents(older)
-    try:
-        if embedder := await db.read(Embedder.for_agent, document.agent_id, document.payer_id):
-            await update(embedding_model=embedder.model)
-            await _embed(document, embedder)
-    except RunFailure as failure:
-        problem = Wording("It can be found by its words only. {cause}", cause=failure)
-        await update(**with_wordings(problem=problem))
-    await update(state=Document.State.READY)
-
-
-async def _read(document: Document) -> list[tuple[str, str]]:
-    data = await db.read_slowly(_content, document)
-    with anyio.fail_after(READ_SECONDS):
-        return await run_in_child(passages_in, data, document.extension)
+    await _update(document, state=State.EMBEDDING)
 
 
 def _content(document: Document) -> bytes:
@@ -91,21 +104,52 @@ def _store(document: Document, passages: list[tuple[str, str]]) -> None:
         )
 
 
-async def _embed(document: Document, embedder: Embedder) -> None:
-    bare = Passage.objects.filter(document=document.pk, embedding=b"").order_by("pk")
-    done_up_to = 0
+async def _embed(document: Document, gives_way_to: QuerySet[Document]) -> None:
+    """Carries on from the last passage that has a vector, unless the model has changed."""
+    embedder = None
+    try:
+        while embedder := await db.read(embedder_for, document.agent_id, document.payer_id):
+            if document.embedding_model != embedder.model:
+                document.embedding_model, document.embedded_count = embedder.model, 0
+                await _update(
+                    document, embedding_model=embedder.model, embedded_count=0, problem=""
+                )
+            if not await _embed_some(document, embedder):
+                break
+            if await db.read(gives_way_to.exists):
+                return
+    except RunFailure as failure:
+        # The local model's fault is no document's: it is shown once, and tried again by itself.
+        if not isinstance(embedder, LocalEmbedder):
+            problem = Wording("It can be found by its words only. {cause}", cause=failure)
+            model = await db.read(lambda: usable_model_of(document.agent))
+            count = document.embedded_count if model == document.embedding_model else 0
+            await _update(
+                document,
+                embedding_model=model,
+                embedded_count=count,
+                **with_wordings(problem=problem),
+            )
+    await _update(document, state=State.READY)
+
+
+async def _embed_some(document: Document, embedder: Embedder | LocalEmbedder) -> bool:
+    """Returns whether any are left for this worker to embed."""
+    ids = document.passages.order_by("pk").values("pk")[document.embedded_count :]
+    following = Passage.objects.filter(pk__in=ids[: embedder.batch_size])
+    if not (batch := await db.read(list, following.only("text").order_by("pk"))):
+        return False
     is_ours = Document.objects.filter(pk=document.pk, worker=document.worker).exists
-    while batch := await db.read(list, bare.filter(pk__gt=done_up_to)[:EMBEDDING_BATCH]):
-        vectors = await embedder.vectors([passage.text for passage in batch], is_ours)
-        for passage, vector in zip(batch, vectors, strict=True):
-            passage.embedding = vector
-        if not await db.write(_store_vectors, document, batch):
-            return
-        done_up_to = batch[-1].pk
+    vectors = await embedder.vectors([passage.text for passage in batch], is_ours)
+    for passage, vector in zip(batch, vectors, strict=True):
+        passage.embedding = vector
+    document.embedded_count += len(batch)
+    is_stored = await db.write(_store_vectors, document, batch)
+    return is_stored and document.embedded_count < document.passage_count
 
 
 @transaction.atomic
 def _store_vectors(document: Document, batch: list[Passage]) -> bool:
-    if is_ours := _claimed(document).update(embedded_count=F("embedded_count") + len(batch)):
+    if is_ours := _claimed(document).update(embedded_count=document.embedded_count):
         Passage.objects.bulk_update(batch, ["embedding"])
     return bool(is_ours)

@@ -2,8 +2,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
-from agents.documents.checks import check_size
-from agents.documents.readers import READERS
+from agents.documents.checks import HEAD_BYTES, check_size
+from agents.documents.readers import kind_of
 from agents.errors import Refusal
 from agents.models import Agent, Document
 from agents.models.storage import save_with_row
@@ -18,10 +18,9 @@ def add_document(
     if upload is None:
         raise Refusal(422, "invalid_request", "No file was sent.")
     document = Document(agent=agent, name=upload.name or "", payer=payer)
-    if document.extension not in READERS:
-        kinds = ", ".join(f".{extension}" for extension in READERS)
-        raise Refusal(422, "unsupported_file", "Its name must end in one of {kinds}.", kinds=kinds)
     check_size(upload.size, settings.MAX_UPLOAD_BYTES)
+    kind_of(upload.read(HEAD_BYTES), document.name)
+    upload.seek(0)
     if agent.documents.count() >= MAX_DOCUMENTS:
         raise Refusal(
             409, "too_many", "An agent may have {limit:,} documents.", limit=MAX_DOCUMENTS

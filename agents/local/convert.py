@@ -6,15 +6,12 @@ and the server never loads NumPy.
 
 import json
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gguf
-import numpy as np
-from numpy.typing import NDArray
 
-Tensor = NDArray[np.float32]
+from agents.local.weights import Tensor, mapped, widened
 
 # For an agent that sets none, as in the model card. At llama.cpp's 0.8, tool calls are erratic.
 TEMPERATURE = 0.2
@@ -73,7 +70,8 @@ def _add_tensors(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     q8_0 = gguf.GGMLQuantizationType.Q8_0
-    for source_name, tensor in _read_safetensors(folder / "model.safetensors"):
+    for source_name, stored in mapped(folder / "model.safetensors").items():
+        tensor = widened(stored)
         name = names.get_name(source_name, try_suffixes=[".weight"])
         assert name, f"{source_name} is not a tensor of a Llama model"
         if count := heads.get(source_name.split(".")[-2]):
@@ -87,21 +85,6 @@ def _add_tensors(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) 
 def _interleave_rows(tensor: Tensor, heads: int) -> Tensor:
     """Transformers rotates each head's two halves; llama.cpp rotates neighbouring rows."""
     return tensor.reshape(heads, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-
-
-def _read_safetensors(path: Path) -> Iterator[tuple[str, Tensor]]:
-    """The safetensors library cannot hand BF16 to NumPy, which has no such type."""
-    with path.open("rb") as file:
-        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        header.pop("__metadata__", None)
-        data_start = file.tell()
-        for name, entry in header.items():
-            assert entry["dtype"] == "BF16", f"{name} is {entry['dtype']}, not BF16"
-            begin, end = entry["data_offsets"]
-            file.seek(data_start + begin)
-            # BF16 is the upper half of a float32.
-            widened = np.frombuffer(file.read(end - begin), "<u2").astype(np.uint32) << 16
-            yield name, widened.view(np.float32).reshape(entry["shape"])
 
 
 def _read_json(path: Path) -> Any:

@@ -1,4 +1,4 @@
-from django.db import migrations
+from django.db import migrations, models
 
 import agents.models.worded
 
@@ -18,5 +18,10 @@ class Migration(migrations.Migration):
             model_name="document",
             name="notes",
             field=agents.models.worded.NotesField(blank=True, db_default=[], default=list),
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="read_at",
+            field=models.DateTimeField(editable=False, null=True),
         ),
     ]

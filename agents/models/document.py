@@ -38,6 +38,7 @@ class Document(UUIDModel, WordedModel):
     # What was guessed or left out in reading it.
     notes = NotesField(default=list, db_default=[], blank=True)
     passage_count = models.PositiveIntegerField(default=0)
+    # The first this many passages have a vector by `embedding_model`. Any others' are outdated.
     embedded_count = models.PositiveIntegerField(default=0)
     embedding_model = models.CharField(max_length=200, blank=True)
     # Whoever last asked for it to be indexed, and is charged for its embeddings.
@@ -45,6 +46,8 @@ class Document(UUIDModel, WordedModel):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
     )
     worker = models.UUIDField(null=True, editable=False, help_text="The process that indexes it.")
+    # When its passages were made. It is null for those of an earlier release.
+    read_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = DocumentQuerySet.as_manager()

@@ -15,6 +15,7 @@ from django.db import connections
 from twisted.internet.defer import Deferred
 
 from agents import broadcast, db
+from agents.knowledge import embedder
 from agents.llm.connection import warm_up
 from agents.llm.price_table import load_table
 from agents.llm.spares import spares
@@ -84,6 +85,8 @@ class RunnerService:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        if embedder.local_model:
+            await embedder.local_model.end()
         if settings.USES_POSTGRESQL:
             with suppress(*db.OUTAGE), anyio.move_on_after(1):
                 await db.write(workers.give_up_lease, self.runner.worker)

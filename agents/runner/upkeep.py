@@ -17,6 +17,8 @@ from agents import db, metrics
 from agents.chats.deleting import FILES_AT_ONCE, clear_away
 from agents.chats.finding import index_messages
 from agents.chats.uploads import forgotten
+from agents.knowledge import vectors
+from agents.knowledge.embedder import is_local_model_needed, local_model
 from agents.knowledge.indexing import index_pending
 from agents.local.status import Stage
 from agents.models import Document, McpServer, Phase, Provider, Run, Stop
@@ -142,6 +144,19 @@ async def keep_indexing(runner: Runner) -> None:
             await runner.uploads.after(seen)
 
 
+async def fetch_embedding_model(runner: Runner) -> None:
+    """Each worker sees to its own copy, since any of them may be asked to search."""
+    if local_model and local_model.is_due and await db.read(is_local_model_needed):
+        await local_model.fetch()
+        runner.uploads.beat()
+
+
+async def free_idle_search_memory(runner: Runner) -> None:
+    vectors.forget_idle()
+    if local_model:
+        await local_model.end_if_idle()
+
+
 async def prepare_model(runner: Runner) -> None:
     await runner.services.targets.prepare_default()
 
@@ -183,6 +198,8 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     renew_lease: 1,
     close_lost_runs: 1,
     close_unstarted_runs: 5,
+    fetch_embedding_model: 2,
+    free_idle_search_memory: 15,
     follow_model_choice: 5,
     measure_loop_lag: 0.15,
     index_finished_messages: 10,

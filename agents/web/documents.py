@@ -10,9 +10,10 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 
 from agents import db
-from agents.documents.readers import READERS
 from agents.knowledge.deleting import delete_documents
+from agents.knowledge.embedder import local_model, provider_model_of
 from agents.knowledge.uploads import add_document, index_again
+from agents.local.status import Stage
 from agents.models import Agent, Document
 from agents.runner.lifecycle import current_runner
 from agents.web.access import staff_action, staff_fragment
@@ -50,13 +51,21 @@ async def delete(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 
 
 def documents_context(agent: Agent) -> dict[str, Any]:
-    documents, provider = list(agent.documents.all()), agent.effective_provider
+    documents, provider_model = list(agent.documents.all()), provider_model_of(agent)
+    has_passages = any(document.passage_count for document in documents)
+    local = local_model if has_passages and not provider_model else None
+    # Documents get their vectors by themselves once the model is here, and the list shows it.
+    is_catching_up = (
+        local
+        and local.status.phase != Stage.FAILED
+        and any(d.state == d.State.READY and d.embedding_model != local.name for d in documents)
+    )
     return {
         "agent": agent,
         "documents": documents,
-        "is_indexing": any(document.is_pending for document in documents),
-        "embedding_model": provider.embedding_model if provider else "",
-        "extensions": ",".join(f".{extension}" for extension in READERS),
+        "is_indexing": is_catching_up or any(document.is_pending for document in documents),
+        "embedding_model": local.name if local else provider_model,
+        "local_embedding": local and local.status,
         "max_upload_bytes": settings.MAX_UPLOAD_BYTES,
     }
 

@@ -1,0 +1,93 @@
+"""Ranks passages by the share of a query's words that they hold, rare words counting for more.
+
+The database only says which passages hold a word, so both databases rank alike.
+"""
+
+import math
+from contextlib import ExitStack
+
+from django.db import connection, transaction
+from django.db.models import Sum
+
+from agents import db
+from agents.documents.keywords import is_pair, keywords_of, names_and_codes_in
+from agents.models import Document, Passage
+
+CANDIDATES = 100
+# A passage must hold this share of the query's weight, and this share of what the best one holds.
+MIN_SHARE = 0.5
+MIN_SHARE_OF_BEST = 0.7
+NAME_OR_CODE_WEIGHT = 2
+
+# The ids come as one text, since making a Python row of each would take ten times as long.
+_ON_SQLITE = """
+    SELECT group_concat(passage.id) FROM agents_passage_index
+    CROSS JOIN agents_passage AS passage ON passage.id = agents_passage_index.rowid
+    WHERE agents_passage_index MATCH '"' || %s || '"'
+    AND passage.document_id IN (SELECT id FROM agents_document WHERE agent_id = %s)
+"""
+# The index is made to go first: the planner does not know how dear it is to unpack each `words`.
+_ON_POSTGRESQL = """
+    WITH holding AS MATERIALIZED (
+        SELECT id, document_id FROM agents_passage
+        WHERE words @@ plainto_tsquery('english', agents_plain_words(%s))
+    )
+    SELECT string_agg(id::text, ',') FROM holding
+    WHERE document_id IN (SELECT id FROM agents_document WHERE agent_id = %s)
+"""
+
+
+async def by_words(agent_id: str, query: str, username: str) -> list[int]:
+    # Word by word, so that a Stop leaves no more than one look-up to finish.
+    holders = {
+        term: await db.read_for(username, _holders_of, term, agent_id)
+        for term in keywords_of(query)
+    }
+    if not any(holders.values()):
+        return []
+    return await db.read_for(username, _ranked, holders, query, agent_id)
+
+
+def _holders_of(term: str, agent_id: str) -> str:
+    is_postgresql = connection.vendor == "postgresql"
+    with ExitStack() as stack, connection.cursor() as cursor:
+        if is_postgresql:
+            stack.enter_context(transaction.atomic())
+            cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        # A term holds no quote, so nothing in it is FTS5 syntax.
+        cursor.execute(_ON_POSTGRESQL if is_postgresql else _ON_SQLITE, [term, agent_id])
+        return cursor.fetchone()[0] or ""
+
+
+def _ranked(holders: dict[str, str], query: str, agent_id: str) -> list[int]:
+    import numpy as np  # Late, since an install without documents never needs its 20 MB.
+
+    ids = {term: np.fromstring(text, np.int64, sep=",") for term, text in holders.items() if text}
+    weights = _weights({term: len(ids.get(term, ())) for term in holders}, query, agent_id)
+    passages, places = np.unique(np.concatenate(list(ids.values())), return_inverse=True)
+    each = np.repeat([weights[term] for term in ids], [len(held) for held in ids.values()])
+    shares = (np.bincount(places, each) / sum(weights.values())).round(6)
+    floor = max(MIN_SHARE, shares.max() * MIN_SHARE_OF_BEST)
+    best = np.argsort(-shares, kind="stable")[:CANDIDATES]
+    share_of = {int(passages[at]): shares[at] for at in best if shares[at] >= floor}
+    terms_of = dict(Passage.objects.filter(pk__in=share_of).values_list("pk", "terms"))
+
+    def merit(pk: int) -> tuple[float, float]:
+        """Among passages with the same words, those that repeat them come first."""
+        terms = terms_of.get(pk, "")
+        return share_of[pk], sum(weights[term] * math.log1p(terms.count(term)) for term in ids)
+
+    return sorted(share_of, key=merit, reverse=True)
+
+
+def _weights(counts: dict[str, int], query: str, agent_id: str) -> dict[str, float]:
+    """A word that no passage holds weighs as much as the rarest, and so counts against them all."""
+    stored = Document.objects.filter(agent=agent_id).aggregate(count=Sum("passage_count"))["count"]
+    total, stressed = max(stored or 0, *counts.values()), names_and_codes_in(query)
+    # A pair that is nowhere, beside one that is found, only straddles two words.
+    found = {character for term in counts if is_pair(term) and counts[term] for character in term}
+    return {
+        term: math.log(1 + total / (count or 1)) * (NAME_OR_CODE_WEIGHT if term in stressed else 1)
+        for term, count in counts.items()
+        if count or not (is_pair(term) and found & set(term))
+    }
