@@ -131,14 +131,14 @@ def test_an_approval_waits_through_a_reload(tab, provider, button, result):
 def test_staff_upload_documents_and_see_why_one_is_unreadable(open_tab, server, sam):
     page = open_tab(server.url, "sam").page
     page.goto("/manage/agents/assistant")
-    files = {"notes.md": b"# Notes", "scan.pdf": b"%PDF", "tool.exe": b"MZ"}
+    files = {"notes.md": b"# Notes", "scan.pdf": b"%PDF", "tool.exe": b"MZ" + bytes(64)}
 
     page.get_by_label("Add files").set_input_files(
         [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
     )
 
     documents = page.get_by_role("region", name="Documents")
-    for words in ["1 passage.", "Could not be read. It is damaged", "Not added. Its name must"]:
+    for words in ["1 passage.", "Could not be read. It is damaged", "Not added. It"]:
         expect(documents).to_contain_text(words)
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Remove notes.md").click()

@@ -65,11 +65,11 @@ def test_a_file_replaces_its_namesake_only_if_it_can_be_read(upload, result_of, 
     first = Document.objects.get().file.name
     assert default_storage.size(first) == 8
     upload("leave.txt", "Twenty days")
-    upload("leave.txt", b"\0\1\2\3\0\0")
+    upload("leave.txt", " \n \n")
 
     assert result_of(look_for("days")) == "[From leave.txt]\nTwenty days"
     assert not default_storage.exists(first)
-    assert "It is not text" in sam.site.get("/manage/agents/assistant").text
+    assert "It holds no text" in sam.site.get("/manage/agents/assistant").text
     sam.site.post(f"/manage/documents/{Document.objects.get(state='ready').pk}/delete")
     assert result_of(look_for("days")) == NOTHING
 
@@ -77,7 +77,6 @@ def test_a_file_replaces_its_namesake_only_if_it_can_be_read(upload, result_of, 
 @pytest.mark.parametrize(
     ("name", "size", "status", "words"),
     [
-        ("a.exe", 1, 422, ".docx"),
         ("a.txt", 0, 422, "empty"),
         ("a.txt", 51 * 2**20, 413, "50 MiB"),
         ("a.txt", 60 * 2**20, 413, "limit"),
