@@ -1,0 +1,69 @@
+"""Reads a deck with anydoc, after spelling out as text what anydoc would pass over."""
+
+from collections.abc import Iterator
+
+from lxml.etree import Element, SubElement
+
+from agents.documents.office.drawings import A, prepare_drawings, spell_out_runs, text_of
+from agents.documents.office.notes import listed
+from agents.documents.office.package import RELATIONSHIP, Package
+from agents.documents.office.prose import MAX_XML_BYTES, read_prose
+from agents.documents.reading import Reading
+from agents.wording import Wording
+
+_P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
+
+
+def read_slides(package: Package) -> Reading:
+    package.check_size(MAX_XML_BYTES, ".xml")
+    parts = package.targets(package.main)
+    notes: list[str] = []
+    hidden = []
+    backgrounds: set[str] = set()
+    deck = package.xml(package.main)
+    for number, entry in enumerate(deck.iter(f"{_P}sldId"), int(deck.get("firstSlideNum", 1))):
+        part = parts[entry.get(f"{RELATIONSHIP}id")]
+        slide = package.xml(part)
+        for name in (part, *package.related(part, "notesSlide")):
+            spell_out_runs(package.xml(name))
+        notes += prepare_drawings(package, part)
+        if is_hidden := slide.get("show") in {"0", "false"}:
+            hidden.append(number)
+        shapes = slide.find(f"{_P}cSld/{_P}spTree")
+        shapes.insert(0, _shape(f"[Slide {number}{', hidden' if is_hidden else ''}]"))
+        extras = [*_background_texts(package, part, backgrounds), *_comments(package, part)]
+        shapes.extend(map(_shape, extras))
+        # anydoc skips a footer or a date, unless it is an ordinary shape.
+        for placeholder in list(slide.iter(f"{_P}ph")):
+            if placeholder.get("type") in {"ftr", "dt"}:
+                placeholder.getparent().remove(placeholder)
+    if hidden:
+        notes.append(Wording("Its hidden slides were read too: {slides}.", slides=listed(hidden)))
+    return read_prose(package, notes, quote_label="Speaker notes: ")
+
+
+def _background_texts(package: Package, part: str, seen: set[str]) -> Iterator[str]:
+    """Text on a layout or a master shows on each of its slides, and is given with the first."""
+    if package.xml(part).get("showMasterSp") in {"0", "false"}:
+        return
+    for name in package.related(part, "slideLayout") or package.related(part, "slideMaster"):
+        if name not in seen:
+            seen.add(name)
+            for shape in package.xml(name).iter(f"{_P}sp"):
+                if shape.find(f".//{_P}ph") is None and (text := text_of(shape)):
+                    yield text
+            if "slideLayout" in name:
+                yield from _background_texts(package, name, seen)
+
+
+def _comments(package: Package, part: str) -> Iterator[str]:
+    for name in package.related(part, "comments"):
+        for body in package.xml(name).iter(f"{_P}text", "{*}txBody"):
+            yield f"[Comment: {text_of(body) or body.text}]"
+
+
+def _shape(text: str) -> Element:
+    shape = Element(f"{_P}sp")
+    paragraph = SubElement(SubElement(shape, f"{_P}txBody"), f"{A}p")
+    SubElement(SubElement(paragraph, f"{A}r"), f"{A}t").text = text
+    return shape
