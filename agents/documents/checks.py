@@ -8,10 +8,10 @@ from agents.errors import Refusal
 from agents.wording import Wording
 
 HEAD_BYTES = 4096
+UNKNOWN_TYPE = "application/octet-stream"
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
-# Telling these from other bytes needs none of chardet's statistical models, which load slowly.
-_PLAIN_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_WIDE_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 KINDS_BY_TYPE = {
@@ -40,11 +40,17 @@ def check_size(size: int | None, limit: int) -> None:
 def media_type_of(data: bytes) -> str:
     """Returns the media type that the first bytes of a file show."""
     head = data[:HEAD_BYTES]
-    found = chardet.detect(head, include_encodings=_PLAIN_ENCODINGS, no_match_encoding="utf-8")
-    media_type = found["mime_type"] or "text/plain"
+    media_type = _detected(head)
     # Some signatures are plain letters: a list of cars that starts with BMW is no bitmap.
-    is_believed = b"\0" in head or media_type in {"application/pdf", *IMAGE_TYPES}
-    return media_type if is_believed else "text/plain"
+    if b"\0" not in head and media_type not in {"application/pdf", *IMAGE_TYPES}:
+        return "text/plain"
+    # These are tried last, since the zeros in a small PNG can pass for one of them.
+    return _detected(head, *_WIDE_ENCODINGS) if media_type == UNKNOWN_TYPE else media_type
+
+
+def _detected(head: bytes, *encodings: str) -> str:
+    found = chardet.detect(head, include_encodings=["utf-8", *encodings], no_match_encoding="utf-8")
+    return found["mime_type"] or UNKNOWN_TYPE
 
 
 def image_type_of(data: bytes) -> str:

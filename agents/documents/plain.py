@@ -1,11 +1,14 @@
 """Reads plain text, which includes source code and CSV."""
 
+import io
+
 import chardet
 
 from agents.documents.reading import Reading, unreadable
 from agents.wording import Wording
 
-SURE = 0.5
+# chardet is this sure only of what a file declares or proves, and never of its statistics.
+SURE = 0.8
 
 
 def read_plain(data: bytes, charset: str | None = None) -> Reading:
@@ -14,7 +17,7 @@ def read_plain(data: bytes, charset: str | None = None) -> Reading:
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
     )
     encoding = charset or guess["encoding"] or "utf-8"
-    text = data.decode(encoding, "replace").removeprefix("\ufeff")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read().removeprefix("\ufeff")
     if not guess["encoding"] and "\0" in text:
         raise unreadable("It is not text: it holds NUL bytes. If it should be, save it as UTF-8.")
     notes: list[str] = []

@@ -1,10 +1,18 @@
 """Chooses a file's reader. Each imports its parser late, since it runs only in a child process."""
 
 from collections.abc import Callable
+from functools import partial
 
 from agents.documents import office
-from agents.documents.checks import KINDS_BY_TYPE, extension_of, media_type_of, unsupported
+from agents.documents.checks import (
+    KINDS_BY_TYPE,
+    UNKNOWN_TYPE,
+    extension_of,
+    media_type_of,
+    unsupported,
+)
 from agents.documents.markup import read_html
+from agents.documents.notebooks import read_notebook
 from agents.documents.pdf import read_pdf
 from agents.documents.plain import read_plain
 from agents.documents.reading import MAX_TEXT_LENGTH, Reading, unreadable
@@ -16,10 +24,11 @@ READERS: dict[str, Callable[[bytes], Reading]] = {
     **dict.fromkeys(["txt", "md", "markdown", "csv", "tsv"], read_plain),
     **dict.fromkeys(["html", "htm", "xhtml"], read_html),
     "pdf": read_pdf,
+    "ipynb": read_notebook,
     **office.READERS,
 }
 # What the first bytes show of an Office file of any kind, or of a PDF with something before it.
-_CONTAINERS = {"application/zip", "application/octet-stream"}
+_CONTAINERS = {"application/zip", UNKNOWN_TYPE}
 
 
 def kind_of(head: bytes, name: str) -> str:
@@ -37,14 +46,20 @@ def kind_of(head: bytes, name: str) -> str:
     return extension if extension in READERS else "txt"
 
 
-def read_file(data: bytes, name: str, *, html_as_source: bool = False) -> Reading:
-    kind = kind_of(data, name)
-    is_source = html_as_source and READERS[kind] is read_html
-    return read_with(read_plain if is_source else READERS[kind], data, kind=kind)
-
-
-def read_with(reader: Callable[[bytes], Reading], data: bytes, *, kind: str) -> Reading:
-    """Gives a reading that can be stored, or else raises a Problem."""
+def read_file(
+    data: bytes,
+    name: str,
+    *,
+    html_as_source: bool = False,
+    charset: str | None = None,
+    url: str | None = None,
+) -> Reading:
+    """Gives a reading that can be stored, or raises a Problem. A fetched file has the last two."""
+    reader = READERS[kind := kind_of(data, name)]
+    if reader is read_html and not html_as_source:
+        reader = partial(read_html, charset=charset, url=url)
+    elif reader in {read_html, read_plain}:
+        reader = partial(read_plain, charset=charset)
     try:
         reading = reader(data)
     except (Problem, MemoryError):

@@ -38,7 +38,8 @@ async def test_a_page_becomes_its_readable_text(fetch, witness):
 
     result = await fetch(script, f"http://localhost:{witness.port}/old")
 
-    assert result.text == "Café\nOpen late."
+    assert result.text.startswith("[Note: Its navigation menus were left out.]\n")
+    assert result.text.endswith("]\n# Café\n\nOpen **late**.")
     assert result.sources == [Source("localhost/new", f"http://localhost:{witness.port}/new")]
     assert witness.calls[-1].headers["Host"] == f"localhost:{witness.port}"
 
@@ -78,7 +79,9 @@ async def test_a_body_is_bounded_after_decompression(fetch, witness):
 
     result = await fetch(lambda call: call.write(head + packed))  # And the body never ends.
 
-    assert result.text == "é" * 2**19
+    note, text = result.text.split("\n")
+    assert note == "[Note: The page was cut: only its first 5 MiB were fetched.]"
+    assert text == "é" * (5 * 2**19)
     await asyncio.to_thread(witness.calls[0].wait_for_hang_up)
 
 

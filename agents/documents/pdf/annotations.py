@@ -41,10 +41,8 @@ def annotations_of(page: PdfPage, text: PdfTextPage) -> Annotations:
             found.remarks.append(f"[{_MARKS[kind]}: {_text_under(each, box, text)}]")
         elif kind in {pdfium.FPDF_ANNOT_INK, pdfium.FPDF_ANNOT_STAMP}:
             found.has_drawings = True
-        is_repeat = kind in {pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_LINK}
-        if not is_repeat and (
-            comment := _string(pdfium.FPDFAnnot_GetStringValue, each, b"Contents")
-        ):
+        comment = _string(pdfium.FPDFAnnot_GetStringValue, each, b"Contents")
+        if comment and kind not in {pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_LINK}:
             author = _string(pdfium.FPDFAnnot_GetStringValue, each, b"T")
             found.remarks.append(f"[Comment{author and ' by '}{author}: {comment}]")
     return found
