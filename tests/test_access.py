@@ -43,6 +43,7 @@ ROUTES = {
     "GET /": ANY_USER_PAGE,
     "GET /agents/{agent}": ANY_USER_PAGE,
     "GET /agents/{agent}/models": ANY_USER,
+    "GET /agents/{agent}/remarks": ANY_USER,
     "GET /chats": ANY_USER_PAGE,
     "GET /password": ANY_USER_PAGE,
     "GET /people": ADMIN_PAGE,

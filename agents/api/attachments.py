@@ -28,7 +28,7 @@ async def upload_attachment(request: HttpRequest, file: File[UploadedFile]) -> A
 @router.get("/attachments", url_name="unsent_attachments", response=Unsent)
 async def list_unsent_attachments(request: HttpRequest) -> Unsent:
     """The caller's files that are on no message yet, oldest first."""
-    files = uploads.unsent().filter(uploader=caller(request)).defer("text")
+    files = uploads.unsent().filter(uploader=caller(request))
     return Unsent.model_validate({"attachments": await db.read(lambda: list(files))})
 
 
@@ -53,8 +53,8 @@ async def get_attachment(request: HttpRequest, id: str) -> HttpResponse:
 
 @router.delete("/attachments/{id}", response={204: None})
 async def remove_unsent_attachment(request: HttpRequest, id: str) -> None:
-    unsent = Attachment.objects.filter(uploader=caller(request), conversation=None)
-    await db.write(lambda: unsent.find(id).delete())
+    own = uploads.unsent().filter(uploader=caller(request))
+    await uploads.remove(await db.read(own.find, id))
 
 
 def _read(user: User, pk: str) -> tuple[Attachment, bytes]:

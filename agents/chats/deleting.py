@@ -24,6 +24,7 @@ from agents.models import (
     Message,
     Run,
     Step,
+    TextPart,
     Token,
 )
 from agents.models.conversation import ConversationQuerySet
@@ -92,6 +93,7 @@ def remove_some(chat_id: UUID) -> bool:
         (messages.filter(role=Message.Role.ASSISTANT), MESSAGES_AT_ONCE),
         (Step.objects.filter(run__conversation=chat_id), STEPS_AT_ONCE),
         (messages, MESSAGES_AT_ONCE),
+        (TextPart.objects.filter(attachment__conversation=chat_id), FILES_AT_ONCE),
         (Attachment.objects.filter(conversation=chat_id), FILES_AT_ONCE),
     ]
     for rows, size in stages:

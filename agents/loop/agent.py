@@ -7,6 +7,7 @@ from agents import db
 from agents.errors import RunFailure, ToolError
 from agents.loop.context import AgentContext, Services
 from agents.loop.execution import Execution
+from agents.loop.files import PromptFiles
 from agents.loop.fitted_call import FittedCall
 from agents.loop.images import PromptImages
 from agents.loop.memory import Memory
@@ -15,7 +16,7 @@ from agents.loop.title import while_titling
 from agents.loop.tool_calls import call_tools, resume_tools
 from agents.loop.toolbox import toolbox_for
 from agents.models import Agent, Step, Stop
-from agents.runs.attaching import question_prompt
+from agents.runs.attaching import documents_in
 from agents.runs.history import History, tool_round
 from agents.runs.rounds import Round, rounds_of, text_after
 
@@ -29,8 +30,7 @@ async def answer(execution: Execution, services: Services) -> None:
     context = AgentContext(execution, services, run.agent, run.agent.max_depth)
     context = await db.read(context.read_with, run.agent, run.user)
     with execution.timed():
-        memory, unread = await _read_history(context)
-        conversing = partial(converse, replace(context, turns_unread=unread), memory)
+        conversing = partial(converse, *await _read_history(context))
         # A title is not worth a stop at one of the run's own limits.
         if run.conversation.wants_title and not execution.meter.is_limited:
             await while_titling(context, conversing)
@@ -78,7 +78,13 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
     levels_left = min(context.levels_left - 1, agent.max_depth)
     above = (*context.delegators, context.agent.pk)
     nested = replace(
-        context, agent=agent, levels_left=levels_left, parent=call, delegators=above, turns_unread=0
+        context,
+        agent=agent,
+        levels_left=levels_left,
+        parent=call,
+        delegators=above,
+        turns_unread=0,
+        files=PromptFiles(context.files.documents),
     )
     try:
         return await converse(nested, Memory({"role": "user", "content": task}))
@@ -86,21 +92,24 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
         raise ToolError(f"{agent.name} failed. {failure.message}") from None
 
 
-async def _read_history(context: AgentContext) -> tuple[Memory, int]:
-    """Returns what there is to tell of the chat, and how many of its oldest turns were not read.
+async def _read_history(context: AgentContext) -> tuple[AgentContext, Memory]:
+    """Returns the context with the thread's files, and what there is to tell of the chat.
 
     It reads in batches, so that a stop ends the reading and no thread is held for long.
     """
     run = context.execution.run
     if run.is_plain_opening:
-        return Memory(question_prompt(run.question.text, []), run.conversation.preamble), 0
+        return context, Memory(
+            {"role": "user", "content": run.question.text}, run.conversation.preamble
+        )
     target = await context.target()
     history = History(run.conversation, context_tokens=target.endpoint.context_tokens)
     while not history.is_complete:
         await db.read(history.read_earlier)
     if not history.turns:  # The chat has been deleted, so the gate ends the run.
         await context.execution.admit()
-    return Memory.of(history), len(history.unread)
+    files = PromptFiles(documents_in(history.files))
+    return replace(context, turns_unread=len(history.unread), files=files), Memory.of(history)
 
 
 async def _pick_up(context: AgentContext, memory: Memory) -> Round:

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from agents.errors import RunFailure
 from agents.loop.briefing import briefing_for
 from agents.loop.execution import Execution
+from agents.loop.files import PromptFiles
 from agents.loop.targets import Target, Targets
 from agents.models import Agent, Provider, Step
 from agents.runs import choosing
@@ -40,6 +41,7 @@ class AgentContext:
     delegators: tuple[str, ...] = ()
     # How many of the chat's oldest turns were not read, since the window was full without them.
     turns_unread: int = 0
+    files: PromptFiles = field(default_factory=PromptFiles)
     # How hard its model is asked to think. Empty: as the model likes.
     effort: str = ""
     # What follows the agent's instructions: the date, and who is asking.

@@ -33,34 +33,45 @@ class FittedCall:
             return await self._make(replace(target, endpoint=smaller), is_last, may_overflow=False)
 
     async def _make(self, target: Target, is_last: bool, *, may_overflow: bool) -> Said:
-        has_old_parts = await self._make_room(target)
-        messages, unseen = await self.images.loaded(self.memory.messages, target)
-        note = joined(" ", [self.toolbox.note, self.memory.why_unsummarised, unseen])
+        memory, files, toolbox = self.memory, self.context.files, self.toolbox
+        fits, can_shorten = await self._make_room(target)
+        if toolbox.for_files and may_overflow and fits and files.are_whole_in(memory):
+            toolbox = toolbox.without_file_tools()
+        messages, unseen = await self.images.loaded(memory.messages, target)
+        note = joined(" ", [toolbox.note, memory.why_unsummarised, files.note(memory), unseen])
         said = await call_model(
             self.context,
             target,
             [*messages, *self._going_on],
-            replace(self.toolbox, note=note),
+            replace(toolbox, note=note),
             is_last=is_last,
             begun=self.begun,
-            can_summarise=may_overflow and has_old_parts,
+            can_summarise=may_overflow and can_shorten,
         )
         await self.images.note_refused(said.prompt.refused_images, target)
         return said
 
-    async def _make_room(self, target: Target) -> bool:
-        """Returns whether a further summary would shorten the prompt by much."""
-        memory = self.memory
-        if not memory.old_parts:
-            return False
-        others = [*memory.instructions, *self.toolbox.offered, *self._going_on]
-        fixed = await bulk.work_on(others, partial(window.estimate_tokens, others))
-        tokens = await bulk.work_on(memory.messages, memory.measure)
+    async def _make_room(self, target: Target) -> tuple[bool, bool]:
+        """Returns whether the memory fitted as it was, and whether it could be much shorter.
+
+        That takes old parts to summarise, or documents of which a beginning could do.
+        """
+        memory, files, reader = self.memory, self.context.files, self.toolbox.file_reader
+        if not (memory.old_parts or memory.asked.files or files.documents):
+            return True, False
         longest_reply = int(self.context.agent.sampling.get("max_tokens", 0))
-        room = window.prompt_budget(target.endpoint.context_tokens, longest_reply) - fixed
+        room = window.prompt_budget(target.endpoint.context_tokens, longest_reply)
+        fixed = [*memory.instructions, *self.toolbox.offered]
+        room -= await bulk.work_on(fixed, partial(window.estimate_tokens, fixed))
+        await files.put_into(memory, room, reader)
+        memory.files_notice = files.notice(memory, reader)
+        room -= await bulk.work_on(self._going_on, partial(window.estimate_tokens, self._going_on))
+        tokens = await bulk.work_on(memory.messages, memory.measure)
         if parts := parts_to_summarise(memory, tokens, room):
             await summarise(self.context, target, memory, parts)
-        return sum(part.tokens for part in memory.old_parts) > tokens * window.EARLIER_SHARE
+            memory.files_notice = files.notice(memory, reader)
+        old = sum(part.tokens for part in memory.old_parts)
+        return tokens <= room, old > tokens * window.EARLIER_SHARE or bool(files.shown_in(memory))
 
     @property
     def _going_on(self) -> list[ChatMessage]:

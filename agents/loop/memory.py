@@ -1,13 +1,14 @@
 """What one agent has to tell its model: a summary, the parts since that, and the question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 from uuid import UUID
 
 from agents.llm.dialect import ChatMessage
 from agents.llm.window import SUMMARY, estimate_tokens
+from agents.runs.attaching import Question
 from agents.runs.history import History
 
 SUMMARISED = (
@@ -24,6 +25,8 @@ class Part:
     # An earlier turn's run, or else the round's number, from 1.
     run_id: UUID | None = None
     number: int = 0
+    # What an earlier turn's first message is made from.
+    asked: Question = field(default_factory=Question)
 
     @cached_property
     def tokens(self) -> int:
@@ -33,9 +36,11 @@ class Part:
 class Memory:
     def __init__(self, question: ChatMessage, preamble: Sequence[ChatMessage] = ()) -> None:
         """The preamble is what a client of /v1 sent before its question."""
-        self.question = question
+        self.question, self.asked = question, Question()
         self.instructions = [each for each in preamble[:1] if each["role"] == "system"]
         self._preamble = Part(list(preamble[len(self.instructions) :]))
+        # Names the files that are not among its messages.
+        self.files_notice: list[ChatMessage] = []
         self.summary = ""
         self.turns: list[Part] = []
         self.rounds: list[Part] = []
@@ -46,8 +51,8 @@ class Memory:
     def of(cls, history: History) -> Self:
         *earlier, current = history.turns
         memory = cls(current.messages[0], history.preamble)
-        memory.summary = history.summary
-        memory.turns = [Part(turn.messages, turn.run_id) for turn in earlier]
+        memory.summary, memory.asked = history.summary, current.asked
+        memory.turns = [Part(turn.messages, turn.run_id, asked=turn.asked) for turn in earlier]
         return memory
 
     @property
@@ -60,7 +65,8 @@ class Memory:
     def messages(self) -> list[ChatMessage]:
         turns = (message for turn in self.turns for message in turn.messages)
         rounds = (message for each in self.rounds for message in each.messages)
-        return [*self.instructions, *self.opening, *turns, self.question, *rounds]
+        opening = [*self.instructions, *self.files_notice, *self.opening]
+        return [*opening, *turns, self.question, *rounds]
 
     @property
     def old_parts(self) -> list[Part]:
@@ -87,4 +93,4 @@ class Memory:
         """Returns the tokens of all but its instructions. Each part is measured only once."""
         opening = estimate_tokens(self.opening) if self.summary else self._preamble.tokens
         parts = sum(part.tokens for part in (*self.turns, *self.rounds))
-        return opening + parts + estimate_tokens([self.question])
+        return opening + parts + estimate_tokens([*self.files_notice, self.question])

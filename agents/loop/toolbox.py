@@ -8,7 +8,9 @@ from django.conf import settings
 
 from agents import db
 from agents.errors import RunFailure, ToolError
+from agents.llm.window import prompt_budget
 from agents.loop.context import AgentContext
+from agents.loop.file_tools import file_tools
 from agents.loop.targets import Target
 from agents.models import Agent, McpServer
 from agents.models.tool_servers import MCP_PREFIX
@@ -28,6 +30,12 @@ class Toolbox:
     note: str = ""
     # The names of the tools for which there was no room.
     left_out: list[str] = field(default_factory=list)
+    # The names of those that read and search the thread's files, in that order.
+    for_files: list[str] = field(default_factory=list)
+
+    @property
+    def file_reader(self) -> str:
+        return self.for_files[0] if self.for_files else ""
 
     @property
     def names(self) -> list[str]:
@@ -46,6 +54,17 @@ class Toolbox:
             self.left_out.append(tool.name)
             return
         self.tools[tool.name] = replace(tool, needs_approval=tool.needs_approval or needs_approval)
+
+    def add_for_files(self, tools: list[Tool]) -> None:
+        """They take the place of the agent's last tools, if there is no other."""
+        while self.tools and len(self.names) + len(tools) > MAX_TOOLS:
+            self.left_out.insert(0, self.tools.popitem()[0])
+        self.tools |= {tool.name: tool for tool in tools}
+        self.for_files = [tool.name for tool in tools]
+
+    def without_file_tools(self) -> "Toolbox":
+        others = {name: tool for name, tool in self.tools.items() if name not in self.for_files}
+        return replace(self, tools=others, for_files=[])
 
     def do_without(self, reason: object) -> None:
         self.note = joined(" ", [self.note, str(reason)])
@@ -81,6 +100,9 @@ async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool 
                 toolbox.add(tool, needs_approval=needs_approval)
         except (ToolError, RunFailure) as error:
             toolbox.do_without(error)
+    if context.files.documents and target.endpoint.can_call_tools:
+        room = min(context.files.room.tokens, prompt_budget(target.endpoint.context_tokens, None))
+        toolbox.add_for_files(file_tools(context.files.documents, room, toolbox.names))
     if toolbox.left_out:
         note = Wording(
             "A model takes at most {limit} tools, so {name} works without {count:,} of its own, "

@@ -1,3 +1,4 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 import agents.models.worded
@@ -9,6 +10,11 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="attachment",
+            name="length",
+            field=models.PositiveIntegerField(blank=True, null=True),
+        ),
         migrations.AddField(
             model_name="attachment",
             name="notes",
@@ -23,5 +29,34 @@ class Migration(migrations.Migration):
             model_name="document",
             name="read_at",
             field=models.DateTimeField(editable=False, null=True),
+        ),
+        migrations.CreateModel(
+            name="TextPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                (
+                    "attachment",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="agents.attachment",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("attachment", "start"), name="one_text_part_a_place"
+                    )
+                ],
+            },
         ),
     ]

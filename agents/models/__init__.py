@@ -1,5 +1,5 @@
 from agents.models.agent import Agent, Partial
-from agents.models.attachment import Attachment, ScaledImage
+from agents.models.attachment import Attachment, ScaledImage, TextPart
 from agents.models.attempts import Attempts
 from agents.models.audit import AuditEntry
 from agents.models.conversation import Conversation, Message, MessageTerms
@@ -52,6 +52,7 @@ __all__ = [
     "SearchService",
     "Step",
     "Stop",
+    "TextPart",
     "Ticket",
     "Token",
     "Worker",

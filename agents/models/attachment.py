@@ -1,8 +1,15 @@
+from collections.abc import Iterator
+
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Coalesce, Greatest, Length, Substr
+from django.utils.functional import cached_property
 
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.worded import NotesField
+
+# No row holds more of a text, so none takes long to read or write.
+PART_LENGTH = 400_000
 
 
 def _stored_name(attachment: "Attachment", uploaded_name: str) -> str:
@@ -10,7 +17,15 @@ def _stored_name(attachment: "Attachment", uploaded_name: str) -> str:
 
 
 class AttachmentQuerySet(FindingQuerySet["Attachment"]):
-    pass
+    def measured(self) -> "AttachmentQuerySet":
+        """Has each file's `text_length` at hand."""
+        return self.annotate(text_length=Coalesce("length", Length("text")))
+
+
+class AttachmentManager(models.Manager.from_queryset(AttachmentQuerySet)):  # type: ignore[misc]
+    def get_queryset(self) -> AttachmentQuerySet:
+        """A text is loaded only when it is asked for."""
+        return AttachmentQuerySet(self.model, using=self._db).defer("text")
 
 
 class Attachment(UUIDModel):
@@ -23,19 +38,71 @@ class Attachment(UUIDModel):
     size = models.PositiveIntegerField()
     # An image's type, going by its bytes. Empty for a document.
     image_type = models.CharField(max_length=20, blank=True)
-    # What was read from a document.
+    # What was read from a document, up to PART_LENGTH characters. The rest is in its parts.
     text = models.TextField(blank=True)
+    # Of the whole text. Without it, `text` is the whole.
+    length = models.PositiveIntegerField(null=True, blank=True)
     # What was guessed or left out in reading it.
     notes = NotesField(default=list, db_default=[], blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = AttachmentQuerySet.as_manager()
+    objects = AttachmentManager()
 
     class Meta:
         ordering = ["created_at"]
 
     def __str__(self) -> str:
         return self.name
+
+    @cached_property
+    def text_length(self) -> int:
+        return len(self.text) if self.length is None else self.length
+
+    @property
+    def is_table(self) -> bool:
+        return self.name.lower().endswith((".csv", ".tsv"))
+
+    def set_text(self, whole: str) -> Iterator["TextPart"]:
+        """Returns the parts that hold the rest, to be saved one at a time after the attachment."""
+        self.text, self.length = whole[:PART_LENGTH], len(whole)
+        return (
+            TextPart(attachment=self, start=start, text=whole[start : start + PART_LENGTH])
+            for start in range(PART_LENGTH, len(whole), PART_LENGTH)
+        )
+
+    def read_text(self, start: int, length: int) -> str:
+        """Loads only this stretch of the text."""
+        pieces: list[str] = []
+        if start < PART_LENGTH or self.length is None:
+            own = Attachment.objects.filter(pk=self.pk)
+            pieces += own.values_list(Substr("text", start + 1, length), flat=True)
+        if (end := start + length) > PART_LENGTH:
+            parts = self.parts.filter(start__gt=start - PART_LENGTH, start__lt=end)
+            first = Greatest("start", start, output_field=models.IntegerField())
+            stretch = Substr("text", first - models.F("start") + 1, end - first)
+            pieces += parts.order_by("start").values_list(stretch, flat=True)
+        return "".join(pieces)
+
+    def text_pieces(self) -> Iterator[str]:
+        """Yields the whole text, without ever holding much of it."""
+        for start in range(0, self.text_length, PART_LENGTH):
+            yield self.read_text(start, PART_LENGTH)
+
+
+class TextPart(models.Model):
+    """A stretch of a long attachment's text, after the first."""
+
+    attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="parts", db_index=False)
+    start = models.PositiveIntegerField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["attachment", "start"], name="one_text_part_a_place")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.attachment}, from {self.start}"
 
 
 class ScaledImage(models.Model):

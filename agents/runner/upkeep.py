@@ -14,9 +14,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import db, metrics
-from agents.chats.deleting import FILES_AT_ONCE, clear_away
+from agents.chats import uploads
+from agents.chats.deleting import clear_away
 from agents.chats.finding import index_messages
-from agents.chats.uploads import forgotten
 from agents.knowledge import vectors
 from agents.knowledge.embedder import is_local_model_needed, local_model
 from agents.knowledge.indexing import index_pending
@@ -174,7 +174,8 @@ async def index_finished_messages(runner: Runner) -> None:
 
 
 async def delete_forgotten_uploads(runner: Runner) -> None:
-    await _delete_in_batches(forgotten(), FILES_AT_ONCE)
+    while file := await db.read(uploads.forgotten().first):
+        await uploads.remove(file)
 
 
 async def delete_expired_sessions(runner: Runner) -> None:

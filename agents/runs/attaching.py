@@ -1,17 +1,35 @@
 """Files on a question, and what the model is given of them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import F
 
 from agents.errors import Refusal
 from agents.llm.dialect import IMAGES, ChatMessage
-from agents.models import Attachment, Message, Provider
+from agents.models import Attachment, Conversation, Message, Provider
 from agents.wording import Wording
 
 MAX_PER_MESSAGE = 10
+
+GOES_ON = (
+    "[That is only the first {shown} of the {length} characters of {name}. Before you answer "
+    "about the rest, search it, or use {reader} from offset {shown}.]"
+)
+IS_CUT = (
+    "[That is only the first {shown} of the {length} characters of {name}. You cannot see the "
+    "rest. Say so if the answer may depend on it.]"
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str = ""
+    files: Sequence[Attachment] = ()
 
 
 def attach(user: User, question: Message, ids: Sequence[UUID]) -> None:
@@ -36,21 +54,52 @@ def _can_see_images(provider: Provider | None, model: str) -> bool:
     return bool(provider and provider.facts_about(model or provider.usual_model).can_see_images)
 
 
-def files_on(question_ids: Collection[UUID]) -> dict[UUID, list[Attachment]]:
-    links = Message.attachments.through.objects.filter(message__in=question_ids)
-    files = defaultdict(list)
-    for link in links.select_related("attachment").order_by("attachment__created_at"):
-        files[link.message_id].append(link.attachment)
+def files_on(conversation: Conversation, run_ids: Sequence[UUID]) -> dict[UUID, list[Attachment]]:
+    """Returns the files of these runs' questions, by run, without their texts.
+
+    A document that has an earlier one's name is renamed here, as tools find a file by its name.
+    """
+    sent = Attachment.objects.filter(message__conversation=conversation).measured()
+    by_run = defaultdict(list)
+    for file in sent.annotate(run_id=F("message__run")):
+        by_run[file.run_id].append(file)
+    files = {pk: by_run[pk] for pk in run_ids if pk in by_run}
+    taken: set[str] = set()
+    for file in documents_in(files):
+        path, number = PurePath(file.name), 1
+        while file.name.casefold() in taken:
+            number += 1
+            file.name = f"{path.stem} ({number}){path.suffix}"
+        taken.add(file.name.casefold())
     return files
 
 
-def question_prompt(text: str, files: list[Attachment]) -> ChatMessage:
+def documents_in(files: Mapping[UUID, list[Attachment]]) -> list[Attachment]:
+    return [file for each in files.values() for file in each if not file.image_type]
+
+
+def question_prompt(
+    question: Question, excerpts: Mapping[Attachment, str], reader: str
+) -> ChatMessage:
     """Words a question with its files. Its images stay Attachments until `loop/images.py`."""
     parts = [
         f"[Attached image: {file.name}]"
         if file.image_type
-        else f"[Attached file: {file.name}]\n{file.text}\n[End of {file.name}]"
-        for file in files
+        else _document_prompt(file, excerpts[file], reader)
+        for file in question.files
     ]
-    message: ChatMessage = {"role": "user", "content": "\n\n".join([*parts, text])}
-    return message | {IMAGES: images} if (images := [f for f in files if f.image_type]) else message
+    message: ChatMessage = {"role": "user", "content": "\n\n".join([*parts, question.text])}
+    images = [file for file in question.files if file.image_type]
+    return message | {IMAGES: images} if images else message
+
+
+def notes_on(file: Attachment) -> list[str]:
+    return [f"[Note on {file.name}: {note}]" for note in file.notes]
+
+
+def _document_prompt(file: Attachment, text: str, reader: str) -> str:
+    ending = f"[End of {file.name}]"
+    if len(text) < file.text_length:
+        sizes = {"shown": len(text), "length": file.text_length}
+        ending = (GOES_ON if reader else IS_CUT).format(name=file.name, reader=reader, **sizes)
+    return "\n".join([f"[Attached file: {file.name}]", *notes_on(file), text, ending])

@@ -15,10 +15,11 @@ from typing import Any
 from uuid import UUID
 
 from agents.llm.dialect import REPLAY, ChatMessage
-from agents.llm.window import BYTES_PER_TOKEN
-from agents.models import Conversation, Run, Step, Stop
+from agents.llm.window import BYTES_PER_TOKEN, prompt_budget
+from agents.models import Attachment, Conversation, Run, Step, Stop
 from agents.models.run import LIVE_STATES
-from agents.runs.attaching import files_on, question_prompt
+from agents.runs.attaching import Question, files_on
+from agents.runs.excerpts import FileRoom
 from agents.runs.rounds import text_after
 from agents.runs.turns import runs_on_thread
 
@@ -40,9 +41,10 @@ _STEP_COLUMNS = [
 
 @dataclass
 class PromptedTurn:
-    """A turn as messages. Its images are still Attachments."""
+    """A turn as messages. The first lacks its files until `loop/files.py`."""
 
     messages: list[ChatMessage]
+    asked: Question
     run_id: UUID | None = None
     # If it has one, this stands for all earlier turns, and for the rounds that its messages lack.
     summary: str = ""
@@ -56,10 +58,13 @@ class History:
         self.summary = ""
         # The runs of the turns that have been neither read nor summarised, oldest first.
         self.unread: list[UUID] = []
+        # Those of the whole thread, by run.
+        self.files: dict[UUID, list[Attachment]] = {}
         self.is_complete = False
         self._conversation = conversation
         most = min((context_tokens or LARGEST_WINDOW_TOKENS) * MAX_WINDOWS, LARGEST_WINDOW_TOKENS)
         self._room = most * BYTES_PER_TOKEN
+        self._file_room = FileRoom.within(prompt_budget(context_tokens, None), can_read_on=True)
 
     @property
     def preamble(self) -> list[ChatMessage]:
@@ -74,15 +79,17 @@ class History:
     def read_earlier(self) -> None:
         if not self.turns:
             self.unread = runs_on_thread(self._conversation)
+            self.files = files_on(self._conversation, self.unread)
         batch = self.unread[-TURNS_AT_ONCE:]
         summaries = _summaries_ending_at(batch) if len(self.unread) > 1 or self.turns else {}
         batch = list(takewhile(lambda pk: pk not in summaries, reversed(batch)))
-        turns = _turns_of(batch)
+        turns = _turns_of(batch, self.files)
         for _ in batch:
             if turn := turns.get(self.unread.pop()):
                 self.turns.insert(0, turn)
                 self.summary = turn.summary
                 self._room -= sum(len(message["content"] or "") for message in turn.messages)
+                self._room -= self._file_room.guess_length(turn.asked.files)
             if self.summary or self._room < 0:
                 break
         if self.unread and not self.summary:
@@ -98,11 +105,10 @@ def _summaries_ending_at(run_ids: list[UUID]) -> dict[UUID | None, str]:
     return dict(steps.order_by("started_at").values_list("summarised_run", "result"))
 
 
-def _turns_of(run_ids: list[UUID]) -> dict[UUID, PromptedTurn]:
+def _turns_of(run_ids: list[UUID], files: dict[UUID, list[Attachment]]) -> dict[UUID, PromptedTurn]:
     """Builds each run's messages from plain values. Model instances would be most of the cost."""
     runs = Run.objects.filter(pk__in=run_ids)
-    rows = list(runs.values_list("pk", "state", "stop__reason", "question", "question__text"))
-    files = files_on([question_id for _, _, _, question_id, _ in rows])
+    rows = list(runs.values_list("pk", "state", "stop__reason", "question__text"))
     ended = [pk for pk, state, *_ in rows if state not in LIVE_STATES]
     steps_of, summaries = defaultdict(list), {}
     own_steps = Step.objects.filter(run__in=ended, parent=None, is_for_title=False)
@@ -112,10 +118,11 @@ def _turns_of(run_ids: list[UUID]) -> dict[UUID, PromptedTurn]:
         elif step.summarised_rounds:
             summaries[step.run] = step.result, step.summarised_rounds
     turns = {}
-    for pk, state, reason, question_id, text in rows:
+    for pk, state, reason, text in rows:
         summary, rounds = summaries.get(pk, ("", 0))
         answer = _answer(steps_of[pk], state, reason, rounds)
-        turns[pk] = PromptedTurn([question_prompt(text, files[question_id]), *answer], pk, summary)
+        messages = [{"role": "user", "content": text}, *answer]
+        turns[pk] = PromptedTurn(messages, Question(text, files.get(pk, ())), pk, summary)
     return turns
 
 

@@ -13,8 +13,10 @@ from django.views.decorators.http import require_safe
 
 from agents import db
 from agents.chats.finding import find
+from agents.chats.uploads import MAX_IMAGE_BYTES
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Member
+from agents.runs.attaching import MAX_PER_MESSAGE
 from agents.runs.text import MAX_MESSAGE_LENGTH
 from agents.web.access import fragment, page
 from agents.web.agent_pages import lacks_tools
@@ -94,6 +96,8 @@ def _chat_page(
         "lacks_tools": lacks_tools(shown.agent),
         "max_message_length": MAX_MESSAGE_LENGTH,
         "max_upload_bytes": settings.MAX_UPLOAD_BYTES,
+        "max_image_bytes": MAX_IMAGE_BYTES,
+        "max_files": MAX_PER_MESSAGE,
         "people": User.objects.filter(is_active=True)
         .exclude(pk=shown.owner_id)
         .order_by("username")[:MAX_SUGGESTED_PEOPLE],

@@ -33,7 +33,7 @@ async def options(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
     def draw() -> HttpResponse:
         agent = Agent.objects.usable_by(user).find(agent_id)
         offered = {} if agent.fixes_model else offered_models(user)
-        own = _own_model(agent)
+        own = own_model(agent)
         own_id = next((id for id, row in offered.items() if row == own), "")
         others = [_option(row, id) for id, row in offered.items() if id != own_id]
         context = {"own": _option(own), "own_id": own_id, "others": others}
@@ -44,7 +44,7 @@ async def options(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
 
 def chosen_option(chat: Conversation, user: User) -> Option:
     if not chat.chosen_model or chat.agent.fixes_model:
-        return _option(_own_model(chat.agent))
+        return _option(own_model(chat.agent))
     if row := offered_row(user, chat):
         return _option(row, model_id(row.provider, row.name))
     return Option(chat.chosen_model_id, chat.chosen_model, is_withdrawn=True)
@@ -70,7 +70,7 @@ def _option(row: ProviderModel | None, id: str = "") -> Option:
     return Option(id, name or provider.name, provider.name, takes_effort)
 
 
-def _own_model(agent: Agent) -> ProviderModel | None:
+def own_model(agent: Agent) -> ProviderModel | None:
     if not (provider := agent.effective_provider):
         return None
     if provider.kind == Provider.Kind.LOCAL:

@@ -96,5 +96,12 @@ def argument_list(step: Step) -> list[tuple[str, str]]:
 
 
 @register.filter
+def gist(arguments: list[tuple[str, str]]) -> str:
+    """Stands beside a call's name. A query or a file's name says more than an offset after it."""
+    named = dict(arguments)
+    return named.get("query") or named.get("path") or arguments[-1][1]
+
+
+@register.filter
 def is_web_address(url: str) -> bool:
     return url.startswith(("http://", "https://"))

@@ -1,21 +1,28 @@
 // Files for the next message, from the picker, a paste or a drop.
 import { box, draftFiles, setDraftFiles } from "./draft.js";
 import { emit, on } from "./events.js";
+import "./file-remarks.js";
+import { addRow, list, nameOf, rows, settle, showStage } from "./file-rows.js";
 import { announce, hideError, showError } from "./notices.js";
 import { csrfToken, postFile } from "./post-file.js";
 import { gettext } from "./words.js";
 
-const list = document.getElementById("attached");
+// A browser has six connections to a host, and Stop needs one.
+const UPLOADS_AT_ONCE = 2;
+
 const picker = document.getElementById("picker");
 const strays = document.getElementById("strays");
+const dismissAll = document.getElementById("dismiss-refused");
 
-const rows = (selector) => [...(list?.querySelectorAll(selector) ?? [])];
+const waiting = new Map(); // Files by their rows, in the order in which they came.
+const uploads = new Map(); // What aborts each row's upload.
 
 export const attachedIds = () => rows("[data-id]").map((row) => row.dataset.id);
-export const isUploading = () => rows("progress").length > 0;
+export const pendingNames = () => [...uploads.keys(), ...waiting.keys()].map(nameOf);
 
 function changed() {
-  setDraftFiles(rows("[data-id]").map((row) => ({ id: row.dataset.id, name: row.firstElementChild.textContent })));
+  setDraftFiles(rows().map((row) => ({ ...row.dataset, name: nameOf(row) })));
+  dismissAll.hidden = rows("[data-problem]").length < 2;
   emit("attachments:changed");
 }
 
@@ -37,54 +44,83 @@ async function fetchUnsent() {
   return response?.ok ? (await response.json()).attachments : null;
 }
 
-function addRow(file, upload) {
-  const row = document.getElementById("attached-file").content.firstElementChild.cloneNode(true);
-  const [name, , remove] = row.children;
-  name.textContent = file.name;
-  remove.ariaLabel += ` ${file.name}`;
-  remove.addEventListener("click", () => {
-    upload?.abort();
-    if (row.dataset.id) discard(row.dataset.id);
-    row.remove();
-    box.focus();
-    changed();
-  });
-  list.append(row);
-  return row;
+function remove(row) {
+  waiting.delete(row);
+  uploads.get(row)?.abort();
+  if (row.dataset.id) discard(row.dataset.id);
+  row.remove();
+  box.focus();
+  changed();
 }
 
-function markUploaded(row, id) {
-  row.dataset.id = id;
-  row.querySelector("progress").remove();
-}
-
-async function add(file) {
+function add(files) {
   if (!box.checkVisibility()) return; // The chat has been closed.
   strays.hidden = true;
-  const upload = new AbortController();
-  const row = addRow(file, upload);
-  const { reply, problem, code } = await postFile(picker, file, row.querySelector("progress"), upload.signal);
-  if (reply) {
-    markUploaded(row, reply.id);
-    announce(gettext("%(name)s is attached.", { name: file.name }));
-  } else {
-    row.remove();
+  for (const file of files) waiting.set(addRow(file.name), file);
+  uploadNext();
+}
+
+function uploadNext() {
+  const most = Number(picker.dataset.maxFiles);
+  for (const [row, file] of waiting) {
+    const problem = problemWith(file, most);
+    // One that is on its way may yet be refused, which leaves a place for this one.
+    if (!problem && uploads.size >= Math.min(UPLOADS_AT_ONCE, most - attachedIds().length)) continue;
+    waiting.delete(row);
+    if (problem) refuse(row, problem);
+    else upload(row, file);
   }
   changed();
-  if (problem) explain(`${file.name}: ${problem}`, code);
+}
+
+function problemWith(file, most) {
+  const isImage = /^image\/(png|jpeg|gif|webp)$/.test(file.type);
+  const limit = Math.min(picker.dataset.maxBytes, isImage ? picker.dataset.maxImageBytes : Infinity);
+  const size = limit / 2 ** 20;
+  if (file.size > limit && isImage) return gettext("The image is over the limit of %(size)s MiB. Save a smaller copy.", { size });
+  if (file.size > limit) return gettext("The file is over the limit of %(size)s MiB. Split it, or attach the part that matters.", { size });
+  if (attachedIds().length >= most) return gettext("A message takes %(most)s files. Attach this one to the next.", { most });
+  return "";
+}
+
+function refuse(row, problem) {
+  settle(row, { problem });
+  announce(`${nameOf(row)}: ${problem}`);
+}
+
+async function upload(row, file) {
+  const aborter = new AbortController();
+  uploads.set(row, aborter);
+  showStage(row, gettext("Uploading…"));
+  const { reply, problem, code } = await post(row, file, aborter.signal);
+  uploads.delete(row);
+  if (reply) {
+    settle(row, reply);
+    announce(gettext("%(name)s is attached.", { name: file.name }));
+  } else if (problem) {
+    refuse(row, problem);
+  }
+  uploadNext();
+  if (code === "too_many") offerRoom(`${file.name}: ${problem}`);
+}
+
+async function post(row, file, signal) {
+  // A dropped folder looks like a file until it is read.
+  const opens = await file.slice(0, 1).arrayBuffer().catch(() => false);
+  if (signal.aborted) return {};
+  if (!opens) return { problem: gettext("It is a folder, or cannot be opened. Attach the files themselves.") };
+  return postFile(picker, file, row.querySelector("progress"), signal, () => showStage(row, gettext("Reading…")));
 }
 
 // The files of a tab that was closed count towards the limit, and no other place shows them.
-async function explain(problem, code) {
-  const unsent = code === "too_many" ? await fetchUnsent() : null;
-  const others = unsent?.filter(({ id }) => !attachedIds().includes(id));
-  if (!others?.length) return showError(problem);
+async function offerRoom(problem) {
+  const others = (await fetchUnsent())?.filter(({ id }) => !attachedIds().includes(id));
+  if (!others?.length) return;
   const names = strays.querySelector(".truncate");
   strays.querySelector("[data-problem]").textContent = problem;
   names.textContent = names.title = others.map(({ name }) => name).join(", ");
   strays.dataset.ids = others.map(({ id }) => id).join(" ");
   strays.hidden = false;
-  announce(problem);
 }
 
 async function removeStrays({ currentTarget: button }) {
@@ -99,8 +135,11 @@ async function removeStrays({ currentTarget: button }) {
   box.focus();
 }
 
-async function restore(files) {
-  for (const file of files) markUploaded(addRow(file), file.id);
+async function restore(entries) {
+  const problem = gettext("The page was left before it was ready. Attach it again.");
+  for (const entry of entries) settle(addRow(entry.name), { problem, ...entry });
+  changed();
+  const files = entries.filter(({ id }) => id);
   const unsent = files.length && (await fetchUnsent());
   if (!unsent) return;
   const gone = files.filter((file) => !unsent.some(({ id }) => id === file.id));
@@ -118,9 +157,12 @@ if (list) {
   restore(draftFiles());
   on("composer:sent", () => (strays.hidden = true));
   strays.querySelector("button").addEventListener("click", removeStrays);
+  // The second click of a double one would land on the entry that has moved into the place.
+  list.addEventListener("click", ({ target, detail }) => detail < 2 && target.closest("button") && remove(target.closest("li")));
+  dismissAll.addEventListener("click", () => rows("[data-problem]").forEach(remove));
   document.getElementById("attach").addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => {
-    [...picker.files].forEach(add);
+    add(picker.files);
     picker.value = "";
   });
   box.addEventListener("paste", (event) => {
@@ -128,7 +170,7 @@ if (list) {
     const { files, types } = event.clipboardData;
     if (!files.length || (types.includes("text/plain") && types.includes("text/html"))) return;
     event.preventDefault();
-    [...files].forEach(add);
+    add(files);
   });
   document.addEventListener("dragover", (event) => {
     if (!carriesFiles(event)) return;
@@ -140,6 +182,6 @@ if (list) {
     if (!carriesFiles(event)) return;
     event.preventDefault();
     showTarget(false);
-    [...event.dataTransfer.files].forEach(add);
+    add(event.dataTransfer.files);
   });
 }

@@ -1,5 +1,5 @@
 // Send, which becomes Stop from the moment of sending until the run has ended.
-import { attachedIds, forgetAttached, isUploading } from "./attachments.js";
+import { attachedIds, forgetAttached, pendingNames } from "./attachments.js";
 import { box, setDraft } from "./draft.js";
 import { afterRequest, emit, on } from "./events.js";
 import { isComposing, onDeliberateClick, onDeliberateEnter } from "./intent.js";
@@ -45,7 +45,8 @@ function send(whenBusy = "reject") {
   const text = box.value;
   const limit = Number(form.dataset.maxLength);
   const length = text.length > limit ? [...text].length : text.length;
-  if (isUploading()) return showError(gettext("A file is still being uploaded."));
+  const names = pendingNames().join(", ");
+  if (names) return showError(gettext("Not ready yet: %(names)s. Wait a moment, or remove what you can do without.", { names }));
   if (sending || isEmpty()) return;
   if (length > limit) {
     const [has, may] = [length, limit].map((count) => count.toLocaleString(document.documentElement.lang));

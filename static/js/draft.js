@@ -39,7 +39,7 @@ export function setDraft(text) {
   changed();
 }
 
-// Each file is {id, name}.
+// Each file is {name}, with its `id` once it is attached, or the `problem` for which it is not.
 export const draftFiles = () => files;
 
 export function setDraftFiles(attached) {

@@ -1,6 +1,6 @@
 // The model and effort that the next answer will use. A pick is part of the draft until it has been sent.
 import { draftPick, setDraftPick } from "./draft.js";
-import { afterRequest, on } from "./events.js";
+import { afterRequest, emit, on } from "./events.js";
 
 const model = document.getElementById("model");
 const effort = document.getElementById("effort");
@@ -35,6 +35,7 @@ function render() {
   effort.hidden = !choice.takesEffort;
   effort.value = choice.takesEffort ? choice.effort : "";
   if (choice.id === stored.id && effort.value === stored.effort) setDraftPick(null);
+  emit("model:shown");
   if (!model) return;
   model.value = choice.id;
   document.getElementById("model-name").textContent = choice.name;

@@ -6,7 +6,7 @@ export const csrfToken = () => document.querySelector("[name=csrfmiddlewaretoken
 const failure = (status) => gettext("The server failed with HTTP %(status)s.", { status });
 
 // Posts a file to an input's `data-url`. Resolves to {reply} or {problem, code}.
-export function postFile(input, file, progress, signal) {
+export function postFile(input, file, progress, signal, onUploaded) {
   const limit = Number(input.dataset.maxBytes);
   if (file.size > limit) return { problem: gettext("The file is over the limit of %(size)s MiB.", { size: limit / 2 ** 20 }) };
   return new Promise((resolve) => {
@@ -14,7 +14,10 @@ export function postFile(input, file, progress, signal) {
     body.append("file", file);
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
     request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
-    request.upload.onload = () => progress.removeAttribute("value"); // The server is reading it.
+    request.upload.onload = () => {
+      progress.removeAttribute("value"); // The server is reading it.
+      onUploaded?.();
+    };
     request.onabort = () => resolve({});
     request.onerror = () => resolve({ problem: gettext("The server could not be reached.") });
     request.onload = () => {

@@ -22,7 +22,7 @@ def test_documents_and_images_reach_the_model_and_are_never_served_as_pages(alic
     run = alice.api.say(chat, "", attachments=[page, image])
 
     text, picture = provider.next_call().messages[0][1]
-    assert "[Attached file: 年假.html]\nTen days\n" in text["text"]
+    assert f"[Attached file: 年假.html]\n{PAGE.decode()}\n" in text["text"]
     assert picture["image_url"]["url"] == f"data:image/png;base64,{b64encode(PNG).decode()}"
     served = [alice.site.get(f"/api/attachments/{pk}") for pk in (page, image)]
     assert [r.headers["Content-Type"] for r in served] == ["application/octet-stream", "image/png"]
@@ -59,12 +59,11 @@ def test_a_send_is_refused_whole_for_an_image_that_is_unwelcome_or_not_ones_own(
     ("name", "data", "words"),
     [
         ("a.png", b"<svg/>", "not a PNG"),
-        ("a.exe", b"MZ\0\0\1", "Attach plain text"),
+        ("a.exe", b"MZ\0\0\1", "It is a program"),
         ("a.txt", b"", "empty"),
-        ("a.py", b"x" * 400_001, "400,000"),
         ("a.png", PNG + bytes(10 * 2**20), "10 MiB"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_a_file_that_cannot_be_attached_says_why(alice, name, data, words):
     assert words in upload(alice.site, name, data).json()["message"]

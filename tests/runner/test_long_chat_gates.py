@@ -1,4 +1,4 @@
-"""Stop at each await in turn, while a run summarises its chat and scales an image."""
+"""Stop at each await in turn, while a run summarises, scales an image or searches a file."""
 
 import asyncio
 import itertools
@@ -15,6 +15,7 @@ from agents.runs.sending import Send
 from agents.runs.stopping import StopRequest
 from tests.runner.conftest import ended, hang_up_of
 from tests.runner.test_every_gate import Gates
+from tests.support.files import LEDGER, store_file
 from tests.support.long_chats import store_chat
 from tests.support.pictures import plain
 from tests.support.small_window import is_for_summary
@@ -26,6 +27,8 @@ def play(call):
         call.reply(400, {"error": "request (3000 tokens) exceeds the context size (2900 tokens)"})
     elif "image_url" in str(call.messages):
         call.reply(400, {"error": "Could not process image"})
+    elif "read_file" in call.tool_names and not call.results:
+        call.use(("search_files", {"query": "paid twice"}), ("read_file", {"path": "a.txt"}))
     else:
         call.say("Whole" if is_for_summary(call) else "Fine").finish()
 
@@ -40,6 +43,12 @@ def with_image(user):
     return Send(user, store_chat(user, 1).pk, "Go", attachments=[image.pk])
 
 
+def with_long_file(user):
+    Provider.objects.update(context_tokens=4096)
+    file = store_file(user, "a.txt", LEDGER)
+    return Send(user, store_chat(user, 1).pk, "Go", attachments=[file.pk])
+
+
 def children():
     return {child.pid for child in psutil.Process().children() if "keeper" in str(child.cmdline())}
 
@@ -47,7 +56,12 @@ def children():
 @pytest.mark.timeout(400)
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("question", "states"), [(long_chat, ["failed", *["done"] * 3]), (with_image, ["done"])]
+    ("question", "states"),
+    [
+        (long_chat, ["failed", *["done"] * 3]),
+        (with_image, ["done"]),
+        (with_long_file, ["done"] * 4),
+    ],
 )
 async def test_a_stop_at_every_gate_leaves_nothing_behind(
     runner, alice, provider, monkeypatch, question, states

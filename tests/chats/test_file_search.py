@@ -1,0 +1,88 @@
+import pytest
+
+from agents import db
+from agents.chats.file_search import BLOCK_LENGTH, find_places
+from agents.loop.file_tools import file_tools
+from agents.models import Attachment
+from agents.models.attachment import PART_LENGTH
+from tests.support.files import LEDGER, store_file
+
+
+@pytest.fixture
+def find(transactional_db):
+    async def find(text, query, name="a.txt"):
+        found = await find_places([await db.write(store_file, None, name, text)], query)
+        assert all(text.startswith(place.text, place.offset) for place in found.places)
+        return found
+
+    return find
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "first"),
+    [
+        ("Rent\nThe notice\n  period is ten days.\nEnd", '"NOTICE period"', "The notice\n  period"),
+        ("第一行\n我们在上海讨论预算。", "上海预算", "我们在上海"),
+        ("Tea\nMüller in Köln", "MU\u0308LLER", "Müller"),
+        ("Tea\nDie Straße", "lange Straße", "Die Straße"),
+        ("row 70\n" * 50 + "row 7.", "row 7", "row 7."),
+        ("1x50\ncosts (1.50)", "(1.50)", "costs"),
+        ("the rent is due\n" * 50 + "a kestrel", "where is the kestrel", "a kestrel"),
+    ],
+)
+async def test_a_phrase_or_its_rarest_words_are_found(find, text, query, first):
+    assert (await find(text, query)).places[0].text.startswith(first)
+
+
+@pytest.mark.parametrize("query", ["absent", " ", '""', ".*"])
+async def test_what_is_not_there_is_not_found(find, query):
+    assert (await find("Tea,Jam", query)).count == 0
+
+
+@pytest.mark.parametrize("edge", [BLOCK_LENGTH, PART_LENGTH])
+@pytest.mark.parametrize("filling", ["字", "\n"])
+async def test_a_match_across_an_edge_is_found_once(find, edge, filling):
+    found = await find(f"{filling * (edge - 3)}kestrel{filling * 500}", "kestrel")
+
+    assert (found.count, "kestrel" in found.places[0].text) == (1, True)
+
+
+async def test_a_row_comes_with_the_head_of_its_own_table(find):
+    rows = "| Jam | 1 |\n" * 9000
+    sheets = [f"## {name}\n\n| Item | {name} |\n| --- | --- |\n{rows}| Tea | 4 |" for name in "AB"]
+
+    found = await find("\n\n".join([*sheets, "Tea is no row here."]), "tea")
+
+    heads = [f"## {name}\n\n| Item | {name} |" for name in "AB"]
+    assert [place.columns for place in found.places] == [*heads, ""]
+
+
+async def test_many_matches_are_counted_and_can_be_paged(transactional_db):
+    _, search = file_tools([await db.write(store_file, None, "a.txt", LEDGER)], 4000, [])
+
+    first = (await search.invoke({"query": "paid"}, None)).text
+    offset = LEDGER.index("\nEntry 30 ")
+    second = (await search.invoke({"query": "paid", "offset": offset}, None)).text
+
+    assert first.startswith("Places that match: 3000, of which 30 are shown.")
+    assert second.splitlines()[3] == "Entry 30 is paid."
+
+
+def test_a_teams_own_tool_keeps_its_name():
+    names = [each.name for each in file_tools([], 4000, ["read_file"])]
+
+    assert names == ["read_attached_file", "search_files"]
+
+
+@pytest.mark.parametrize("is_in_parts", [True, False])
+def test_any_stretch_of_a_text_can_be_read_and_lists_load_none(transactional_db, is_in_parts):
+    text = "".join(f"{n}😀" for n in range(150_000))
+    if is_in_parts:
+        store_file(None, "a.txt", text)
+    else:
+        Attachment.objects.create(name="a.txt", size=1, text=text)
+    file = Attachment.objects.measured().get()
+
+    for start, length in [(0, 5), (399_998, 5), (400_000, 9), (7, 900_000), (len(text) - 2, 9)]:
+        assert file.read_text(start, length) == text[start : start + length]
+    assert ("".join(file.text_pieces()), file.get_deferred_fields()) == (text, {"text"})
