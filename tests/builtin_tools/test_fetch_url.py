@@ -2,11 +2,15 @@
 
 import asyncio
 import gzip
+from pathlib import Path
 
 import pytest
 
 from agents.builtin_tools.fetch_url import fetch_url
 from agents.tools import Source, ToolError
+from tests.support.files import make_pdf
+
+SAMPLES = Path(__file__).parent.parent / "documents" / "samples"
 
 
 @pytest.fixture
@@ -95,3 +99,44 @@ def test_stop_hangs_up_on_the_page(start_server, alice, chat, provider, witness,
     api.stop(run)
 
     page.wait_for_hang_up()
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "body", "text"),
+    [
+        ("/a", "application/octet-stream", make_pdf("On paper"), "[Page 1]\nOn paper"),
+        ("/a.ipynb", "application/octet-stream", b'{"cells": [{"source": "x"}]}', "[Cell 1]\nx"),
+        ("/a", "application/zip", (SAMPLES / "stock.xlsx").read_bytes(), "| Tea | 417 |"),
+        ("/a.html", "text/plain; charset=nonsense", b"<b>Source</b>", "<b>Source</b>"),
+        ("/a", "text/csv; charset=ISO-8859-1", b"Tea,\xa34,5 \x80", "Tea,£4,5 €"),
+    ],
+    ids=["pdf", "notebook", "workbook", "source", "csv"],
+)
+async def test_a_file_finds_its_reader(fetch, witness, path, kind, body, text):
+    url = f"http://127.0.0.1:{witness.port}{path}"
+
+    result = await fetch(lambda call: call.reply(200, body, kind), url)
+
+    assert text in result.text
+
+
+async def test_a_pdf_that_is_too_large_to_fetch_whole_is_refused(fetch):
+    body = make_pdf("x") + bytes(5 * 2**20)
+
+    with pytest.raises(ToolError, match="over the limit of 5 MiB"):
+        await fetch(lambda call: call.reply(200, body, "application/pdf"))
+
+
+def test_the_model_gets_the_notes_of_a_page_that_is_cut(
+    start_server, alice, chat, provider, witness, equip
+):
+    equip("assistant", "fetch_url")
+    witness.answer_with(lambda call: call.reply(200, b"word " * 9000 + b"<img src=a>", "text/html"))
+    api = alice.api_at(start_server(STOPPROJECT_FETCH_ALLOW=f"127.0.0.1:{witness.port}"))
+    api.say(chat)
+
+    provider.next_call().use(("fetch_url", {"url": witness.url}))
+
+    result = provider.next_call().body["messages"][-1]["content"]
+    assert result.startswith("[Note: Only the labels of its pictures")
+    assert "[Truncated: " in result
