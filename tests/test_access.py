@@ -119,6 +119,7 @@ ROUTES = {
     "GET /chats/{chat}": (SIGN_IN, *READERS[1:]),
     "GET /chats/{chat}/changes": READERS,
     "GET /chats/{chat}/earlier/{step}": READERS,
+    "GET /chats/{chat}/later/{run}/{step}": READERS,
     "POST /chats/{chat}/file": MEMBERS,
     "POST /chats/{chat}/share": OWNER,
     "POST /chats/{chat}/unshare": OWNER,

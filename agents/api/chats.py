@@ -29,6 +29,7 @@ class Listed(schemas.Schema):
     is_live: bool
     updated_at: datetime
     excerpt: str = Field("", description="In a search, from a message that matches.")
+    message_id: UUID | None = Field(None, description="That message, which may be of any version.")
 
 
 class Listing(schemas.Schema):

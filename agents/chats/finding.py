@@ -1,5 +1,7 @@
 """Keeps the search index current, off the path of any run."""
 
+from dataclasses import replace
+
 import anyio
 from django.contrib.auth.models import User
 
@@ -18,6 +20,7 @@ async def find(user: User, number: int, query: str, *, archived: bool) -> listin
     """What was said a moment ago is found too."""
     if not query.strip():
         return await db.read(listing.page_of, user, number, archived=archived)
-    with anyio.move_on_after(CATCH_UP_SECONDS):
+    with anyio.move_on_after(CATCH_UP_SECONDS) as catching_up:
         await index_messages()
-    return await db.read_for(user.username, listing.page_of, user, number, query=query)
+    found = await db.read_for(user.username, listing.page_of, user, number, query=query)
+    return replace(found, is_partial=catching_up.cancelled_caught)

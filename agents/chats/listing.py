@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import nlargest
+from itertools import islice
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -11,42 +12,47 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from agents import broadcast
-from agents.chats import search
+from agents.chats.matches import chats_matching, matches_in
+from agents.documents.query import Query
 from agents.errors import Refusal
 from agents.models import Conversation, Filing, Run
 from agents.models.conversation import ConversationQuerySet, shared_with
+from agents.runs.text import check_text
 
 MAX_PINNED = 50
 MAX_PAGE = 100_000
+MAX_QUERY_LENGTH = 500
 PAGE_SIZE = 50
 RECENT = 30
 
 
 @dataclass(frozen=True)
 class Page:
-    # Each has `place`, `is_live` and, in a search, `excerpt`.
+    # Each has `place`, `is_live` and, if a search found one of its messages, the fields of a Match.
     chats: list[Conversation]
     number: int
     has_next: bool
+    # Whether a search came before all messages had been indexed.
+    is_partial: bool = False
 
 
 def page_of(user: User, number: int = 1, *, query: str = "", archived: bool = False) -> Page:
     """A search looks in the archive too. Nothing is counted, so a long list costs no more."""
     if not 1 <= number <= MAX_PAGE:
         raise Refusal(422, "invalid_request", "page must be from 1 to {limit:,}.", limit=MAX_PAGE)
-    listed = Conversation.objects.listed_for(user)
+    listed = Conversation.objects.listed_for(user).order_by("-updated_at", "pk")
+    start, end = (number - 1) * PAGE_SIZE, number * PAGE_SIZE + 1
     if query.strip():
-        listed = listed.filter(search.matching(query))
+        asked = Query(check_text(query, "The search", MAX_QUERY_LENGTH))
+        found = list(islice(chats_matching(asked, listed), start, end))
+        chats = list(_with_details(listed.filter(pk__in=found), user))
+        matches = matches_in(asked, chats)
+        for chat in (chat for chat in chats if chat.pk in matches):
+            chat.message_id, chat.excerpt = matches[chat.pk]  # type: ignore[attr-defined]
     else:
         in_archive = Q(pk__in=_filed(user, Filing.Place.ARCHIVED))
         listed = listed.filter(in_archive if archived else ~in_archive)
-    start = (number - 1) * PAGE_SIZE
-    place = Filing.objects.filter(user=user, conversation=OuterRef("pk")).values("place")
-    listed = listed.defer("preamble").annotate(place=Subquery(place), is_live=_has_live_run())
-    shown = listed.select_related("agent", "owner").order_by("-updated_at", "pk")
-    chats = list(shown[start : start + PAGE_SIZE + 1])
-    if query.strip():
-        search.add_excerpts(query, chats)
+        chats = list(_with_details(listed, user)[start:end])
     return Page(chats[:PAGE_SIZE], number, len(chats) > PAGE_SIZE)
 
 
@@ -88,6 +94,12 @@ def file(user: User, conversation_id: object, place: str | None) -> None:
     else:
         Filing.objects.update_or_create({"place": place}, user=user, conversation=conversation)
     broadcast.status_changed(user.pk)
+
+
+def _with_details(chats: ConversationQuerySet, user: User) -> QuerySet[Conversation]:
+    place = Filing.objects.filter(user=user, conversation=OuterRef("pk")).values("place")
+    related = chats.defer("preamble").select_related("agent", "owner")
+    return related.annotate(place=Subquery(place), is_live=_has_live_run())
 
 
 def _filed(user: User, place: Filing.Place) -> "QuerySet[Filing, Any]":

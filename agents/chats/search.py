@@ -1,37 +1,46 @@
-"""Finds conversations by their titles, and by the words of any version of any message."""
+"""The full-text index of every version of every message, with the names of its files.
+
+Python makes the terms and the databases only look them up, so both find the same.
+"""
 
 import re
+from collections import defaultdict
 
 from django.db import connection, transaction
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from agents.documents.terms import query_terms, terms_of
+from agents.documents.query import Query
+from agents.documents.words import index_terms
 from agents.models import Conversation, Message, MessageTerms, Run
-from agents.runs.text import check_text
 
-MAX_QUERY_LENGTH = 500
 # Small, because a Stop's record may be waiting for the database's one writer.
 BATCH = 50
 BATCH_CHARACTERS = 50_000
-# PostgreSQL's index of one message may not pass a megabyte.
 MAX_INDEXED_LENGTH = 100_000
-EXCERPT_LENGTH = 160
+# PostgreSQL's index of one message may not pass a megabyte.
+MAX_TERMS_LENGTH = 250_000
 
-_SQL = {
-    "sqlite": "SELECT rowid FROM agents_message_index WHERE agents_message_index MATCH %s",
-    "postgresql": "SELECT id FROM agents_messageterms "
-    "WHERE words @@ plainto_tsquery('english', agents_plain_words(%s))",
-}
+# Where a name such as Q3BudgetFinal2024 has the ends of words.
+_SEAMS = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[a-z])")
+# The plus keeps SQLite from trying every hit against each chat.
+_ON_SQLITE = """+agents_messageterms.id IN (
+    SELECT rowid FROM agents_message_index WHERE agents_message_index MATCH %s
+)"""
+_ON_POSTGRESQL = "agents_messageterms.words @@ CAST(%s AS tsquery)"
 
 
 def next_batch() -> dict[object, str]:
-    """Reads the terms of some messages that have not been indexed."""
+    """Reads the terms of some messages that are new, or that an earlier release indexed."""
     finished = Message.objects.filter(is_indexed=False).exclude(state=Message.State.STREAMING)
-    unindexed = finished.exclude(run__state=Run.State.HELD).order_by()
+    new = finished.exclude(run__state=Run.State.HELD).order_by().values_list("pk", "text")
+    outdated = MessageTerms.objects.filter(conversation_id=None).order_by("-pk")
+    texts = dict(new[:BATCH]) or dict(outdated.values_list("message", "message__text")[:BATCH])
+    names = file_names(list(texts))
     batch: dict[object, str] = {}
-    for pk, text in unindexed.values_list("pk", "text")[:BATCH]:
-        batch[pk] = " ".join(terms_of(text[:MAX_INDEXED_LENGTH]))
+    for pk, text in texts.items():
+        said = " ".join([*map(with_parts, names[pk]), text[:MAX_INDEXED_LENGTH]])
+        batch[pk] = " ".join(dict.fromkeys(index_terms(said)))[:MAX_TERMS_LENGTH].rstrip()
         if sum(map(len, batch.values())) > BATCH_CHARACTERS:
             break
     return batch
@@ -39,38 +48,39 @@ def next_batch() -> dict[object, str]:
 
 @transaction.atomic
 def store(batch: dict[object, str]) -> None:
-    messages = Message.objects.filter(pk__in=batch, is_indexed=False)
+    messages = Message.objects.filter(pk__in=batch).order_by()
     Conversation.objects.filter(pk__in=messages.values("conversation")).lock()
-    kept = messages.values_list("pk", flat=True)
-    MessageTerms.objects.bulk_create(MessageTerms(message_id=pk, terms=batch[pk]) for pk in kept)
-    messages.update(is_indexed=True)
+    MessageTerms.objects.filter(message__in=batch).delete()
+    MessageTerms.objects.bulk_create(
+        MessageTerms(message_id=pk, conversation_id=chat_id, terms=batch[pk])
+        for pk, chat_id in messages.values_list("pk", "conversation")
+    )
+    messages.filter(is_indexed=False).update(is_indexed=True)
 
 
-def matching(query: str) -> Q:
-    """Matches chats that have the query in their title, or all its words in one message."""
-    check_text(query, "The search", MAX_QUERY_LENGTH)
-    with_words = _hits(query).values("message__conversation")
-    return Q(title__icontains=query.strip()) | Q(pk__in=with_words)
+def hits(query: Query) -> QuerySet[MessageTerms]:
+    """Selects everybody's messages that match. A term holds nothing that a query would parse."""
+    if not query.clauses:
+        return MessageTerms.objects.none()
+    if connection.vendor == "sqlite":
+        sql, whole, prefix, either, both = _ON_SQLITE, '"{}"', '"{}"*', " OR ", " AND "
+    else:
+        sql, whole, prefix, either, both = _ON_POSTGRESQL, "'{}'", "'{}':*", " | ", " & "
+    clauses = (
+        either.join((prefix if term.is_prefix else whole).format(term.text) for term in clause)
+        for clause in query.clauses
+    )
+    asked = both.join(f"({clause})" for clause in clauses)
+    return MessageTerms.objects.filter(RawSQL(sql, [asked], BooleanField()))  # noqa: S611
 
 
-def add_excerpts(query: str, chats: list[Conversation]) -> None:
-    # Narrowed to the chats any sooner, SQLite would try every hit against each of their messages.
-    first = _hits(query).values("message__conversation").annotate(first=Min("pk"))
-    ids = first.annotate(shown=Count("pk", filter=Q(message__conversation__in=chats)))
-    found = MessageTerms.objects.filter(pk__in=ids.filter(shown__gt=0).values("first"))
-    texts = dict(found.values_list("message__conversation", "message__text"))
-    for chat in chats:
-        chat.excerpt = _excerpt(texts.get(chat.pk, ""), query)  # type: ignore[attr-defined]
+def file_names(message_ids: list[object]) -> defaultdict[object, list[str]]:
+    links = Message.attachments.through.objects.filter(message__in=message_ids)
+    names = defaultdict(list)
+    for pk, name in links.order_by("pk").values_list("message", "attachment__name"):
+        names[pk].append(name)
+    return names
 
 
-def _hits(query: str) -> QuerySet[MessageTerms]:
-    # Quoted, so that nothing in a query is FTS5 syntax. A term holds no quote.
-    words = " ".join(f'"{term}"' for term in query_terms(query)) or '""'
-    return MessageTerms.objects.filter(pk__in=RawSQL(_SQL[connection.vendor], [words]))  # noqa: S611
-
-
-def _excerpt(text: str, query: str) -> str:
-    places = (re.search(re.escape(term[:5]), text, re.IGNORECASE) for term in query_terms(query))
-    start = max(min((m.start() for m in places if m), default=0) - EXCERPT_LENGTH // 4, 0)
-    words = " ".join(text[start : start + EXCERPT_LENGTH].split())
-    return f"{'…' * bool(start)}{words}{'…' * (start + EXCERPT_LENGTH < len(text))}"
+def with_parts(file_name: str) -> str:
+    return f"{file_name} {_SEAMS.sub(' ', file_name)}"

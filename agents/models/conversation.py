@@ -138,10 +138,16 @@ class Message(UUIDModel):
 
 
 class MessageTerms(models.Model):
-    """A finished message as it is searched. It reaches the full-text index as a Passage does."""
+    """A finished message as it is searched. A trigger adds it to the full-text index."""
 
     message = models.OneToOneField(Message, models.CASCADE, related_name="terms")
     terms = models.TextField()
+    # The message's, to save a search the join. Null on a row that an earlier release made, which
+    # is to be made again.
+    conversation_id = models.UUIDField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["conversation_id", "id"], name="terms_by_conversation")]
 
     def __str__(self) -> str:
         return self.terms[:50]

@@ -64,7 +64,7 @@ def select(user: User, run_id: object, found: tuple[int, UUID] | None = None) ->
     `found` is from `find_leaf`, and is used unless the conversation has changed since.
     """
     run = _turn_at_rest(user, run_id)
-    leaf = found[1] if found and found[0] == run.conversation.version else _leaf_under(run)
+    leaf = found[1] if found and found[0] == run.conversation.version else leaf_under(run)
     if leaf != run.conversation.leaf_id:
         _leave_thread(run.conversation)
     publish_change(run.conversation_id, leaf=leaf, **redrawn())
@@ -74,7 +74,7 @@ def select(user: User, run_id: object, found: tuple[int, UUID] | None = None) ->
 def find_leaf(user: User, run_id: object) -> tuple[int, UUID]:
     """Does the reading for `select`, which in a long chat is too slow for the writer."""
     run = Run.objects.joined_by(user).select_related("conversation").find(run_id)
-    return run.conversation.version, _leaf_under(run)
+    return run.conversation.version, leaf_under(run)
 
 
 def add_versions(conversation: Conversation, turns: list[Turn]) -> None:
@@ -97,7 +97,7 @@ def _leave_thread(conversation: Conversation) -> None:
     Run.objects.held_in(conversation.pk).update(is_set_aside=True)
 
 
-def _leaf_under(run: Run) -> UUID:
+def leaf_under(run: Run) -> UUID:
     """The end of the thread under this question that was shown last, or else of the newest."""
     messages = Message.objects.filter(conversation=run.conversation_id)
     # Not the answers of a run that was retried.

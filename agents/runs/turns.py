@@ -17,6 +17,7 @@ from agents.runs.rounds import drafts_of
 BATCH = 900
 
 _LEAF = "SELECT leaf_id FROM agents_conversation WHERE id = %s"
+_GIVEN = "%s"
 _BEFORE = "SELECT parent_id FROM agents_message WHERE conversation_id = %s AND id = %s"
 # Upwards from a message, counting questions, so that the cost is that of the turns asked for.
 _WALK = """
@@ -60,7 +61,10 @@ def turns_of(
     before: UUID | None = None,
 ) -> list[Turn]:
     """Of the `last` turns before a question, or before the end, those that have changed."""
-    run_ids = runs_on_thread(conversation, since_version, last, before)
+    return turns_with(runs_on_thread(conversation, since_version, last, before))
+
+
+def turns_with(run_ids: list[UUID]) -> list[Turn]:
     turns = []
     for start in range(0, len(run_ids), BATCH):
         turns += _turns(run_ids[start : start + BATCH])
@@ -83,11 +87,15 @@ def runs_on_thread(
     since_version: int = 0,
     last: int | None = None,
     before: UUID | None = None,
+    *,
+    leaf: UUID | None = None,
 ) -> list[UUID]:
-    ids = [conversation.pk, before] if before else [conversation.pk]
+    """The thread is the one on show, unless `before` or `leaf` names a message of another."""
+    end = _BEFORE if before else _GIVEN if leaf else _LEAF
+    ids = [conversation.pk, before] if before else [leaf or conversation.pk]
     parameters = [*map(for_sql, ids), last or 2**31 - 1, since_version]
     with connection.cursor() as cursor:
-        cursor.execute(_WALK.format(_BEFORE if before else _LEAF), parameters)
+        cursor.execute(_WALK.format(end), parameters)
         return [UUID(str(run_id)) for [run_id] in cursor.fetchall()]
 
 

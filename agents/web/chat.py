@@ -13,18 +13,29 @@ from django.views.decorators.http import require_safe
 
 from agents import db
 from agents.chats.finding import find
+from agents.chats.listing import MAX_QUERY_LENGTH
 from agents.chats.uploads import MAX_IMAGE_BYTES
+from agents.documents.query import Query
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Member
 from agents.runs.attaching import MAX_PER_MESSAGE
 from agents.runs.text import MAX_MESSAGE_LENGTH
+from agents.runs.turns import runs_on_thread, turns_with
 from agents.web.access import fragment, page
 from agents.web.agent_pages import lacks_tools
+from agents.web.found import message_in, transcript_at
 from agents.web.language import in_language
 from agents.web.picker import picker_context
 from agents.web.rendering import Viewer
 from agents.web.sidebar import Sidebar
-from agents.web.transcript import changes_since, last_turns, transcript, visible_conversation
+from agents.web.transcript import (
+    changes_aside,
+    changes_since,
+    first_page_of,
+    last_turns,
+    transcript,
+    visible_conversation,
+)
 
 MAX_SUGGESTED_PEOPLE = 200
 
@@ -47,6 +58,9 @@ def new_chat(request: HttpRequest, user: User, agent_id: str = "") -> HttpRespon
 def conversation(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     def draw() -> HttpResponse:
         shown = visible_conversation(user, pk)
+        if message := message_in(shown, request.GET.get("message", "")):
+            query = Query(request.GET.get("q", "")[:MAX_QUERY_LENGTH])
+            return _chat_page(request, user, shown, transcript_at(message, shown, user, query))
         return _chat_page(request, user, shown, transcript(shown, user, last_turns(shown)))
 
     return async_to_sync(Viewer(user).render)(draw)
@@ -67,6 +81,8 @@ def all_conversations(request: HttpRequest, user: User) -> HttpResponse:
 @fragment
 async def changes(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     """The turns that have changed since the version which the page shows."""
+    if "aside" in request.GET:
+        return HttpResponse((await Viewer(user).render(changes_aside, user, pk)).html)
     found = await Viewer(user).render(changes_since, user, pk, number_in(request.GET, "since"))
     return HttpResponse(found.html, headers={"HX-Reswap": "innerHTML"} if found.is_redrawn else {})
 
@@ -75,7 +91,26 @@ async def changes(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 async def earlier(request: HttpRequest, user: User, pk: UUID, before: UUID) -> HttpResponse:
     def draw() -> HttpResponse:
         shown = visible_conversation(user, pk)
-        return render(None, "chat/turns.html", transcript(shown, user, last_turns(shown, before)))
+        turns, is_aside = last_turns(shown, before), "aside" in request.GET
+        return render(None, "chat/turns.html", transcript(shown, user, turns, is_aside=is_aside))
+
+    return await Viewer(user).render(draw)
+
+
+@fragment
+async def later(
+    request: HttpRequest, user: User, pk: UUID, after: UUID, before: UUID
+) -> HttpResponse:
+    """The next turns of those that a page has left out between a run and a later question."""
+
+    def draw() -> HttpResponse:
+        shown = visible_conversation(user, pk)
+        thread = runs_on_thread(shown, before=before)
+        left_out = thread[thread.index(after) + 1 :] if after in thread else []
+        next_ones = first_page_of(left_out)
+        context = transcript(shown, user, turns_with(next_ones), is_aside="aside" in request.GET)
+        gap = (next_ones[-1], before) if next_ones != left_out else None
+        return render(None, "chat/turns.html", context | {"offers_earlier": False, "gap": gap})
 
     return await Viewer(user).render(draw)
 

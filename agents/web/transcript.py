@@ -19,7 +19,7 @@ from agents.runs.branching import add_versions
 from agents.runs.details import add_agents
 from agents.runs.holding import queue_of
 from agents.runs.recap import recaps_of
-from agents.runs.turns import Turn, changed_turns, runs_on_thread, turns_of
+from agents.runs.turns import Turn, changed_turns, runs_on_thread, turns_with
 from agents.web.picker import chosen_option
 
 TURNS_PER_PAGE = 25
@@ -45,12 +45,17 @@ def visible_conversation(user: User, pk: UUID) -> Conversation:
 
 
 def last_turns(shown: Conversation, before: UUID | None = None) -> list[Turn]:
-    """As many as one page may hold, and at least one."""
     run_ids = runs_on_thread(shown, last=TURNS_PER_PAGE, before=before)
+    return turns_with(first_page_of(run_ids[::-1])[::-1])
+
+
+def first_page_of(run_ids: list[UUID]) -> list[UUID]:
+    """Returns as many as one page may hold, and at least one."""
+    run_ids = run_ids[:TURNS_PER_PAGE]
     size = Count("pk") * STEP_SIZE + Sum(Length("message__text"), default=0)
     sizes = dict(Step.objects.filter(run__in=run_ids).values_list("run").annotate(size=size))
-    totals = accumulate(sizes.get(pk, 0) for pk in reversed(run_ids))
-    return turns_of(shown, last=sum(total <= PAGE_SIZE for total in totals) or 1, before=before)
+    totals = accumulate(sizes.get(pk, 0) for pk in run_ids)
+    return run_ids[: sum(total <= PAGE_SIZE for total in totals) or 1]
 
 
 def changes_since(user: User, pk: UUID, since: int) -> Changes:
@@ -64,7 +69,17 @@ def changes_since(user: User, pk: UUID, since: int) -> Changes:
     return Changes(render_to_string("chat/changes.html", context), shown.version, is_redrawn)
 
 
-def transcript(shown: Conversation, user: User, turns: list[Turn]) -> dict[str, Any]:
+def changes_aside(user: User, pk: UUID) -> Changes:
+    """A page that shows another version follows all but the thread."""
+    shown = visible_conversation(user, pk)
+    context = transcript(shown, user, [], is_aside=True)
+    return Changes(render_to_string("chat/changes.html", context), shown.version)
+
+
+def transcript(
+    shown: Conversation, user: User, turns: list[Turn], *, is_aside: bool = False
+) -> dict[str, Any]:
+    """Turns that are aside belong to a version that is not on show, and can only be read."""
     add_agents([turn.run for turn in turns])
     add_unsaved_text(current_runner(), turns)
     add_versions(shown, turns)
@@ -74,7 +89,8 @@ def transcript(shown: Conversation, user: User, turns: list[Turn]) -> dict[str, 
     members = list(shown.members.select_related("user"))
     role = next((member.role for member in members if member.user_id == user.pk), None)
     is_owner = shown.owner_id == user.pk
-    queue = queue_of(shown.pk)
+    is_joined = is_owner or role == Member.Role.TAKE_PART
+    queue = [] if is_aside else queue_of(shown.pk)
     return {
         "user": user,
         "conversation": shown,
@@ -88,5 +104,7 @@ def transcript(shown: Conversation, user: User, turns: list[Turn]) -> dict[str, 
         "place": partial(place_of, user, shown),
         "is_owner": is_owner,
         "is_listed": is_owner or role is not None,
-        "takes_part": is_owner or role == Member.Role.TAKE_PART,
+        "takes_part": is_joined and not is_aside,
+        "is_aside": is_aside,
+        "may_carry_on": is_joined,
     }

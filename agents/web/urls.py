@@ -53,6 +53,7 @@ urlpatterns = [
     path("chats/<uuid:pk>", chat.conversation, name="conversation"),
     path("chats/<uuid:pk>/changes", chat.changes, name="changes"),
     path("chats/<uuid:pk>/earlier/<uuid:before>", chat.earlier, name="earlier"),
+    path("chats/<uuid:pk>/later/<uuid:after>/<uuid:before>", chat.later, name="later"),
     path("chats/<uuid:pk>/file", actions.file, name="file"),
     path("chats/<uuid:pk>/share", actions.share, name="share"),
     path("chats/<uuid:pk>/unshare", actions.unshare, name="unshare"),

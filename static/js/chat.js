@@ -3,6 +3,7 @@ import "./chat-access.js";
 import "./composer.js";
 import "./copy.js";
 import "./elapsed.js";
+import "./found.js";
 import "./hand-over.js";
 import "./live-answer.js";
 import "./manage.js";

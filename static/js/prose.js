@@ -1,4 +1,5 @@
 // Renders each [data-markdown] element, whose text is its source, whenever one appears or grows.
+import { emit } from "./events.js";
 import { blocksOf } from "./prose/blocks.js";
 import { libraries, typesetter } from "./prose/libraries.js";
 import { patch } from "./prose/patch.js";
@@ -52,7 +53,8 @@ function advance(element, deadline) {
   let isDone = !element.isConnected;
   while (!isDone && performance.now() < deadline) isDone = steps.next().done;
   state.nodes = [...element.children];
-  if (!isDone) pending.set(element, steps);
+  if (isDone) emit("prose:rendered", element);
+  else pending.set(element, steps);
   return isDone;
 }
 

@@ -8,10 +8,30 @@ const jump = document.getElementById("jump");
 
 let isFollowing = true;
 let lastTop = 0;
+// Finds the element that is kept in view while the page takes shape around it.
+let held = null;
 
 const distanceToEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
 
+function showHeld() {
+  isFollowing = false;
+  const top = held()?.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+  if (top) scroller.scrollTop += top - scroller.clientHeight / 3;
+  lastTop = scroller.scrollTop;
+  jump.hidden = distanceToEnd() < NEAR_END_PX;
+}
+
+// The hold lasts until the reader does anything.
+export function hold(find) {
+  held = find;
+  showHeld();
+  for (const name of ["wheel", "pointerdown", "keydown"]) {
+    addEventListener(name, () => (held = null), { once: true, passive: true, capture: true });
+  }
+}
+
 function follow() {
+  held = null;
   isFollowing = true;
   jump.hidden = true;
   scroller.scrollTop = scroller.scrollHeight;
@@ -23,11 +43,12 @@ scroller.addEventListener("scroll", () => {
   if (scroller.scrollTop < lastTop) isFollowing = distanceToEnd() < 2;
   else if (distanceToEnd() < NEAR_END_PX) isFollowing = true;
   lastTop = scroller.scrollTop;
-  jump.hidden = isFollowing;
+  if (!held) jump.hidden = isFollowing;
 });
 
 const resizes = new ResizeObserver(() => {
-  if (isFollowing || distanceToEnd() < 2) follow();
+  if (held) showHeld();
+  else if (isFollowing || distanceToEnd() < 2) follow();
   else jump.hidden = false;
 });
 resizes.observe(document.getElementById("turns"));

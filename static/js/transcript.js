@@ -74,6 +74,14 @@ on("htmx:before:swap", ({ ctx }) => {
   document.addEventListener("turns:changed", restore, { once: true });
 });
 
+// Later turns take their button's place, and its focus.
+on("htmx:before:swap", ({ ctx }) => {
+  if (!ctx.sourceElement.matches(".later")) return;
+  const last = ctx.sourceElement.previousElementSibling;
+  const focus = () => Object.assign(last.nextElementSibling, { tabIndex: -1 }).focus({ preventScroll: true });
+  document.addEventListener("turns:changed", focus, { once: true });
+});
+
 function describe(turn) {
   const waiting = turn.querySelector(".approval > p, .retrying")?.textContent;
   if (turn.dataset.streamUrl) return waiting ?? gettext("Answering. Press Escape to stop.");

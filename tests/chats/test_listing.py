@@ -29,7 +29,7 @@ def test_chats_are_found_by_their_words_in_english_and_chinese(alice, bob, provi
     queries |= {"holiday pension": [], '" OR NEAR(*': [], "%": []}
 
     assert {q: [chat["title"] for chat in listed(alice.api, q=q)] for q in queries} == queries
-    assert "Book holidays" in alice.site.get("/chats?q=holiday").text
+    assert "Book <mark>holidays</mark>" in alice.site.get("/chats?q=holiday").text
     assert listed(bob.api, q="holiday") == []
     Conversation.objects.all().delete()
     assert listed(alice.api, q="holiday") == []
