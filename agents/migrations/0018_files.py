@@ -10,6 +10,19 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="TextPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+            ],
+        ),
         migrations.AddField(
             model_name="attachment",
             name="length",
@@ -30,33 +43,29 @@ class Migration(migrations.Migration):
             name="read_at",
             field=models.DateTimeField(editable=False, null=True),
         ),
-        migrations.CreateModel(
-            name="TextPart",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("start", models.PositiveIntegerField()),
-                ("text", models.TextField()),
-                (
-                    "attachment",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="parts",
-                        to="agents.attachment",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("attachment", "start"), name="one_text_part_a_place"
-                    )
-                ],
-            },
+        migrations.AddField(
+            model_name="messageterms",
+            name="conversation_id",
+            field=models.UUIDField(null=True),
+        ),
+        migrations.AddIndex(
+            model_name="messageterms",
+            index=models.Index(fields=["conversation_id", "id"], name="terms_by_conversation"),
+        ),
+        migrations.AddField(
+            model_name="textpart",
+            name="attachment",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="parts",
+                to="agents.attachment",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="textpart",
+            constraint=models.UniqueConstraint(
+                fields=("attachment", "start"), name="one_text_part_a_place"
+            ),
         ),
     ]
