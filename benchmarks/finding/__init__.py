@@ -1,0 +1,1 @@
+"""How well, and how quickly, an agent's documents are searched. See docs/documents.md."""
