@@ -36,8 +36,15 @@ def keywords_of(query: str) -> list[str]:
     return list(dict.fromkeys(terms))[:MAX_QUERY_TERMS]
 
 
-def names_and_codes_in(query: str) -> set[str]:
-    return set(query_terms(" ".join(_NAME_OR_CODE.findall(unicodedata.normalize("NFKC", query)))))
+def weighed_keywords(query: str) -> dict[str, float]:
+    """Says how many ordinary words each is worth: a name or a code is worth two."""
+    stressed = query_terms(" ".join(_NAME_OR_CODE.findall(unicodedata.normalize("NFKC", query))))
+    return {term: 2 if term in stressed else _worth(term) for term in keywords_of(query)}
+
+
+def _worth(term: str) -> float:
+    """A single letter or character says little by itself."""
+    return 0.5 if len(term) == 1 and not term.isdigit() else 1
 
 
 def is_pair(term: str) -> bool:

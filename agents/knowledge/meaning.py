@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 EMBEDDING_SECONDS = 15
 # How far a passage must be along the way from the decoys' similarity to a perfect one.
-MIN_NEARNESS = 0.3
+MIN_NEARNESS = 0.26
 MIN_SHARE_OF_BEST = 0.7
 DECOYS = (
     "The old oak lost most of its leaves during the night.",

@@ -5,19 +5,20 @@ The database only says which passages hold a word, so both databases rank alike.
 
 import math
 from contextlib import ExitStack
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Sum
 
 from agents import db
-from agents.documents.keywords import is_pair, keywords_of, names_and_codes_in
+from agents.documents.keywords import is_pair, weighed_keywords
 from agents.models import Document, Passage
 
 CANDIDATES = 100
-# A passage must hold this share of the query's weight, and this share of what the best one holds.
-MIN_SHARE = 0.5
+# The share of a query's weight that a passage must hold. One word alone is more often chance.
+MIN_SHARE_BY_ONE_WORD = 1 / 2
+MIN_SHARE_BY_SEVERAL = 1 / 3
 MIN_SHARE_OF_BEST = 0.7
-NAME_OR_CODE_WEIGHT = 2
 
 # The ids come as one text, since making a Python row of each would take ten times as long.
 _ON_SQLITE = """
@@ -38,14 +39,12 @@ _ON_POSTGRESQL = """
 
 
 async def by_words(agent_id: str, query: str, username: str) -> list[int]:
+    keywords = weighed_keywords(query)
     # Word by word, so that a Stop leaves no more than one look-up to finish.
-    holders = {
-        term: await db.read_for(username, _holders_of, term, agent_id)
-        for term in keywords_of(query)
-    }
+    holders = {term: await db.read_for(username, _holders_of, term, agent_id) for term in keywords}
     if not any(holders.values()):
         return []
-    return await db.read_for(username, _ranked, holders, query, agent_id)
+    return await db.read_for(username, _ranked, holders, keywords, agent_id)
 
 
 def _holders_of(term: str, agent_id: str) -> str:
@@ -59,17 +58,22 @@ def _holders_of(term: str, agent_id: str) -> str:
         return cursor.fetchone()[0] or ""
 
 
-def _ranked(holders: dict[str, str], query: str, agent_id: str) -> list[int]:
+def _ranked(holders: dict[str, str], keywords: dict[str, float], agent_id: str) -> list[int]:
     import numpy as np  # Late, since an install without documents never needs its 20 MB.
 
     ids = {term: np.fromstring(text, np.int64, sep=",") for term, text in holders.items() if text}
-    weights = _weights({term: len(ids.get(term, ())) for term in holders}, query, agent_id)
+    weights = _weights({term: len(ids.get(term, ())) for term in holders}, keywords, agent_id)
     passages, places = np.unique(np.concatenate(list(ids.values())), return_inverse=True)
-    each = np.repeat([weights[term] for term in ids], [len(held) for held in ids.values()])
-    shares = (np.bincount(places, each) / sum(weights.values())).round(6)
-    floor = max(MIN_SHARE, shares.max() * MIN_SHARE_OF_BEST)
-    best = np.argsort(-shares, kind="stable")[:CANDIDATES]
-    share_of = {int(passages[at]): shares[at] for at in best if shares[at] >= floor}
+
+    def summed(by_term: dict[str, float]) -> Any:
+        each = np.repeat([by_term[term] for term in ids], [len(held) for held in ids.values()])
+        return np.bincount(places, each)
+
+    shares = (summed(weights) / sum(weights.values())).round(6)
+    floors = np.where(summed(keywords) >= 2, MIN_SHARE_BY_SEVERAL, MIN_SHARE_BY_ONE_WORD)
+    fit = np.flatnonzero((shares >= floors) & (shares >= shares.max() * MIN_SHARE_OF_BEST))
+    best = fit[np.argsort(-shares[fit], stable=True)[:CANDIDATES]]
+    share_of = dict(zip(passages[best].tolist(), shares[best].tolist(), strict=True))
     terms_of = dict(Passage.objects.filter(pk__in=share_of).values_list("pk", "terms"))
 
     def merit(pk: int) -> tuple[float, float]:
@@ -80,14 +84,14 @@ def _ranked(holders: dict[str, str], query: str, agent_id: str) -> list[int]:
     return sorted(share_of, key=merit, reverse=True)
 
 
-def _weights(counts: dict[str, int], query: str, agent_id: str) -> dict[str, float]:
+def _weights(counts: dict[str, int], keywords: dict[str, float], agent_id: str) -> dict[str, float]:
     """A word that no passage holds weighs as much as the rarest, and so counts against them all."""
     stored = Document.objects.filter(agent=agent_id).aggregate(count=Sum("passage_count"))["count"]
-    total, stressed = max(stored or 0, *counts.values()), names_and_codes_in(query)
+    total = max(stored or 0, *counts.values())
     # A pair that is nowhere, beside one that is found, only straddles two words.
     found = {character for term in counts if is_pair(term) and counts[term] for character in term}
     return {
-        term: math.log(1 + total / (count or 1)) * (NAME_OR_CODE_WEIGHT if term in stressed else 1)
+        term: math.log(1 + total / (count or 1)) * keywords[term]
         for term, count in counts.items()
         if count or not (is_pair(term) and found & set(term))
     }

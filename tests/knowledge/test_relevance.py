@@ -1,0 +1,107 @@
+"""What a search returns and leaves out, which is the same on both databases."""
+
+import random
+from array import array
+
+import pytest
+
+from agents import db
+from agents.documents.passages import passages_in
+from agents.knowledge import vectors
+from agents.knowledge.search import search
+from agents.models import Document, Passage
+
+FILES = {
+    "menu.txt": "The canteen serves soup on Monday. What is on the board is the dish of the day.",
+    "budget.txt": "Capital purchases need form EX-14. Ring extension 4417 on a working day.",
+    "kestrel-lease.txt": "The rent is due each quarter, on the first day.",
+    "OspreyContract2024.txt": "Windows are washed in spring.",
+    "食堂.txt": "食堂的菜单是每周一更新的，我们有汤和米饭。",
+    "纪要.txt": "在上海讨论预算。",
+    "stock.csv": "Tea,417\n" + "".join(f"Item {n},{n}\n" for n in range(1000, 1300)),
+}
+
+
+def store(name, text, **fields):
+    passages, _ = passages_in(text.encode(), name)
+    document = Document.objects.create(
+        agent_id="assistant", name=name, state="ready", passage_count=len(passages), **fields
+    )
+    Passage.objects.bulk_create(Passage(document=document, text=t, terms=s) for t, s in passages)
+
+
+@pytest.fixture
+def library(assistant):
+    for name, text in FILES.items():
+        store(name, text)
+
+
+async def found_by(*queries):
+    return {q: [p.document.name for p in await search("assistant", q)] for q in queries}
+
+
+async def test_stop_words_and_one_weak_word_of_many_find_nothing(library):
+    found = await found_by(
+        "What is the capital of Peru?",
+        "what is on the",
+        "how long is a day on the planet mars",
+        "秘鲁的首都是什么？",
+        "我们有什么？",
+        "_ \"' * -",
+    )
+
+    assert found == {query: [] for query in found}
+
+
+async def test_a_rare_word_a_code_a_number_and_a_name_are_found(library):
+    expected = {
+        "soup": ["menu.txt"],
+        "When does the canteen serve soup?": ["menu.txt"],
+        "ex-14": ["budget.txt"],
+        "4417": ["budget.txt"],
+        "Whose telephone number is 4417, exactly?": ["budget.txt"],
+        "上海预算是多少？": ["纪要.txt"],
+        "kestrel lease": ["kestrel-lease.txt"],
+        "kestrel_lease.txt": ["kestrel-lease.txt"],
+        "What is the rent in the Kestrel leases?": ["kestrel-lease.txt"],
+        "osprey contract": ["OspreyContract2024.txt"],
+        "纪要": ["纪要.txt"],
+    }
+
+    assert await found_by(*expected) == expected
+
+
+async def test_a_tables_first_row_is_found_first_in_its_own_passage(library):
+    passages = await search("assistant", "tea")
+
+    assert passages[0].text.startswith("Tea,417\nItem 1000,1000\n")
+
+
+async def test_of_passages_with_the_same_words_the_one_that_repeats_them_is_first(library):
+    await db.write(store, "recipes.txt", "Soup, cold soup and fish soup.")
+
+    assert await found_by("soup") == {"soup": ["recipes.txt", "menu.txt"]}
+
+
+async def test_vectors_are_loaded_as_they_come_and_forgotten_when_idle(assistant, monkeypatch):
+    for name, size in {"BLOCK": 4, "LOADED_AT_ONCE": 6, "COMPARED_AT_ONCE": 6}.items():
+        monkeypatch.setattr(vectors, name, size)
+    draw = random.Random(0)
+    stored = [array("f", [draw.gauss() for _ in range(64)]).tobytes() for _ in range(20)]
+    stored[3:6] = [b"", bytes(256), array("f", [float("nan")] * 64).tobytes()]
+    document = await db.write(Document.objects.create, agent=assistant, state="ready")
+    rows = [Passage(document=document, embedding=vector) for vector in stored]
+    await db.write(Passage.objects.bulk_create, rows)
+    ours = Document.objects.filter(pk=document.pk)
+
+    async def nearest_of(count):
+        await db.write(ours.update, embedded_count=count)
+        return await vectors.nearest(ours, stored[17], "")
+
+    assert (await nearest_of(10)).keys() == {row.pk for row in rows[:10]}
+    nearest = await nearest_of(20)
+    assert next(iter(nearest.items())) == (rows[17].pk, pytest.approx(1, abs=0.001))
+    assert [nearest[row.pk] for row in rows[3:6]] == [0, 0, 0]
+    monkeypatch.setattr(vectors, "IDLE_SECONDS", -1)
+    vectors.forget_idle()
+    assert not vectors._kept
