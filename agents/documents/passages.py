@@ -70,10 +70,11 @@ def in_context(text: str, *, is_table: bool = False) -> Iterator[str]:
         begun = bisect_right(tables, (start, 0))
         if begun and start < tables[begun - 1][1]:
             first = tables[begun - 1][0]
-            lines.append(text[first : min(_end_of_opening(flat, first), start)].rstrip())
             # Spaces and tabs at the start of a row are cells, which the splitter has trimmed.
-            row = flat.rfind("\n", max(start - PASSAGE_LENGTH, 0), start) + 1
-            is_whole_row = row and not flat[row:start].strip()
+            before = flat[max(start - PASSAGE_LENGTH, first) : start]
+            row = start - len(before) + len(before.rstrip(" \t"))
+            is_whole_row = row == first or flat[row - 1] == "\n"
+            lines.append(text[first : min(_end_of_opening(flat, first), row)].rstrip())
             passage = text[row:end] if is_whole_row else f"{GAP} {passage}"
         yield "\n".join([*lines, GAP, passage]) if any(lines) else passage
 

@@ -21,11 +21,13 @@ MIN_SHARE_BY_SEVERAL = 1 / 3
 MIN_SHARE_OF_BEST = 0.7
 
 # The ids come as one text, since making a Python row of each would take ten times as long.
+# The plus keeps SQLite from looking each passage up once for every document.
 _ON_SQLITE = """
     SELECT group_concat(passage.id) FROM agents_passage_index
-    CROSS JOIN agents_passage AS passage ON passage.id = agents_passage_index.rowid
+    CROSS JOIN agents_passage AS passage INDEXED BY passage_owner
+        ON passage.id = agents_passage_index.rowid
     WHERE agents_passage_index MATCH '"' || %s || '"'
-    AND passage.document_id IN (SELECT id FROM agents_document WHERE agent_id = %s)
+    AND +passage.document_id IN (SELECT id FROM agents_document WHERE agent_id = %s)
 """
 # The index is made to go first: the planner does not know how dear it is to unpack each `words`.
 _ON_POSTGRESQL = """

@@ -78,5 +78,9 @@ class Passage(models.Model):
     # 32-bit floats.
     embedding = models.BinaryField(default=b"")
 
+    class Meta:
+        # SQLite can then tell whose a matching passage is without reading its wide row.
+        indexes = [models.Index(fields=["id", "document"], name="passage_owner")]
+
     def __str__(self) -> str:
         return self.text[:50]

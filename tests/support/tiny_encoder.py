@@ -1,4 +1,4 @@
-"""A hand-set embedding model in the real one's format, by which a text means the sum of its words."""
+"""A hand-set embedding model in the real one's format, by which a text is the sum of its words."""
 
 import json
 
