@@ -16,7 +16,7 @@ OVERLAP = 100
 # Stands for whatever lies between a repeated heading or row and the passage itself.
 GAP = "[…]"
 MAX_HEADING_LENGTH = 200
-# A table may open with a title or a blank row. Its first full row is looked for this far down.
+# A title, a blank row or a row that groups columns may come before a table's first full row.
 MAX_OPENING_ROWS = 5
 # The splitter's time grows with the square of a line's length, so it is given this much at once.
 WINDOW = 20 * PASSAGE_LENGTH
@@ -26,6 +26,7 @@ _HEADING = re.compile(r"^```(?s:.*?)(?:^```|\Z)|^(#{1,6}) .*", re.MULTILINE)
 _TABLE = re.compile(r"(?:^\|.*\n?)++", re.MULTILINE)
 _QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"(?:[^"]++|"")*+"')
 _FILLED_CELL = re.compile(r"\w[^,;\t|]*")
+_EMPTY_CELL = re.compile(r"[,;\t|] *[,;\t|]|[,;\t]$")
 _ROW = re.compile(r".+")
 _JOINT_IN_NAME = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 
@@ -80,10 +81,12 @@ def in_context(text: str, *, is_table: bool = False) -> Iterator[str]:
 
 
 def _end_of_opening(text: str, start: int) -> int:
-    """Finds where a table's first row with two filled cells ends, or else its very first row."""
-    rows = list(islice(_ROW.finditer(text, start, start + PASSAGE_LENGTH), MAX_OPENING_ROWS))
-    full = [row for row in rows if len(_FILLED_CELL.findall(row[0])) > 1]
-    return next((row.end() for row in full + rows), start)
+    """Finds where a table's first full row ends, or else the fullest of its first few."""
+    rows = islice(_ROW.finditer(text, start, start + PASSAGE_LENGTH), MAX_OPENING_ROWS)
+    filled = {row: len(_FILLED_CELL.findall(row[0])) for row in rows}
+    full = (row for row in filled if filled[row] > 1 and not _EMPTY_CELL.search(row[0]))
+    last = next(full, None) or max(filled, key=filled.__getitem__, default=None)
+    return last.end() if last else start
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

@@ -34,6 +34,7 @@ def parted(passage):
         ("sep=;\nItem;Price", "sep=;\nItem;Price"),
         ("Stock in May,,\n,,\nItem,Price,Note", "Stock in May,,\n,,\nItem,Price,Note"),
         ('Item,"Price\nin pounds"', 'Item,"Price\nin pounds"'),
+        ("Goods,,Money,\nItem,Size,Net,Tax", "Goods,,Money,\nItem,Size,Net,Tax"),
         ("\t2023\t2024", "\t2023\t2024"),
     ],
 )
