@@ -52,6 +52,10 @@ class Migration(migrations.Migration):
             model_name="messageterms",
             index=models.Index(fields=["conversation_id", "id"], name="terms_by_conversation"),
         ),
+        migrations.AddIndex(
+            model_name="passage",
+            index=models.Index(fields=["id", "document"], name="passage_owner"),
+        ),
         migrations.AddField(
             model_name="textpart",
             name="attachment",
