@@ -232,12 +232,12 @@ def witness():
 def result_of(alice, chat, provider):
     """Has the model make these calls, and returns the results that it is then sent."""
 
-    def result_of(*calls, api=None):
+    def result_of(*calls, api=None, answer="Done"):
         api = api or alice.api
         run = api.say(chat)
         provider.next_call().use(*calls)
         second = provider.next_call()
-        second.say("Done").finish()
+        second.say(answer).finish()
         result_of.run = api.ended(run)
         assert result_of.run["state"] == "done"
         return second.results if len(calls) > 1 else second.results[0]

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 
-from agents.models import Attachment, Document, Member, Provider, Step, Token
+from agents.models import Attachment, Document, Member, Provider, Run, Step, Token
 from agents.people import tokens
 from agents.web.routing import socket_routes
 
@@ -178,6 +178,8 @@ ROUTES = {
     "GET /api/conversations/{chat}": READERS,
     "POST /api/conversations/{chat}/messages": TAKING_PART,
     "GET /api/runs/{run}": READERS,
+    "GET /api/runs/{run}/sources": READERS,
+    "GET /runs/{cited}/sources/{number}": (SIGN_IN, *READERS[1:]),
     "GET /api/runs/{run}/events": READERS,
     "POST /api/runs/{run}/steps/{step}/approve": OWNER,
     "POST /api/runs/{run}/steps/{step}/deny": OWNER,
@@ -249,11 +251,18 @@ def test_each_route_admits_only_whom_it_should(
         )
         for pk in (chat, None)
     )
+    step = Step.objects.get()
+    cited = Run.objects.get()
+    cited.pk, cited.state, cited.ended_at = uuid4(), "done", cited.created_at
+    Run.objects.bulk_create([cited])
+    cited.steps.create(agent_id="assistant", sources=[{"title": "A", "url": ""}])
     ids = {
+        "cited": cited.pk,
+        "number": 1,
         "chat": chat,
         "spare": alice.api.new_conversation(),
         "run": answering[0],
-        "step": Step.objects.get().pk,
+        "step": step.pk,
         "document": Document.objects.create(agent_id="assistant", file="a", state="ready").pk,
         "spare_document": Document.objects.create(agent_id="assistant", file="b", state="ready").pk,
         "provider": Provider.objects.create(kind="environment").pk,

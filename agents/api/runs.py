@@ -10,10 +10,19 @@ from agents.models import Step
 from agents.runner import controls
 from agents.runs import holding
 from agents.runs.approvals import decide
+from agents.runs.details import detailed
 
 router = Router(tags=["runs"], by_alias=True)
 
 NO_OPTIONS = schemas.StopOptions()
+
+
+class SourceAsRead(schemas.Source):
+    passages: list[str]
+
+
+class Sources(schemas.Schema):
+    sources: list[SourceAsRead]
 
 
 @router.get("/runs/{id}", response=schemas.Run)
@@ -21,6 +30,15 @@ async def get_run(request: HttpRequest, id: str) -> schemas.Run:
     run = await read_run(caller(request), id)
     await note_read_apart(caller(request), run.conversation_id)
     return run
+
+
+@router.get("/runs/{id}/sources", response=Sources)
+async def get_run_sources(request: HttpRequest, id: str) -> Sources:
+    """The run's `sources`, each with the passages that its answer drew on, as they were read."""
+    user = caller(request)
+    run = await db.read_for(user.username, detailed, id, user)
+    await note_read_apart(user, run.conversation_id)
+    return Sources.model_validate({"sources": [each._asdict() for each in run.drawn_on]})
 
 
 @router.patch("/runs/{id}", response=schemas.Run)

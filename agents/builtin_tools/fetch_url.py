@@ -30,7 +30,8 @@ async def fetch_url(url: Annotated[str, Field(max_length=8000)]) -> ToolResult:
         response, body = await _get(location)
         if not response.has_redirect_location:
             text = await _readable_text(location, response, body)
-            return ToolResult(text, [Source(f"{location.host}{location.path}", str(location))])
+            source = Source(f"{location.host}{location.path}", str(location), passage=text)
+            return ToolResult(text, [source])
         location = _parse(response.headers["Location"], base=location)
     raise ToolError(f"The page redirected more than {MAX_REDIRECTS} times.")
 

@@ -10,8 +10,16 @@ from agents.tools import Source, ToolContext, ToolResult, tool
 async def search_knowledge(
     query: Annotated[str, Field(min_length=1, max_length=2000)], context: ToolContext
 ) -> ToolResult:
-    """Search the documents that you were given. Returns the best passages, with their files."""
+    """Search the documents that you were given. Returns the best passages, with their files.
+
+    After what you take from a passage, cite its file's name in square brackets.
+    """
     passages = await search(context.agent_id, query, context.username)
-    text = "\n\n".join(f"[From {passage.document.name}]\n{passage.text}" for passage in passages)
-    sources = [Source(passage.document.name) for passage in passages]
-    return ToolResult(text or "No document has a passage that matches.", sources)
+    entries, seen = [], set()
+    for passage in passages:
+        document = passage.document
+        notes = [] if document in seen else [f"[Note: {note}]" for note in document.notes]
+        entries.append("\n".join([f"[From {document.name}]", *notes, passage.text]))
+        seen.add(document)
+    sources = [Source(passage.document.name, passage=passage.text) for passage in passages]
+    return ToolResult("\n\n".join(entries) or "No document has a passage that matches.", sources)

@@ -19,22 +19,24 @@ MAX_SNIPPET_LENGTH = 1500
     is_available=lambda: SearchService.objects.exists(),
 )
 async def web_search(query: Annotated[str, Field(min_length=1, max_length=2000)]) -> ToolResult:
-    """Search the web. Returns titles, addresses and snippets."""
+    """Search the web. Returns titles, addresses and snippets. Link to those that you use."""
     service = await db.read(SearchService.objects.get)
     try:
         answer = json.loads(await _ask(service, query))
         hits, failures = answer["results"][:RESULTS], _engine_failures(answer)
-        sources = [Source(str(hit.get("title") or hit["url"]), str(hit["url"])) for hit in hits]
-        snippets = [(hit.get("snippet") or hit.get("content") or "") for hit in hits]
+        sources = [_as_source(hit) for hit in hits]
     except (ValueError, TypeError, LookupError, AttributeError):
         raise ToolError(f"The search service did not answer as {service} does.") from None
     if failures and not hits:
         raise ToolError(f"The search could not be completed. These engines failed: {failures}.")
-    entries = (
-        f"{source.title}\n{source.url}\n{snippet[:MAX_SNIPPET_LENGTH]}"
-        for source, snippet in zip(sources, snippets, strict=True)
-    )
+    entries = (source.passage for source in sources)
     return ToolResult("\n\n".join(entries) or "Nothing was found.", sources)
+
+
+def _as_source(hit: dict[str, Any]) -> Source:
+    title, url = str(hit.get("title") or hit["url"]), str(hit["url"])
+    snippet = hit.get("snippet") or hit.get("content") or ""
+    return Source(title, url, f"{title}\n{url}\n{snippet[:MAX_SNIPPET_LENGTH]}")
 
 
 def _engine_failures(answer: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from agents.loop.fitted_call import FittedCall
 from agents.loop.images import PromptImages
 from agents.loop.memory import Memory
 from agents.loop.rights import as_it_is_now
+from agents.loop.sources import credit_sources
 from agents.loop.title import while_titling
 from agents.loop.tool_calls import call_tools, resume_tools
 from agents.loop.toolbox import toolbox_for
@@ -30,12 +31,17 @@ async def answer(execution: Execution, services: Services) -> None:
     context = AgentContext(execution, services, run.agent, run.agent.max_depth)
     context = await db.read(context.read_with, run.agent, run.user)
     with execution.timed():
-        conversing = partial(converse, *await _read_history(context))
+        conversing = partial(_answer_with_sources, *await _read_history(context))
         # A title is not worth a stop at one of the run's own limits.
         if run.conversation.wants_title and not execution.meter.is_limited:
             await while_titling(context, conversing)
         else:
             await conversing()
+
+
+async def _answer_with_sources(context: AgentContext, memory: Memory) -> None:
+    await converse(context, memory)
+    await credit_sources(context.execution)
 
 
 async def converse(context: AgentContext, memory: Memory) -> str:

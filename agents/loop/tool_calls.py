@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -22,7 +21,7 @@ from agents.models import Agent, Step
 from agents.runs.history import parse_arguments
 from agents.runs.rounds import node_of
 from agents.runs.settling import interrupted_result
-from agents.tools import Tool, ToolContext, ToolResult
+from agents.tools import Source, Tool, ToolContext, ToolResult
 from agents.tools.leash import GRACE_SECONDS, Leash
 from agents.tools.registry import DELEGATE
 from agents.wording import Wording
@@ -224,7 +223,10 @@ def _keep(step: Step, result: ToolResult) -> None:
     if len(text) > MAX_RESULT_LENGTH:
         text = f"{text[:MAX_RESULT_LENGTH]}\n[Truncated: the result had {len(text):,} characters.]"
     step.result = storable(text) if text.strip() else "(no output)"
-    step.sources = [
-        {name: storable(str(value))[:2000] for name, value in asdict(source).items()}
-        for source in result.sources[:MAX_SOURCES]
-    ]
+    step.sources = [_as_stored(source) for source in result.sources[:MAX_SOURCES]]
+
+
+def _as_stored(source: Source) -> dict[str, str]:
+    stored = {"title": storable(source.title[:2000]), "url": storable(source.url[:2000])}
+    passage = storable(source.passage[:MAX_RESULT_LENGTH])
+    return stored | {"passage": passage} if passage else stored

@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from uuid import UUID
 
 from django.conf import settings
@@ -28,6 +28,13 @@ def delete_or_leave_to_owner(collector: Any, field: Any, runs: Any, using: str) 
     models.CASCADE(collector, field, runs.filter(goes_too), using)
     owner = Conversation.objects.filter(pk=models.OuterRef("conversation")).values("owner")
     collector.add_field_update(field, models.Subquery(owner), runs.exclude(goes_too))
+
+
+class UsedSource(NamedTuple):
+    title: str
+    url: str
+    # Those that the answer drew on, as they were read. A tool need not give any.
+    passages: list[str]
 
 
 class RunQuerySet(FindingQuerySet["Run"]):
@@ -208,11 +215,21 @@ class Run(UUIDModel, WordedModel, ModelChoice):
         return self.state == self.State.DONE and bool(own) and own[-1].was_cut_short
 
     @property
-    def sources(self) -> list[dict[str, str]]:
-        """What its tools drew on. An answer that was not completed claims none."""
+    def drawn_on(self) -> list[UsedSource]:
+        """The sources of its answer, each once. An answer that was not completed claims none."""
         steps = self.all_steps if self.state == self.State.DONE else ()
-        found = [source for step in steps for source in step.sources]
-        return list({source["url"] or source["title"]: source for source in found}.values())
+        used: dict[str, UsedSource] = {}
+        for source in (source for step in steps for source in step.sources):
+            title, url, passage = source["title"], source["url"], source.get("passage")
+            if source.get("is_used") or not passage:
+                passages = used.setdefault(url or title, UsedSource(title, url, [])).passages
+                if passage and passage not in passages:
+                    passages.append(passage)
+        return list(used.values())
+
+    @property
+    def sources(self) -> list[dict[str, str]]:
+        return [{"title": source.title, "url": source.url} for source in self.drawn_on]
 
 
 def lock_runs(ids: Iterable[UUID]) -> None:

@@ -78,6 +78,7 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     read_only = models.BooleanField(default=False)
     # Whether the tool was set going. A call that was refused, denied or never reached was not.
     acted = models.BooleanField(default=False)
+    # Each has `title` and `url`. One with a `passage` gains `is_used` if the answer drew on that.
     sources = models.JSONField(default=list)
 
     objects = StepQuerySet.as_manager()

@@ -22,6 +22,8 @@ VALID_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 class Source:
     title: str
     url: str = ""
+    # What the result quotes of it. A source with a passage is listed only if the answer used that.
+    passage: str = field(default="", compare=False)
 
 
 @pydantic.dataclasses.dataclass(frozen=True)

@@ -184,7 +184,7 @@ def index_document(person: Person) -> Iterator[None]:
 def search_knowledge(person: Person) -> Iterator[None]:
     chat = person.api.new_conversation()
     yield
-    assert person.finish(chat, "Search")["sources"]
+    assert any("otter" in step["result"] for step in person.finish(chat, "Search")["steps"])
 
 
 @heavy("Deletes that document")

@@ -1,5 +1,6 @@
 // What the chat page adds.
 import "./chat-access.js";
+import "./citations.js";
 import "./composer.js";
 import "./copy.js";
 import "./elapsed.js";

@@ -24,7 +24,7 @@ def test_searxng(configure, witness, result_of):
     configure()
     witness.answer_with(lambda call: call.reply(200, SEARXNG))
 
-    assert result_of(SEARCH) == "A\nhttps://a.test/\nHot"
+    assert result_of(SEARCH, answer="[See](https://a.test/)") == "A\nhttps://a.test/\nHot"
 
     assert witness.calls[0].path == "/search?q=tea+%26+%E8%8C%B6&format=json"
     assert result_of.run["sources"] == [{"title": "A", "url": "https://a.test/"}]

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from agents.tools import ToolContext, ToolError, ToolResult, tool
+from agents.tools import Source, ToolContext, ToolError, ToolResult, tool
 
 
 @tool
@@ -113,3 +113,10 @@ async def count_people() -> str:
     from django.contrib.auth.models import User
 
     return str(await asyncio.to_thread(User.objects.count))
+
+
+@tool(read_only=True)
+async def quote(passages: dict[str, str]) -> ToolResult:
+    """Give back these passages, by the titles of their sources."""
+    sources = [Source(title, passage=passage) for title, passage in passages.items()]
+    return ToolResult("\n".join(passages.values()), sources)

@@ -1,0 +1,143 @@
+"""Works out which passages a text drew on: by its citations, and by what it repeats."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from agents.documents.common_words import COMMON_WORDS
+from agents.documents.words import is_unspaced, pairs_in, stem, words_in
+
+# A long page has most words somewhere, so it is compared in overlapping parts.
+PART_LENGTH = 1500
+PART_STEP = 1200
+# The share of a sentence's own terms that a passage must hold.
+ENOUGH = 0.4
+
+_SENTENCE_ENDS = re.compile("(?<=[.!?;])\\s|[\n\u3002\uff01\uff0c\uff1b\uff1f]")
+_LIST_NUMBER = re.compile(r"^\W{0,8}\d+[.)]\s")
+# Those of 1,250 and 3.5, which would otherwise be cut into small numbers that match by chance.
+_SEPARATORS = re.compile(r"(?<=\d)[.,](?=\d)")
+_OPEN_BRACKET = re.compile("[\\[\u3010][^\\]\u3011]*$")
+
+
+class Offered(NamedTuple):
+    """A passage that a model was given."""
+
+    # The file's name or the page's address, by which it is cited.
+    name: str
+    text: str
+    # What was searched for. Repeating that, or the question, shows nothing.
+    asked: str = ""
+
+
+class _Part(NamedTuple):
+    passage: int
+    terms: set[str]
+
+
+class Attribution:
+    def __init__(
+        self, question: str, passages: Sequence[Offered], checkpoint: Callable[[], object] = bool
+    ) -> None:
+        """`checkpoint` is called between small pieces of work, and may raise to end it."""
+        self._passages, self._checkpoint = passages, checkpoint
+        self._question = _terms_in(question)
+        self._asked = {asked: _terms_in(asked) for asked in {each.asked for each in passages}}
+        self._parts: list[_Part] = []
+        self._holders: dict[str, set[int]] = defaultdict(set)
+        for number, passage in enumerate(passages):
+            for start in range(0, max(len(passage.text) - PART_LENGTH, 0) + PART_STEP, PART_STEP):
+                checkpoint()
+                self._parts.append(_Part(number, set()))
+                self._add(len(self._parts) - 1, _terms_in(passage.text[start:][:PART_LENGTH]))
+
+    def read_report(self, text: str) -> None:
+        """Adds a delegate's words for a passage to it, since they are all that is passed on."""
+        for part, terms in self._uses_in(text):
+            self._add(part, terms)
+
+    def drawn_on_by(self, text: str) -> set[int]:
+        """Returns the passages' numbers."""
+        return {self._parts[part].passage for part, _ in self._uses_in(text)}
+
+    def _add(self, part: int, terms: set[str]) -> None:
+        self._parts[part].terms.update(terms)
+        for term in terms:
+            self._holders[term].add(part)
+
+    def _uses_in(self, text: str) -> list[tuple[int, set[str]]]:
+        """Returns each part that is used, with the terms in which the text puts it."""
+        names = _pattern_for({each.name for each in self._passages if each.name in text})
+        uses, mentions = [], []
+        for line in text.splitlines():
+            said = names.sub(" ", _LIST_NUMBER.sub("", line))
+            mentions += [(found, _terms_in(said)) for found in _last_of_each(names, line)]
+            for sentence in _SENTENCE_ENDS.split(said):
+                self._checkpoint()
+                terms = _terms_in(sentence)
+                parts = self._repeated_in(terms, is_alone=sentence == text.strip())
+                uses += [(part, terms) for part in parts]
+        used = {part for part, _ in uses}
+        for found, terms in mentions:
+            self._checkpoint()
+            uses += [(part, terms) for part in self._meant_by(found, terms, used)]
+        return uses
+
+    def _repeated_in(self, terms: set[str], *, is_alone: bool) -> list[int]:
+        """Each term is credited once, so a passage that only agrees with a better one is not."""
+        own, parts = terms - self._question, []
+        while counts := Counter(part for term in own for part in self._holders.get(term, ())):
+            backing = [
+                (len(self._evidence(part, own)), len(terms & self._parts[part].terms), -part)
+                for part in counts
+                if self._backs(part, own, terms, is_alone=is_alone)
+            ]
+            if not backing:
+                break
+            parts.append(-max(backing)[-1])
+            own -= self._parts[parts[-1]].terms
+        return parts
+
+    def _backs(self, part: int, own: set[str], terms: set[str], *, is_alone: bool) -> bool:
+        evidence = self._evidence(part, own)
+        if not evidence or not (is_alone or len(terms & self._parts[part].terms) > 1):
+            return False
+        unasked = own - self._asked_for(part)
+        is_much = len(evidence) >= max(ENOUGH * len(unasked), min(len(unasked), 2))
+        has_figure = any(term[0].isdigit() for term in evidence)
+        return is_much or (has_figure and len(terms & self._parts[part].terms) > 1)
+
+    def _meant_by(self, mention: re.Match[str], terms: set[str], used: set[int]) -> list[int]:
+        """A citation is believed. A file that is merely named may be one that did not help."""
+        name, own = mention[0], terms - self._question
+        named = [n for n, p in enumerate(self._parts) if self._passages[p.passage].name == name]
+        best = max(named, key=lambda n: (n in used, len(self._evidence(n, own)), -n))
+        is_bracketed = _OPEN_BRACKET.search(mention.string[: mention.start()][-300:])
+        return [best] if is_bracketed or "://" in name or self._evidence(best, own) else []
+
+    def _evidence(self, part: int, terms: set[str]) -> set[str]:
+        return (terms & self._parts[part].terms) - self._asked_for(part)
+
+    def _asked_for(self, part: int) -> set[str]:
+        return self._asked[self._passages[self._parts[part].passage].asked]
+
+
+def _terms_in(text: str) -> set[str]:
+    terms = set()
+    for word in words_in(_SEPARATORS.sub("", text)):
+        if is_unspaced(word):
+            terms.update(set(pairs_in(word)) - COMMON_WORDS)
+        elif word not in COMMON_WORDS and (len(word) > 2 or not word.isalpha()):
+            terms.add(stem(word))
+    return terms
+
+
+def _pattern_for(names: set[str]) -> re.Pattern[str]:
+    """Matches a name, unless it is part of a longer name or address."""
+    choices = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
+    return re.compile(rf"(?<![\w-])(?:{choices or '(?!)'})(?!/?[\w-])", re.ASCII)
+
+
+def _last_of_each(names: re.Pattern[str], line: str) -> list[re.Match[str]]:
+    return list({found[0]: found for found in names.finditer(line)}.values())
