@@ -9,19 +9,24 @@ from agents.wording import Wording
 
 # chardet is this sure only of what a file declares or proves, and never of its statistics.
 SURE = 0.8
+# It is sure of these too, which have no mark, although one NUL in a short file can suggest them.
+UNMARKED = {"utf-16-le", "utf-16-be"}
 
 
 def read_plain(data: bytes, charset: str | None = None) -> Reading:
     """`charset` is the encoding that the sender has declared, if there is one."""
     guess = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) or 1,
+        prefer_superset=True,
     )
     encoding = charset or guess["encoding"] or "utf-8"
     text = io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read().removeprefix("\ufeff")
     if not guess["encoding"] and "\0" in text:
         raise unreadable("It is not text: it holds NUL bytes. If it should be, save it as UTF-8.")
     notes: list[str] = []
-    if not charset and guess["encoding"] and guess["confidence"] < SURE:
+    if not charset and (guess["confidence"] < SURE or encoding in UNMARKED):
         notes.append(
             Wording(
                 "Its encoding was guessed to be {encoding}, so some letters and signs may be "

@@ -2,13 +2,17 @@
 
 import asyncio
 import gzip
+import io
 from pathlib import Path
 
+import psutil
+import pypdf
 import pytest
 
 from agents.builtin_tools.fetch_url import fetch_url
 from agents.tools import Source, ToolError
 from tests.support.files import make_pdf
+from tests.support.waiting import eventually
 
 SAMPLES = Path(__file__).parent.parent / "documents" / "samples"
 
@@ -140,3 +144,23 @@ def test_the_model_gets_the_notes_of_a_page_that_is_cut(
     result = provider.next_call().body["messages"][-1]["content"]
     assert result.startswith("[Note: Only the labels of its pictures")
     assert "[Truncated: " in result
+
+
+def test_stop_kills_the_reader_of_a_page(start_server, alice, chat, provider, witness, equip):
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(make_pdf("word " * 6000)))
+    for _ in range(1000):
+        writer.add_page(writer.pages[0])
+    writer.write(slow := io.BytesIO())
+    equip("assistant", "fetch_url")
+    witness.answer_with(lambda call: call.reply(200, slow.getvalue(), "application/pdf"))
+    server = start_server(STOPPROJECT_FETCH_ALLOW=f"127.0.0.1:{witness.port}")
+    api, worker = alice.api_at(server), psutil.Process(server.process.pid)
+    run = api.say(chat)
+    provider.next_call().use(("fetch_url", {"url": witness.url}))
+    [reader] = eventually(
+        lambda: [child for child in worker.children(recursive=True) if child.ppid() != worker.pid]
+    )
+
+    api.stop(run)
+
+    eventually(lambda: not reader.is_running(), patience=5)

@@ -10,18 +10,22 @@ CHINESE = "员工每年有十五天带薪年假。\n请假需要提前三天向�
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("text", [FRENCH, CHINESE], ids=["French", "Chinese"])
 def test_unicode_reads_the_same_however_it_was_saved(text, encoding, line_end):
     assert read_file(text.replace("\n", line_end).encode(encoding), "a.txt") == Reading(text)
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding", "named"), [(FRENCH, "cp1252", "Windows-1252"), (CHINESE, "gbk", "GB18030")]
+    ("text", "encoding", "named"),
+    [
+        (FRENCH, "cp1252", "Windows-1252"),
+        (CHINESE, "gbk", "GB18030"),
+        (FRENCH, "utf-16-le", "utf-16-le"),
+        (CHINESE, "utf-16-be", "utf-16-be"),
+    ],
 )
-def test_an_old_encoding_is_read_and_named(text, encoding, named):
+def test_an_encoding_that_has_no_mark_is_read_and_named(text, encoding, named):
     reading = read_file(text.encode(encoding), "a.txt")
 
     assert reading.text == text
@@ -46,8 +50,9 @@ def test_a_stray_byte_at_the_end_costs_one_character_and_is_noted():
     assert reading.notes == ["Characters that could not be read, shown as �: 1."]
 
 
-def test_a_stray_byte_in_the_middle_is_never_silent():
-    assert read_file(FRENCH.encode() + b"\xff" + FRENCH.encode(), "a.txt").notes
+@pytest.mark.parametrize("stray", [b"\xff", b"\0"])
+def test_a_stray_byte_in_the_middle_is_never_silent(stray):
+    assert read_file(FRENCH.encode() + stray + FRENCH.encode(), "a.txt").notes
 
 
 @pytest.mark.parametrize(
@@ -85,8 +90,8 @@ def test_text_past_the_limit_keeps_its_beginning(monkeypatch):
 
 @pytest.mark.parametrize(
     ("data", "words"),
-    [(b" \n", "no text"), (b"a" * 5000 + b"\0\1\2" * 5000, "not text")],
-    ids=["blank", "binary"],
+    [(b"", "no text"), (b" \n", "no text"), (b"a" * 5000 + b"\0\1\2" * 5000, "not text")],
+    ids=["empty", "blank", "binary"],
 )
 def test_what_is_not_text_says_so(data, words):
     with pytest.raises(Problem, match=words):

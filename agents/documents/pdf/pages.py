@@ -106,11 +106,12 @@ def _read_page(document: PdfDocument, index: int) -> tuple[str, list[str]]:
             parts.append(text_of(lines_of(angles[angle], fields, rules)))
         text = "\n\n".join([*(part for part, _ in parts), "\n".join(annotations.remarks)]).strip()
         has_pictures = drawings.share > PICTURE_SHARE or annotations.has_drawings
-        is_scan = len(text) < STAMP_LENGTH if drawings.share > 0.5 else has_pictures and not text
+        length = letters.count_chars()
+        is_scan = length < STAMP_LENGTH if drawings.share > 0.5 else has_pictures and not length
         applies = {
             SCANNED: is_scan,
             PICTURES: has_pictures and not is_scan,
-            BLANK: not text and not has_pictures,
+            BLANK: not length and not has_pictures,
             GARBLED: _is_garbled(letters, text),
             TABLES: any(has_empty_cells for _, has_empty_cells in parts),
             REVERSED: bool(RIGHT_TO_LEFT.search(text)),
