@@ -1,6 +1,7 @@
 """Reads a file in a child process, which is bounded in memory and time and which Stop can kill."""
 
 import asyncio
+import os
 import resource
 from collections.abc import Callable
 from contextlib import suppress
@@ -86,6 +87,8 @@ def _content(file: IO[bytes]) -> bytes:
 
 
 def _within(memory_bytes: int, reader: Callable[[bytes], T], data: bytes) -> T | _Refused:
+    # openpyxl imports NumPy, which would set aside 40 MB of the memory for each core.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # The system's own limit is lower, or it is macOS, which has none.
         resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))

@@ -7,6 +7,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import anyio
@@ -21,6 +22,7 @@ T = TypeVar("T")
 MAX_CHILDREN = 32
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 _LENGTH_BYTES = 8
+_PIECE_BYTES = 256 * 1024
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from agents.tools.child import serve; serve()"
 
 _slots = asyncio.Semaphore(MAX_CHILDREN)
@@ -38,7 +40,7 @@ async def run_in_child(
         with lifeline:
             try:
                 process = await asyncio.shield(starting)
-                request = pickle.dumps((function, arguments))
+                request = _pickled((function, arguments))
                 is_value, outcome = await _ask(process, request, max_reply_bytes)
                 await anyio.wait_readable(lifeline)  # The keeper has tidied up after it.
             finally:
@@ -59,16 +61,28 @@ async def _start(keepers_end: socket.socket) -> Process:
         return await anyio.open_process(command, stderr=None, start_new_session=True, pass_fds=[fd])
 
 
-async def _ask(process: Process, request: bytes, max_reply_bytes: int) -> Any:
+def _pickled(request: object) -> list[bytes]:
+    """A file's bytes become one of the parts as they are, where `dumps` would copy them."""
+    parts: list[bytes] = []
+    pickle.dump(request, SimpleNamespace(write=parts.append))
+    return parts
+
+
+async def _ask(process: Process, request: list[bytes], max_reply_bytes: int) -> Any:
     assert process.stdin
     assert process.stdout
     replies = BufferedByteReceiveStream(process.stdout)
     try:
-        await process.stdin.send(request)
+        for part in request:
+            for start in range(0, len(part), _PIECE_BYTES):
+                await process.stdin.send(part[start : start + _PIECE_BYTES])
         length = int.from_bytes(await replies.receive_exactly(_LENGTH_BYTES))
         if length > max_reply_bytes:
             raise ToolError(f"The result is over the limit of {max_reply_bytes:,} bytes.")
-        return pickle.loads(await replies.receive_exactly(length))  # noqa: S301  Our own child's.
+        reply = bytearray()
+        while missing := length - len(reply):
+            reply += await replies.receive_exactly(min(missing, _PIECE_BYTES))
+        return pickle.loads(reply)  # noqa: S301  Our own child's.
     except (anyio.IncompleteRead, anyio.BrokenResourceError):
         raise ToolError(f"Its process died with exit code {await process.wait()}.") from None
 

@@ -11,7 +11,7 @@ import pytest
 
 from agents.builtin_tools.fetch_url import fetch_url
 from agents.tools import Source, ToolError
-from tests.support.files import make_pdf
+from tests.support.pdfs import make_pdf
 from tests.support.waiting import eventually
 
 SAMPLES = Path(__file__).parent.parent / "documents" / "samples"

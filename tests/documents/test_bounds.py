@@ -9,7 +9,7 @@ from pypdf.generic import NameObject, StreamObject
 from agents.documents.bounds import ATTACHMENTS, Bounds, read_apart, run_reader
 from agents.errors import Refusal
 from tests.documents import misbehaving
-from tests.support.files import make_pdf
+from tests.support.pdfs import make_pdf
 
 
 async def test_a_csv_of_20_mb_is_read_whole():

@@ -13,7 +13,7 @@ from PIL import Image
 from agents.documents.checks import HEAD_BYTES, image_type_of
 from agents.documents.readers import kind_of
 from agents.errors import Refusal
-from tests.support.files import make_pdf
+from tests.support.pdfs import make_pdf
 from tests.support.pictures import plain, saved
 
 PICTURE = Image.new("RGB", (9, 9))

@@ -11,7 +11,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from agents.documents.readers import read_file
 from agents.errors import Problem
-from tests.support.files import make_pdf
+from tests.support.pdfs import make_pdf
 
 SAMPLES = Path(__file__).parent / "samples"
 PRINTED = ["printed-by-chrome.pdf", "saved-by-libreoffice.pdf"]

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from agents.models import Document, Passage, Provider
-from tests.support.files import make_pdf
+from tests.support.pdfs import make_pdf
 from tests.support.waiting import eventually
 
 NOTHING = "No document has a passage that matches."
