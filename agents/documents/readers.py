@@ -79,7 +79,3 @@ def read_file(
             )
         )
     return Reading(storable(reading.text[:MAX_TEXT_LENGTH]), notes)
-
-
-def read(data: bytes, extension: str, charset: str | None = None) -> str:
-    return read_file(data, f"file.{extension}").text
