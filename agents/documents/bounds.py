@@ -54,7 +54,7 @@ async def run_reader(reader: Callable[[bytes], T], file: bytes | IO[bytes], boun
         data = file if isinstance(file, bytes) else await asyncio.to_thread(_content, file)
         try:
             with anyio.fail_after(bounds.seconds):
-                outcome = await run_in_child(
+                outcome: T | _Refused = await run_in_child(
                     _within, bounds.memory_bytes, reader, data, max_reply_bytes=MAX_REPLY_BYTES
                 )
         except TimeoutError:

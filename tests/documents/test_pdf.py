@@ -212,3 +212,18 @@ def test_a_password_that_only_forbids_editing_is_no_bar(canvas):
 def test_a_pdf_that_cannot_be_read_says_why(data, words):
     with pytest.raises(Problem, match=words):
         read_file(data, "a.pdf")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3×10^−6^ m^2^",
+        "$19^99^, 𝑥 = 5",
+        "\n^1^250 is a footnote.",
+        "1250 mixed 1234 TOTAL 1250",
+        "Old price ~~10~~ 12.",
+        "| Revenue | (1,200) | -3.5% |\n| Cost |  | 7 |",
+    ],
+)
+def test_no_number_changes(text):
+    assert text in sample("numbers.pdf").text

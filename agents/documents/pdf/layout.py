@@ -11,17 +11,18 @@ Line = list[Word]
 
 # A phrase that is this many ems wide is taken for running text.
 PROSE_WIDTH = 11
-# Gaps that part two cells, in ems: any gap, one between numbers, and one where spaces are written.
-CELL_GAP, NUMBER_GAP, BARE_GAP = 1.1, 0.65, 0.18
+# Gaps that part two cells, in ems: any gap, and one without a space where spaces are written.
+CELL_GAP, BARE_GAP = 0.7, 0.18
 LIST_INDENT = 2.5
 CELL_HEIGHT = 6
-_NUMBER = re.compile(r"\W?\d[\d.,]*\W?")
 _LIST_MARKER = re.compile(r"[•◦▪‣●○■\uf000-\uf0ff]|\(?(\d{1,3}|[a-z]|[ivx]+)[.)]")
 
 
 def lines_of(words: list[Word], fields: list[Word], rules: list[Box]) -> list[Line]:
     """A page is read from top to bottom, or each of its columns of text is, in the file's order."""
     rows = list(_rows(words))
+    for row in rows:
+        _mark_struck_out(row, rules)
     # TeX and Chrome leave gaps for spaces. In a file that writes them, a bare gap parts two cells.
     writes_spaces = any(word.is_spaced for word in words) and not any(
         _word_space(row) and not any(word.is_spaced for word in row) for row in rows
@@ -46,12 +47,20 @@ def _rows(words: Iterable[Word]) -> Iterator[list[Word]]:
         yield sorted(row, key=lambda word: word.left)
 
 
+def _mark_struck_out(row: list[Word], rules: list[Box]) -> None:
+    low, high = row[0].baseline + 0.1 * row[0].size, row[0].baseline + 0.5 * row[0].size
+    for rule in (rule for rule in rules if low < rule.bottom and rule.top < high):
+        for word in row:
+            if rule.left < (word.left + word.right) / 2 < rule.right and word.text[:2] != "~~":
+                word.text = f"~~{word.text}~~"
+
+
 def _word_space(row: list[Word]) -> float:
     """Returns the gap that all its words share, however far they are stretched, or else 0."""
     gaps = [a.gap_to(b) for a, b in pairwise(row) if a.text[-1] not in ".,:;?!"]
-    pitches = {round((word.right - word.left) / len(word.text), 1) for word in row}
-    # Figures of one width, or a typewriter's letters, are as evenly spaced in a table.
-    return gaps[0] if len(gaps) > 1 and max(gaps) - min(gaps) < 0.05 and len(pitches) > 1 else 0
+    # A table's widest cells are as evenly spaced, but they begin with capitals and figures.
+    is_sentence = sum(w.text[0].isalpha() and not w.text[0].isupper() for w in row) * 2 >= len(row)
+    return gaps[0] if len(gaps) > 1 and max(gaps) - min(gaps) < 0.05 and is_sentence else 0
 
 
 def _phrases(row: list[Word], rules: list[Box], writes_spaces: bool) -> Line:
@@ -64,8 +73,7 @@ def _phrases(row: list[Word], rules: list[Box], writes_spaces: bool) -> Line:
         elif writes_spaces and not word.is_spaced and (before.text + word.text).isascii():
             widest = BARE_GAP
         else:
-            are_numbers = _NUMBER.fullmatch(before.text) and _NUMBER.fullmatch(word.text)
-            widest = max(stretched, NUMBER_GAP if are_numbers else CELL_GAP)
+            widest = max(stretched, CELL_GAP)
         if before.gap_to(word) > widest or any(before.right <= x <= word.left for x in walls):
             groups.append([])
         groups[-1].append(word)

@@ -19,7 +19,7 @@ _SHAPES = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 _HYPHEN_AT_LINE_END = "\x02"
 
 # The least gap that parts two words, and the least shift that raises or lowers one, in ems.
-SPACE = 0.13
+SPACE = 0.16
 SHIFT = 0.05
 
 
@@ -100,7 +100,7 @@ def _goes_on(last: Word, letter: Word) -> bool:
     return (
         not letter.is_spaced
         and abs(letter.rise_over(last)) < SHIFT
-        and last.gap_to(letter) < (2 * SPACE if is_reversed else SPACE)
+        and last.gap_to(letter) < (1.6 * SPACE if is_reversed else SPACE)
         and bool(RIGHT_TO_LEFT.match(last.text)) == is_reversed
     )
 
@@ -115,7 +115,8 @@ def _word(letters: list[Word]) -> Word:
         lambda shapes: unicodedata.normalize("NFKC", shapes[0]), halves.decode("utf-16", "replace")
     )
     left, right = min(each.left for each in letters), max(each.right for each in letters)
-    return Word(text, left, right, first.baseline, first.size, first.is_spaced)
+    size = min(each.size for each in letters)
+    return Word(text, left, right, first.baseline, size, first.is_spaced)
 
 
 def _with_scripts(words: list[Word]) -> list[Word]:
