@@ -18,6 +18,7 @@ from agents.models import (
     Attachment,
     Conversation,
     Document,
+    ImportPart,
     ProviderModel,
     Run,
     Step,
@@ -123,5 +124,6 @@ def recheck_live_runs(action: str = "post_", update_fields: Any = None, **kwargs
 
 @receiver(post_delete, sender=Attachment)
 @receiver(post_delete, sender=Document)
-def delete_file(instance: Document | Attachment, **kwargs: Any) -> None:
+@receiver(post_delete, sender=ImportPart)
+def delete_file(instance: Document | Attachment | ImportPart, **kwargs: Any) -> None:
     transaction.on_commit(lambda: instance.file.delete(save=False))

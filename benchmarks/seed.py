@@ -35,27 +35,38 @@ def long_scene(owner: User) -> dict[str, str]:
     return {"long": str(store_chat(owner, turns=1000, answer=ANSWER).pk)}
 
 
-def heavy_scene(bystander: User) -> dict[str, str]:
+def moving_scene(bystander: User) -> dict[str, str]:
     Agent.objects.create(id="bystander", name="Bystander")
     heavy = User.objects.create(username="heavy", is_staff=True)
-    spent = {"prompt_tokens": 900, "completion_tokens": 100, "agent": "assistant", "model": "old"}
-    flags = {"is_estimate": False, "was_finished": True, "was_cut_off": False}
-    Charge.objects.bulk_create(
-        Charge(id=uuid4(), user=heavy, **spent, **flags) for _ in range(100_000)
-    )
     return {
         "token": Token.objects.issue(heavy),
         "session": sign_in(heavy),
         "bystander": Token.objects.issue(bystander),
         "bystander_session": sign_in(bystander),
         "database": str(settings.DATABASES["default"]["NAME"]),
+    }
+
+
+def heavy_scene(bystander: User) -> dict[str, str]:
+    seeded, heavy = moving_scene(bystander), User.objects.get(username="heavy")
+    spent = {"prompt_tokens": 900, "completion_tokens": 100, "agent": "assistant", "model": "old"}
+    flags = {"is_estimate": False, "was_finished": True, "was_cut_off": False}
+    Charge.objects.bulk_create(
+        Charge(id=uuid4(), user=heavy, **spent, **flags) for _ in range(100_000)
+    )
+    return seeded | {
         "tools": str(store_chat(heavy, turns=1000, tool_calls=30, answer=ANSWER).pk),
         "doomed": str(store_chat(heavy, turns=2000, answer=ANSWER).pk),
         "tables": str(store_chat(heavy, turns=5, answer=TABLE).pk),
     }
 
 
-SCENES = {"plain": lambda first_person: {}, "long": long_scene, "heavy": heavy_scene}
+SCENES = {
+    "plain": lambda first_person: {},
+    "long": long_scene,
+    "heavy": heavy_scene,
+    "moving": moving_scene,
+}
 
 
 @transaction.atomic

@@ -42,6 +42,9 @@ class Handler(ASGIHandler):
         body = SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE)  # noqa: SIM115
         try:
             while (message := await receive())["type"] != "http.disconnect":
+                if file := message.get("file"):  # From server.py, which has it on the disk already.
+                    body.close()
+                    body = file
                 body.write(message.get("body", b""))
                 if not message.get("more_body"):
                     body.seek(0)

@@ -4,11 +4,12 @@ import asyncio
 import json
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from http import HTTPStatus
+from io import BytesIO
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import IO, Any
 from weakref import WeakSet
 
 from daphne.http_protocol import HTTPFactory, WebRequest
@@ -26,6 +27,9 @@ REFUSAL_LINGER_SECONDS = 2
 STALL_SECONDS = 60
 BODY_IN_MEMORY_BYTES = 100_000
 
+# Takes a request's path, its Authorization and the size known so far, and returns its own limit.
+LimitFor = Callable[[str, str, int], Awaitable[int]]
+
 
 class BoundedRequest(WebRequest):  # type: ignore[misc]
     """Refuses a body that is oversized, or that the disk has no room for, as it arrives."""
@@ -33,6 +37,10 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
     received = 0
     refused = False
     disk_error: OSError | None = None
+    # This finds out whether a body that is over the usual limit may come all the same.
+    asking: asyncio.Future[None] | None = None
+    own_limit = 0
+    held_body: IO[bytes] | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # Django parses forms; Twisted would do so first, on the event loop, for nobody.
@@ -59,7 +67,11 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
                 self.content.close()
 
     def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
-        if self.refused:
+        if self.asking and not self.asking.done():
+            self.asking.add_done_callback(lambda _: self.requestReceived(command, path, version))
+        elif not self.channel:
+            return
+        elif self.refused:
             self.channel.loseConnection()
         elif self.disk_error:
             # Only now, since a browser reads no reply until it has sent the whole body.
@@ -68,13 +80,41 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         else:
             super().requestReceived(command, path, version)
 
+    def process(self) -> Any:
+        if self.received > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            # Daphne would put all of it in a queue. The server hands on the file instead.
+            self.held_body, self.content = self.content, BytesIO()
+        return super().process()
+
     def refuse_beyond_limit(self, size: int) -> None:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         # The request learns its own path only once its body has been read.
-        if self.channel._path.endswith(b"/upload"):  # noqa: SLF001
+        path = self.channel._path.decode("latin-1")  # noqa: SLF001
+        if path.endswith("/upload"):
             limit += settings.MAX_UPLOAD_BYTES
-        if self.refused or size <= limit:
+        limit = max(limit, self.own_limit)
+        if self.refused or size <= limit or (self.asking and not self.asking.done()):
             return
+        authorization = self.getHeader(b"authorization")
+        if self.asking or not (authorization and path.endswith("/upload")):
+            self.refuse(limit)
+        else:
+            self.asking = asyncio.ensure_future(self.ask(path, authorization, size, limit))
+
+    async def ask(self, path: str, authorization: bytes, size: int, usual_limit: int) -> None:
+        """Nothing more is read meanwhile, so a stranger cannot fill the disk."""
+        transport, limit_for = self.channel.transport, self.channel.factory.server.limit_for
+        transport.pauseProducing()
+        try:
+            self.own_limit = await limit_for(path, authorization.decode("latin-1"), size)
+        except OSError as error:
+            self.disk_error, self.own_limit = error, size
+        finally:
+            transport.resumeProducing()
+            if self.channel and size > self.own_limit:
+                self.refuse(max(self.own_limit, usual_limit))
+
+    def refuse(self, limit: int) -> None:
         self.refused = True
         self.requestHeaders.removeHeader(b"expect")  # Or Twisted would add "100 Continue".
         message = f"The request body is over the limit of {limit:,} bytes."
@@ -111,11 +151,12 @@ class StopprojectServer(Server):  # type: ignore[misc]
         self,
         *,
         on_listening: Callable[[int], object],
+        limit_for: LimitFor,
         listener: socket.socket | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**{"endpoints": ["listener"]} | options)
-        self.on_listening = on_listening
+        self.on_listening, self.limit_for = on_listening, limit_for
         if listener:
             self.endpoints.clear()  # Daphne insists on being given one.
             self.ready_callable = lambda: self.adopt(listener)
@@ -143,6 +184,12 @@ class StopprojectServer(Server):  # type: ignore[misc]
             channel.persistent = False
             if not channel.requests:
                 channel.loseConnection()
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        queue = super().create_application(protocol, scope)
+        if queue and (body := getattr(protocol, "held_body", None)):
+            queue.put_nowait({"type": "http.request", "file": body, "more_body": True})
+        return queue
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         """Waits while the client is behind. Daphne alone would buffer without end."""

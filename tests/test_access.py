@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 
-from agents.models import Attachment, Document, Member, Provider, Run, Step, Token
+from agents.models import Attachment, Document, Import, Member, Provider, Run, Step, Token
 from agents.people import tokens
 from agents.web.routing import socket_routes
 
@@ -82,6 +82,10 @@ ROUTES = {
     "DELETE /api/tokens/{api_token}": OWNER,
     "GET /transfer": ANY_USER_PAGE,
     "POST /transfer/upload": ANY_USER,
+    "POST /transfer/begin": ANY_USER,
+    "POST /transfer/{import}/{offset}/upload": OWNER,
+    "GET /transfer/status": ANY_USER,
+    "POST /transfer/cancel": ANY_USER,
     "GET /api/models": ANY_USER,
     "GET /api/me": ANY_USER,
     "PATCH /api/me": ANY_USER,
@@ -270,6 +274,8 @@ def test_each_route_admits_only_whom_it_should(
         "unsent": unsent.pk,
         "person": bob.user.pk,
         "group": 1,
+        "import": Import.objects.create(user=alice.user, size=1).pk,
+        "offset": 0,
         "invite": uuid4(),
         "page_token": tokens.make(alice.user, "a")[0].pk,
         "api_token": tokens.make(alice.user, "b")[0].pk,

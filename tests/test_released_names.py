@@ -24,6 +24,7 @@ import pytest
         ("agents.runs.rounds:joined", "agents.runs.joining:joined"),
         ("agents.tools.mcp_servers:McpAddress", "agents.tools.mcp_address:McpAddress"),
         ("agents.tools.mcp_servers:Session", "agents.tools.mcp_session:Session"),
+        ("agents.transfer.writing:Outcome", "agents.transfer.outcome:Outcome"),
         ("agents.usage.report:Savings", "agents.usage.report:EstimatedSavings"),
         ("agents.web.accounts:PersonForm", "agents.people.forms:PersonForm"),
         ("agents.web.accounts:people", "agents.web.people.roster:people"),

@@ -32,10 +32,21 @@ class LeftOut(Schema):
     count: int
 
 
+class Skipped(Schema):
+    number: int = Field(description="The chat's place in the file, from 1.")
+    title: str
+    reason: str
+
+
 class Imported(Schema):
     source: str = Field(description="stopproject, chatgpt, open-webui or librechat.")
     imported: int
     already_here: int
+    updated: int = Field(description="How many of the chats that were here got new messages.")
+    added_messages: int
+    skipped_count: int
+    skipped: list[Skipped]
+    problems: list[str] = Field(description="Why the rest of a file could not be read.")
     conversation_ids: list[UUID]
     left_out: list[LeftOut]
 
@@ -62,16 +73,22 @@ async def export_conversation(
 
 @router.post(
     "/import/upload",
+    url_name="import",
     response=Imported,
     openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}},
 )
 async def import_conversations(request: HttpRequest) -> Imported:
-    """All or nothing. `agentId` takes the chats that name no agent which the caller may use."""
+    """A bad chat is skipped. `agentId` takes the chats that name no agent of the caller's."""
     outcome = await import_upload(request, caller(request))
     return Imported(
         source=outcome.source,
-        imported=len(outcome.conversation_ids),
+        imported=outcome.imported,
         already_here=outcome.already_here,
+        updated=outcome.updated,
+        added_messages=outcome.added_messages,
+        skipped_count=outcome.skipped_count,
+        skipped=[Skipped(**each._asdict()) for each in outcome.skipped],
+        problems=outcome.problems,
         conversation_ids=outcome.conversation_ids,
         left_out=[LeftOut(kind=kind, count=count) for kind, count in outcome.left_out.items()],
     )

@@ -4,6 +4,7 @@ from agents.models.attempts import Attempts
 from agents.models.audit import AuditEntry
 from agents.models.conversation import Conversation, Message, MessageTerms
 from agents.models.document import Document, Passage
+from agents.models.importing import Import, ImportNotice, ImportPart
 from agents.models.install import Install, Worker
 from agents.models.invite import Invite
 from agents.models.membership import Filing, Member
@@ -34,6 +35,9 @@ __all__ = [
     "Effort",
     "FilePart",
     "Filing",
+    "Import",
+    "ImportNotice",
+    "ImportPart",
     "Install",
     "Invite",
     "McpServer",

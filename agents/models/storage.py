@@ -19,9 +19,10 @@ PART_BYTES = 1024 * 1024
 SPARE_BYTES = 16 * 1024 * 1024
 
 
-def require_room(size: int) -> None:
-    if shutil.disk_usage(settings.DATA_DIR).free < size + SPARE_BYTES:
-        raise OSError(errno.ENOSPC, "No space left on its disk", str(settings.DATA_DIR))
+def require_room(size: int, folder: str = "") -> None:
+    folder = folder or str(settings.DATA_DIR)
+    if shutil.disk_usage(folder).free < size + SPARE_BYTES:
+        raise OSError(errno.ENOSPC, "No space left on its disk", folder)
 
 
 def save_with_row(file: FieldFile, name: str, content: "File[Any]") -> None:

@@ -17,11 +17,12 @@ from agents import db, metrics
 from agents.chats import uploads
 from agents.chats.deleting import clear_away
 from agents.chats.finding import index_messages
+from agents.chats.notices import announce_imports
 from agents.knowledge import vectors
 from agents.knowledge.embedder import is_local_model_needed, local_model
 from agents.knowledge.indexing import index_pending
 from agents.local.status import Stage
-from agents.models import Document, McpServer, Phase, Provider, Run, Stop
+from agents.models import Document, Import, ImportPart, McpServer, Phase, Provider, Run, Stop
 from agents.runner import workers
 from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
@@ -38,6 +39,7 @@ DATABASE_WAIT_SECONDS = 5
 RECOVERY_SECONDS = 3
 LAG_PROBE_SECONDS = 0.1
 SESSIONS_AT_ONCE = 100
+IMPORTS_KEPT_FOR = timedelta(days=1)
 
 
 async def save_text(runner: Runner) -> None:
@@ -178,6 +180,18 @@ async def delete_forgotten_uploads(runner: Runner) -> None:
         await uploads.remove(file)
 
 
+async def tell_of_imports(runner: Runner) -> None:
+    await announce_imports()
+
+
+async def clear_away_imports(runner: Runner) -> None:
+    """An import's file goes when it has ended, and its outcome a day later."""
+    old = Import.objects.filter(updated_at__lt=timezone.now() - IMPORTS_KEPT_FOR)
+    wanted = Import.objects.unfinished().exclude(pk__in=old)
+    await _delete_in_batches(ImportPart.objects.exclude(job__in=wanted), 1)
+    await _delete_in_batches(old, 1)
+
+
 async def delete_expired_sessions(runner: Runner) -> None:
     expired = Session.objects.filter(expire_date__lt=timezone.now())
     await _delete_in_batches(expired, SESSIONS_AT_ONCE)
@@ -206,6 +220,8 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     index_finished_messages: 10,
     keep_streams_alive: 15,
     finish_deletions: 5,
+    tell_of_imports: 3,
+    clear_away_imports: 15,
     delete_forgotten_uploads: 600,
     delete_expired_sessions: 600,
     end_unused_mcp_servers: 15,

@@ -67,7 +67,7 @@ def turns_of(
 def turns_with(run_ids: list[UUID]) -> list[Turn]:
     turns = []
     for start in range(0, len(run_ids), BATCH):
-        turns += _turns(run_ids[start : start + BATCH])
+        turns += turns_by_run(run_ids[start : start + BATCH])
     return turns
 
 
@@ -78,7 +78,7 @@ def changed_turns(conversation: Conversation, since_version: int) -> list[Turn]:
     if not changed:
         return []
     if changed == runs_on_thread(conversation, last=1):
-        return _turns(changed)
+        return turns_by_run(changed)
     return turns_of(conversation, since_version=since_version)
 
 
@@ -99,7 +99,7 @@ def runs_on_thread(
         return [UUID(str(run_id)) for [run_id] in cursor.fetchall()]
 
 
-def _turns(run_ids: list[UUID]) -> list[Turn]:
+def turns_by_run(run_ids: list[UUID]) -> list[Turn]:
     # Runs before messages: an answer may then be newer than its run, but never older.
     runs = Run.objects.select_related("stop__by").in_bulk(run_ids)
     add_steps(list(runs.values()))

@@ -7,7 +7,6 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import prefetch_related_objects
 from django.utils import timezone
 from pydantic_core import to_json
 
@@ -15,6 +14,9 @@ from agents.models import Attachment, Conversation, Message, Run, Step
 from agents.runs.pieces import add_saved_text
 from agents.transfer.formats import own
 
+Answers = dict[UUID, Message]
+
+TURNS_AT_ONCE = 20
 # The size is a multiple of three, so that the pieces join up as Base64.
 _PIECE_BYTES = 3 * 2**16
 
@@ -42,64 +44,79 @@ def _conversation(conversation: Conversation, user: User) -> Iterator[bytes]:
         "leafId": tree.leaf_id,
     }
     yield _opened(head) + b',"turns":'
-    yield from _array([to_json(tree.turn(question))] for question in tree.questions)
+    yield from _array([to_json(turn)] for turn in tree.turns())
     yield b',"attachments":'
-    yield from _array(map(_attachment, tree.attachments.values()))
+    files = (file for pk in tree.attachment_ids for file in Attachment.objects.filter(pk=pk))
+    yield from _array(map(_attachment, files))
     yield b"}"
 
 
 class _Tree:
-    """Messages are read first, so that all they refer to is found even while an answer arrives."""
+    """Only ids are held for the whole chat. Its words are read a few turns at a time."""
 
     def __init__(self, conversation: Conversation) -> None:
         self.owner = conversation.owner.username
-        messages = list(conversation.messages.all())
-        self.runs: dict[UUID, list[Run]] = defaultdict(list)
-        for run in conversation.runs.select_related("stop__by").order_by("created_at"):
-            self.runs[run.question_id].append(run)
-        # The steps of a run that has ended cannot change, so each run's are read in its turn.
-        live = [run for runs in self.runs.values() for run in runs if run.is_live]
-        prefetch_related_objects(live, "steps")
-        add_saved_text([step for run in live for step in run.steps.all()], messages)
+        links = list(conversation.messages.values_list("pk", "parent", "run__question"))
+        # Turns are placed by these, since a queued one may be moved while the chat is read.
+        self.parent_of = {pk: parent_id for pk, parent_id, asked in links if pk == asked}
+        self.turn_of: dict[UUID | None, UUID] = {pk: asked for pk, _, asked in links}
         self.attached: dict[UUID, list[UUID]] = defaultdict(list)
         sent = Attachment.objects.filter(message__conversation=conversation)
-        self.attachments = {attachment.pk: attachment for attachment in sent.distinct()}
         for message_id, attachment_id in sent.values_list("message", "pk"):
-            if attachment_id in self.attachments:
-                self.attached[message_id].append(attachment_id)
-        self.questions = [message for message in messages if message.pk in self.runs]
-        self.answers = {message.step_id: message for message in messages if message.step_id}
-        asked = {run.pk: run.question_id for runs in self.runs.values() for run in runs}
-        self.turn_of: dict[UUID | None, UUID | None] = {m.pk: asked.get(m.run_id) for m in messages}
+            self.attached[message_id].append(attachment_id)
+        self.attachment_ids = dict.fromkeys(pk for id in self.parent_of for pk in self.attached[id])
+        held = set(conversation.runs.filter(state="held").values_list("question", flat=True))
         # The leaf may have been discarded since the conversation was read.
-        latest = self.questions[-1].pk if self.questions and conversation.leaf_id else None
+        latest = next((pk for pk in reversed(self.parent_of) if pk not in held), None)
         self.leaf_id = self.turn_of.get(conversation.leaf_id) or latest
 
-    def turn(self, question: Message) -> dict[str, Any]:
-        runs = sorted(self.runs[question.pk], key=lambda run: run.pk == question.run_id)
+    def turns(self) -> Iterator[dict[str, Any]]:
+        ids = list(self.parent_of)
+        for start in range(0, len(ids), TURNS_AT_ONCE):
+            batch = ids[start : start + TURNS_AT_ONCE]
+            # Messages come first, so that all they refer to is found even while an answer arrives.
+            messages = Message.objects.filter(run__question__in=batch).in_bulk()
+            runs: dict[UUID, list[Run]] = defaultdict(list)
+            asked = Run.objects.filter(question__in=batch).select_related("stop__by")
+            for run in asked.order_by("created_at"):
+                runs[run.question_id].append(run)
+            answers = {each.step_id: each for each in messages.values() if each.step_id}
+            for pk in batch:
+                if pk in messages and runs[pk]:
+                    yield self._turn(messages[pk], runs[pk], answers)
+
+    def _turn(self, question: Message, runs: list[Run], answers: Answers) -> dict[str, Any]:
+        runs.sort(key=lambda run: run.pk == question.run_id)
         return {
             "id": question.pk,
-            "parentId": self.turn_of.get(question.parent_id),
+            "parentId": self.turn_of.get(self.parent_of[question.pk]),
             "text": question.text,
             "author": question.author or self.owner,
             "createdAt": question.created_at,
             "attachmentIds": self.attached[question.pk],
-            "runs": [self._run(run) for run in runs],
+            "runs": [_run(run, answers) for run in runs],
         }
 
-    def _run(self, run: Run) -> dict[str, Any]:
-        stop = getattr(run, "stop", None)
-        stop = stop and _columns(stop, own.Stop, by=stop.by and stop.by.username)
-        return _columns(run, own.Run, stop=stop, steps=list(map(self._step, run.steps.all())))
 
-    def _step(self, step: Step) -> dict[str, Any]:
-        answer = self.answers.get(step.pk)
-        return _columns(step, own.Step, answer=answer and _columns(answer, own.Answer))
+def _run(run: Run, answers: Answers) -> dict[str, Any]:
+    steps = list(run.steps.all())
+    if run.is_live:
+        add_saved_text(steps, answers.values())
+    stop = getattr(run, "stop", None)
+    stop = stop and _columns(stop, own.Stop, by=stop.by and stop.by.username)
+    return _columns(run, own.Run, stop=stop, steps=[_step(s, answers.get(s.pk)) for s in steps])
+
+
+def _step(step: Step, answer: Message | None) -> dict[str, Any]:
+    return _columns(step, own.Step, answer=answer and _columns(answer, own.Answer))
 
 
 def _attachment(attachment: Attachment) -> Iterator[bytes]:
     head = {"id": attachment.pk, "name": attachment.name, "imageType": attachment.image_type}
-    yield _opened(head | {"text": attachment.text})
+    yield _opened(head | {"notes": attachment.notes}) + b',"text":"'
+    for piece in attachment.text_pieces():
+        yield to_json(piece)[1:-1]
+    yield b'"'
     try:
         file = attachment.file.open("rb")
     except FileNotFoundError:
@@ -107,8 +124,8 @@ def _attachment(attachment: Attachment) -> Iterator[bytes]:
         return
     with file:
         yield b',"data":"'
-        while piece := file.read(_PIECE_BYTES):
-            yield b64encode(piece)
+        while data := file.read(_PIECE_BYTES):
+            yield b64encode(data)
     yield b'"}'
 
 

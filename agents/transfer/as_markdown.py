@@ -10,7 +10,8 @@ from django.contrib.auth.models import User
 from agents.models import Attachment, Conversation, Run
 from agents.runs.details import add_agents
 from agents.runs.rounds import Node, rounds_of, written_by
-from agents.runs.turns import Turn, turns_of
+from agents.runs.turns import Turn, runs_on_thread, turns_by_run
+from agents.transfer.as_json import TURNS_AT_ONCE
 
 
 def as_markdown(conversations: Iterable[Conversation], user: User) -> Iterator[bytes]:
@@ -31,10 +32,8 @@ def _blocks(conversation: Conversation) -> Iterator[str]:
     sent = Attachment.objects.filter(message__conversation=conversation)
     for message_id, name in sent.values_list("message", "name"):
         files[message_id].append(_plain(name))
-    turns = turns_of(conversation)
-    add_agents([turn.run for turn in turns])
     last_named = ""
-    for turn in turns:
+    for turn in _thread(conversation):
         yield f"## {_plain(turn.question.author or conversation.owner.username)}"
         yield _closed(turn.question.text)
         if names := files[turn.question.pk]:
@@ -44,6 +43,14 @@ def _blocks(conversation: Conversation) -> Iterator[str]:
             yield f"*Model: {_plain(models)}*"
             last_named = models
         yield from _answer(turn)
+
+
+def _thread(conversation: Conversation) -> Iterator[Turn]:
+    run_ids = runs_on_thread(conversation)
+    for start in range(0, len(run_ids), TURNS_AT_ONCE):
+        turns = turns_by_run(run_ids[start : start + TURNS_AT_ONCE])
+        add_agents([turn.run for turn in turns])
+        yield from turns
 
 
 def _answer(turn: Turn) -> Iterator[str]:

@@ -1,42 +1,93 @@
-"""An import: the upload is copied aside, read in a child process, and only then stored."""
+"""An import that comes whole in one request, whose reply is the outcome."""
 
 import asyncio
+import contextvars
+import pickle
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Coroutine
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
+from typing import Any, TypeVar
 
-import anyio
-from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.files.move import file_move_safe
+from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.http import HttpRequest
+from django.urls import reverse
 
 from agents import db
+from agents.chats.notices import announce_imports
 from agents.errors import Refusal, ToolError
-from agents.models import Agent
-from agents.runs.choosing import offered_models
+from agents.models import Token
+from agents.models.storage import require_room
 from agents.tools.child import run_in_child
-from agents.transfer.limits import MAX_READING_SECONDS, BadFile, at_most
-from agents.transfer.reading import Contents, read_upload
+from agents.transfer import child, limits
+from agents.transfer.limits import BadFile
+from agents.transfer.moving_in import import_file
+from agents.transfer.outcome import Outcome
 from agents.transfer.rows import Importer
-from agents.transfer.writing import Outcome, store
-from agents.wording import Wording
 
-# Files are read one at a time, since each may take much memory.
-_reading = asyncio.Semaphore(1)
-# An import writes on a thread of its own, since Stop needs the database's usual writer.
-_writer = ThreadPoolExecutor(1, "import")
+T = TypeVar("T")
+
+# Each import has a process, and a connection to the database.
+_processes = asyncio.Semaphore(2)
+_tasks: set[asyncio.Task[Any]] = set()
 
 
 async def import_upload(request: HttpRequest, user: User) -> Outcome:
-    """Imports the request's file. Once storing has begun, it finishes even if the sender leaves."""
-    with TemporaryDirectory(prefix="stopproject-import-") as folder:
-        upload, spool = Path(folder, "upload"), Path(folder, "spool")
+    """Imports the request's file. Once that has come, it finishes even if the sender leaves."""
+    with ExitStack() as stack:
+        upload = Path(stack.enter_context(TemporaryDirectory(prefix="stopproject-")), "upload")
         agent_id = await asyncio.to_thread(_receive, request, upload)
-        importer = await db.read(_importer, user, agent_id)
-        contents = await _read(upload, spool, importer)
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(_writer, store, user.pk, contents, spool)
+        importer = await db.read(Importer.of, user, agent_id)
+        work = detach(_import(upload, importer, stack.pop_all()))
+    return await asyncio.shield(work)
+
+
+async def body_limit_for(path: str, authorization: str, size: int) -> int:
+    """Only somebody with a token may send the API a file that is over the limit on uploads."""
+    scheme, _, token = authorization.partition(" ")
+    if path != reverse("api:import") or scheme.lower() != "bearer":
+        return 0
+    with suppress(*db.OUTAGE):
+        if await db.look_up(Token.objects.user_for, token.strip()):
+            if size <= limits.MAX_FILE_BYTES:
+                require_room(2 * size, gettempdir())  # The file is copied out of its request.
+            return limits.MAX_FILE_BYTES
+    return 0
+
+
+async def in_own_process(function: Callable[..., T], *arguments: object) -> T:
+    try:
+        async with _processes:
+            value, refusal = await run_in_child(child.call, pickle.dumps((function, arguments)))
+    except ToolError as error:
+        raise BadFile("The file could not be read. {error}", error=error) from None
+    await announce_imports()
+    if refusal:
+        raise Refusal(*refusal)
+    return value  # type: ignore[no-any-return]
+
+
+def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """Starts work that outlasts its request."""
+    _tasks.add(task := asyncio.create_task(work, context=contextvars.Context()))
+    task.add_done_callback(_forget)
+    return task
+
+
+def _forget(task: asyncio.Task[Any]) -> None:
+    _tasks.discard(task)
+    if not task.cancelled() and not isinstance(task.exception(), (Refusal, *db.OUTAGE)):
+        task.result()  # The loop logs any other failure, which may have nobody left to await it.
+
+
+async def _import(upload: Path, importer: Importer, folder: ExitStack) -> Outcome:
+    try:
+        return await in_own_process(import_file, upload, importer)
+    finally:
+        await asyncio.to_thread(folder.close)
 
 
 def _receive(request: HttpRequest, path: Path) -> str:
@@ -45,34 +96,9 @@ def _receive(request: HttpRequest, path: Path) -> str:
     source = request.FILES.get("file") if is_form else request
     if source is None:
         raise Refusal(422, "invalid_request", "No file was sent.")
-    with path.open("wb") as copy:
-        shutil.copyfileobj(source, copy)
-        at_most(settings.MAX_UPLOAD_BYTES, copy.tell(), "bytes")
+    if isinstance(source, TemporaryUploadedFile):
+        file_move_safe(source.temporary_file_path(), str(path))
+    else:
+        with path.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
     return request.POST.get("agentId", "") if is_form else ""
-
-
-def _importer(user: User, agent_id: str) -> Importer:
-    usable = Agent.objects.usable_by(user)
-    ids = list(usable.values_list("pk", flat=True))
-    if not ids:
-        raise Refusal(409, "no_agents", "There is no agent that you may use. Ask an admin for one.")
-    fallback = usable.find(agent_id).pk if agent_id else ids[0]
-    models = {id: (row.provider_id, row.name) for id, row in offered_models(user).items()}
-    return Importer(user.pk, user.username, frozenset(ids), fallback, models)
-
-
-async def _read(upload: Path, spool: Path, importer: Importer) -> Contents:
-    try:
-        async with _reading:
-            with anyio.fail_after(MAX_READING_SECONDS):
-                read = await run_in_child(read_upload, upload, spool, importer)
-    except TimeoutError:
-        message = Wording(
-            "The file took more than {limit} seconds to read.", limit=MAX_READING_SECONDS
-        )
-        raise Refusal(413, "too_large", message) from None
-    except ToolError as error:
-        raise BadFile("The file could not be read. {error}", error=error) from None
-    if not isinstance(read, Contents):
-        raise Refusal(*read)
-    return read

@@ -1,19 +1,20 @@
-"""How much one import may hold."""
+"""How much one import may hold. None of these is below what the app's own export can contain."""
 
 from dataclasses import dataclass
 
 from agents.errors import Refusal
 from agents.wording import Wording
 
-MAX_UNPACKED_BYTES = 200 * 2**20
-# Of commas and opening brackets in one JSON file. Each may become an object in memory.
-MAX_VALUES = 10_000_000
-MAX_CONVERSATIONS = 20_000
-MAX_TURNS_EACH = 10_000
-MAX_ROWS = 1_000_000
-MAX_TEXT_LENGTH = 5_000_000
-MAX_NESTING = 32
-MAX_READING_SECONDS = 120
+# This limits a file that is sent, and the chats of any ZIP once they are unpacked.
+MAX_FILE_BYTES = 16 * 2**30
+MAX_ZIP_DEPTH = 3
+# A record is held in memory whole. It is another app's chat, or one of our turns or attachments.
+MAX_RECORD_BYTES = 256 * 2**20
+# Each of a record's JSON values becomes an object in memory.
+MAX_VALUES = 5_000_000
+MAX_TURNS_EACH = 1_000_000
+MAX_NESTING = 200
+MAX_AGENT_DEPTH = 40
 
 
 class BadFile(Refusal):

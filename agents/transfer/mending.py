@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from agents.transfer.formats.own import Run, Step
-from agents.transfer.limits import MAX_NESTING, BadFile, at_most
+from agents.transfer.limits import MAX_AGENT_DEPTH, BadFile, at_most
 from agents.wording import Wording
 
 UNFINISHED = Wording("This had no finished answer when it was exported.")
@@ -48,7 +48,7 @@ def _check_steps(steps: list[Step]) -> None:
             raise BadFile("The step {id!r} is not under an earlier tool call.", id=step.id)
         if step.kind == "tool":
             depths[step.id] = depths[step.parent_id] + 1
-            at_most(MAX_NESTING, depths[step.id], "agents inside one another")
+            at_most(MAX_AGENT_DEPTH, depths[step.id], "agents inside one another")
         if step.answer and (step.kind == "tool" or step.parent_id is not None):
             raise BadFile("The step {id!r} is of a kind that cannot have an answer.", id=step.id)
         if not isinstance(step.replay.get("extras", []), list):

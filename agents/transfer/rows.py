@@ -1,30 +1,30 @@
-"""A conversation from a file as rows with new ids, each after those that it refers to."""
+"""What a chat from a file adds to the stored one, as rows, each after those that it refers to.
+
+A row's id follows from its place and its words. Storing it twice therefore changes nothing, be it
+after a crash or by two imports at once.
+"""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
-from uuid import UUID, uuid4
+from typing import Any, NamedTuple, Self
+from uuid import UUID, uuid5
 
-from agents.documents.checks import image_type_of
+from django.contrib.auth.models import User
+from django.db.models import Model
+
+from agents.errors import Refusal
+from agents.models import Agent, Attachment, Conversation, Message, Run, Step, Stop
+from agents.runs.choosing import offered_models
 from agents.transfer.formats import own
-from agents.transfer.limits import MAX_TURNS_EACH, BadFile, at_most
-from agents.transfer.mending import mend
-from agents.transfer.trees import parents_first
+from agents.transfer.matching import NO_WORKER, UNFINISHED, Here, Match
+from agents.transfer.staging import NO_TEXT, Outline, Staged
 
-NO_TEXT = "[This message had no text.]"
 # No username has a space, so a file cannot put words in a teammate's mouth.
 IMPORTED = " (imported)"
-NO_WORKER = UUID(int=0)
 
 _TICK = timedelta(microseconds=1)
-
-
-class Row(NamedTuple):
-    table: str
-    fields: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -36,136 +36,196 @@ class Importer:
     # The provider's id and the name of each model that the importer may pick, by its id.
     models: Mapping[str, tuple[UUID, str]] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, user: User, agent_id: str = "") -> Self:
+        usable = Agent.objects.usable_by(user)
+        if not (ids := list(usable.values_list("pk", flat=True))):
+            raise Refusal(
+                409, "no_agents", "There is no agent that you may use. Ask an admin for one."
+            )
+        fallback = usable.find(agent_id).pk if agent_id else ids[0]
+        models = {id: (row.provider_id, row.name) for id, row in offered_models(user).items()}
+        return cls(user.pk, user.username, frozenset(ids), fallback, models)
+
+
+class File(NamedTuple):
+    row: Attachment
+    data: bytes
+
+
+class Whole(NamedTuple):
+    """Says that all rows of these runs have come."""
+
+    run_ids: list[UUID]
+
+
+class Succession(NamedTuple):
+    """A new run takes over a stored turn, as a retry does."""
+
+    question_id: UUID
+    old_run_id: UUID
+    new_run_id: UUID
+    old_end_id: UUID
+    new_end_id: UUID
+
+
+Row = Model | File | Whole | Succession
+
 
 class Rows:
-    def __init__(self, chat: own.Conversation, importer: Importer, left_out: Counter[str]) -> None:
-        self.chat, self.importer, self.left_out = chat, importer, left_out
-        self.id = uuid4()
-        is_usable = chat.agent_id in importer.agent_ids
-        self.agent_id = chat.agent_id if is_usable else importer.fallback_agent_id
-        self.lost_agents = set() if is_usable else {chat.agent_id}
-        self.attachment_ids: dict[str, UUID | None] = {}
+    def __init__(
+        self, chat: Staged, into: Conversation, importer: Importer, matches: dict[str, Match]
+    ) -> None:
+        self.chat, self.into, self.importer, self.matches = chat, into, importer, matches
+        self.lost_agents = {chat.head.agent_id} - importer.agent_ids
+        self.file_ids: dict[str, UUID] = {}
         self.run_ids: dict[str | None, UUID] = {}
-        # This holds each turn's last message and its time, by the turn's id.
-        self.ends: dict[str | None, tuple[UUID | None, datetime]] = {None: (None, own.EPOCH)}
+        # Each turn as it will be stored, by its id in the file.
+        self.turns: dict[str | None, Here] = {}
+        self.new_turns: list[Here] = []
+        self.new_messages = 0
 
     def __iter__(self) -> Iterator[Row]:
-        chat = self.chat
-        at_most(MAX_TURNS_EACH, len(chat.turns), "turns")
-        columns = chat.model_dump(
-            include={"title", "effort", "preamble", "created_at", "updated_at"}
-        )
-        if picked := self.importer.models.get(chat.model):
-            columns["chosen_provider_id"], columns["chosen_model"] = picked
-        self.left_out["models"] += bool(chat.model and not picked)
-        ours = {"id": self.id, "owner_id": self.importer.user_id, "agent_id": self.agent_id}
-        yield Row("conversation", columns | ours | {"version": 1})
-        if chat.place:
-            filing = {"user_id": self.importer.user_id, "place": chat.place}
-            yield Row("filing", filing | {"conversation_id": self.id})
-        for attachment in chat.attachments:
-            yield from self._attachment(attachment)
-        turns = [turn for turn in chat.turns if turn.runs[-1].state != "held"]
-        self.left_out["queued_messages"] += len(chat.turns) - len(turns)
         latest_version: dict[str | None, datetime] = {}
-        for turn in parents_first(sorted(turns, key=lambda turn: turn.created_at), "turn"):
-            # Turns and versions are listed by time, and a file's times may tie or run backwards.
-            after = latest_version.get(turn.parent_id, self.ends[turn.parent_id][1])
-            turn.created_at = latest_version[turn.parent_id] = max(turn.created_at, after + _TICK)
-            yield from self._turn(turn)
-        if chat.leaf_id not in self.ends or (turns and chat.leaf_id is None):
-            raise BadFile("Its leafId names none of its turns.")
-        self.left_out["agents"] += bool(self.lost_agents - {""})
-        yield Row("leaf", {"leaf": self.ends[chat.leaf_id][0]})
+        for outline in self.chat.turns:
+            if match := self.matches.get(outline.id):
+                yield from self._stored_turn(outline, match)
+            else:
+                parent = self.turns.get(outline.parent_id)
+                # Turns and versions are listed by time, and a file's may tie or run backwards.
+                after = latest_version.get(outline.parent_id) or (parent and parent.end_at)
+                at = max(outline.created_at, (after or own.EPOCH) + _TICK)
+                latest_version[outline.parent_id] = at
+                yield from self._new_turn(outline, parent, at)
+        self.chat.left_out["agents"] += bool(self.lost_agents - {""})
 
-    def _attachment(self, attachment: own.Attachment) -> Iterator[Row]:
-        data, kind = attachment.data, attachment.image_type
-        name = " ".join(re.split(r"[/\\]", attachment.name)[-1].split()) or "file"
-        self.attachment_ids[attachment.id] = new_id = None if data is None else uuid4()
-        if data is None:
-            self.left_out["files"] += 1
+    def _stored_turn(self, outline: Outline, match: Match) -> Iterator[Row]:
+        self.turns[outline.id] = here = match.here
+        self.run_ids[outline.run_id] = here.run_id
+        if match.first_new_run is None:
             return
-        if kind and kind != image_type_of(data):
-            raise BadFile(
-                "The attachment {name!r} is not the {kind} that it claims to be.",
-                name=name,
-                kind=kind,
-            )
-        ours = {"id": new_id, "conversation_id": self.id, "uploader_id": self.importer.user_id}
-        columns = {"name": name, "size": len(data), "image_type": kind, "text": attachment.text}
-        yield Row("attachment", ours | columns | {"data": data})
+        turn: own.Turn = self.chat.load(outline.offset)
+        if match.first_new_run:
+            self.run_ids[turn.runs[match.first_new_run - 1].id] = here.run_id
+        old_run_id, old_end_id = here.run_id, here.end_id
+        seed = uuid5(old_run_id, outline.answers[-1].digest)
+        yield from self._runs(turn.runs[match.first_new_run :], here, seed)
+        yield Succession(here.question_id, old_run_id, here.run_id, old_end_id, here.end_id)
 
-    def _turn(self, turn: own.Turn) -> Iterator[Row]:
-        if not self.attachment_ids.keys() >= set(turn.attachment_ids):
-            raise BadFile("The turn {id!r} has an attachment that is not in the file.", id=turn.id)
-        attached = set(filter(None, map(self.attachment_ids.get, turn.attachment_ids)))
-        question_id, run_ids = uuid4(), [uuid4() for _ in turn.runs]
-        question = {
-            "id": question_id,
-            "conversation_id": self.id,
-            "parent_id": self.ends[turn.parent_id][0],
-            "run_id": run_ids[-1],
-            "role": "user",
-            "text": turn.text if turn.text.strip() or attached else NO_TEXT,
-            "author": self._author(turn.author),
-            "created_at": turn.created_at,
-        }
-        earlier: dict[str | None, UUID] = {}
-        runs = []
-        for run, run_id in zip(turn.runs, run_ids, strict=True):
-            mend(run)
-            ids = {"id": run_id, "question_id": question_id}
-            runs.append(self._run(run, ids | {"continues_id": earlier.get(run.continues_id)}))
-            earlier[run.id] = run_id
-        yield Row("question", question)
-        yield from reversed(runs)
-        for each in attached:
-            yield Row("attached", {"message_id": question_id, "attachment_id": each})
-        for run, run_id in zip(turn.runs, run_ids, strict=True):
-            self.ends[turn.id] = question_id, turn.created_at
-            yield from self._work(turn, run, run_id)
-        self.run_ids |= earlier
+    def _new_turn(self, outline: Outline, parent: Here | None, at: datetime) -> Iterator[Row]:
+        turn: own.Turn = self.chat.load(outline.offset)
+        for file_id in turn.attachment_ids:
+            yield from self._attachment(file_id)
+        attached = {self.file_ids[id] for id in turn.attachment_ids if id in self.file_ids}
+        words = outline.question.digest + outline.answers[-1].digest
+        pk = uuid5(parent.question_id if parent else self.into.pk, outline.id + words)
+        run_id = _run_id(pk, len(turn.runs) - 1)
+        self.turns[outline.id] = here = Here(pk, run_id, outline.question, pk, at, parent)
+        self.new_turns.append(here)
+        self.new_messages += 1
+        yield Message(
+            id=pk,
+            conversation_id=self.into.pk,
+            parent_id=parent and parent.end_id,
+            run_id=run_id,
+            role=Message.Role.USER,
+            text=turn.text if turn.text.strip() or attached else NO_TEXT,
+            author=self._author(turn.author),
+            created_at=at,
+        )
+        links = [Message.attachments.through(message_id=pk, attachment_id=id) for id in attached]
+        yield from self._runs(turn.runs, here, pk, links)
 
-    def _run(self, run: own.Run, ids: dict[str, Any]) -> Row:
-        ours = {
-            "conversation_id": self.id,
-            "agent_id": self._agent(run.agent_id),
-            "user_id": self.importer.user_id,
-            "worker": NO_WORKER,
-            "version": 1,
-        }
-        return Row("run", run.model_dump(exclude={"stop", "steps"}) | ours | ids)
+    def _attachment(self, file_id: str) -> Iterator[Row]:
+        if file_id in self.file_ids or (offset := self.chat.attachments[file_id]) is None:
+            return
+        self.file_ids[file_id] = pk = uuid5(self.into.pk, f"file {file_id}")
+        file: own.Attachment = self.chat.load(offset)
+        assert file.data is not None
+        row = Attachment(
+            id=pk,
+            conversation_id=self.into.pk,
+            uploader_id=self.importer.user_id,
+            name=" ".join(re.split(r"[/\\]", file.name)[-1].split()) or "file",
+            size=len(file.data),
+            image_type=file.image_type,
+            notes=file.notes,
+        )
+        parts = row.set_text(file.text)
+        yield File(row, file.data)
+        yield from parts
 
-    def _work(self, turn: own.Turn, run: own.Run, run_id: UUID) -> Iterator[Row]:
+    def _runs(
+        self, runs: list[own.Run], here: Here, seed: UUID, links: list[Any] | None = None
+    ) -> Iterator[Row]:
+        ids = [_run_id(seed, number) for number in range(len(runs))]
+        earlier = {here.run_id} if links is None else set()
+        rows = []
+        for run, pk in zip(runs, ids, strict=True):
+            continued = self.run_ids.get(run.continues_id)
+            ours = {
+                "id": pk,
+                "question_id": here.question_id,
+                "continues_id": continued if continued in earlier else None,
+                "conversation_id": self.into.pk,
+                "agent_id": self._agent(run.agent_id),
+                "user_id": self.importer.user_id,
+                "worker": NO_WORKER,
+                "version": UNFINISHED,
+            }
+            rows.append(Run(**run.model_dump(exclude={"stop", "steps"}) | ours))
+            self.run_ids[run.id] = pk
+            earlier.add(pk)
+        # The question refers to the last run, so that comes first.
+        yield from reversed(rows)
+        yield from links or ()
+        asked_at = here.end_at
+        for run, pk in zip(runs, ids, strict=True):
+            here.run_id, here.end_id, here.end_at = pk, here.question_id, asked_at
+            yield from self._work(run, here)
+        self.new_messages += here.end_id != here.question_id
+        yield Whole(ids)
+
+    def _work(self, run: own.Run, here: Here) -> Iterator[Row]:
         if run.stop:
             by = self.importer.user_id if run.stop.by == self.importer.username else None
-            yield Row("stop", run.stop.model_dump(exclude={"by"}) | {"run_id": run_id, "by_id": by})
-        step_ids: dict[str | None, UUID] = {step.id: uuid4() for step in run.steps}
+            yield Stop(**run.stop.model_dump(exclude={"by"}), run_id=here.run_id, by_id=by)
+        step_ids: dict[str | None, UUID] = {s.id: uuid5(here.run_id, s.id) for s in run.steps}
         for position, step in enumerate(run.steps):
             ours = {
                 "id": step_ids[step.id],
-                "run_id": run_id,
+                "run_id": here.run_id,
                 "position": position,
                 "parent_id": step_ids.get(step.parent_id),
                 "summarised_run": self.run_ids.get(step.summarised_run),
                 "agent_id": self._agent(step.agent_id),
                 "delegate_id": self._agent(step.delegate_id) if step.delegate_id else None,
             }
-            yield Row("step", step.model_dump(exclude={"answer"}) | ours)
+            yield Step(**step.model_dump(exclude={"answer"}) | ours)
             if step.answer:
-                parent_id, after = self.ends[turn.id]
-                answer_id, at = uuid4(), max(step.answer.created_at, after + _TICK)
-                self.ends[turn.id] = answer_id, at
-                links = {"conversation_id": self.id, "parent_id": parent_id, "run_id": run_id}
-                rest = {"id": answer_id, "step_id": ours["id"], "created_at": at}
-                yield Row("answer", step.answer.model_dump() | links | rest | {"role": "assistant"})
+                answer = Message(
+                    **step.answer.model_dump(exclude={"created_at"}),
+                    id=uuid5(step_ids[step.id], "answer"),
+                    conversation_id=self.into.pk,
+                    parent_id=here.end_id,
+                    run_id=here.run_id,
+                    step_id=step_ids[step.id],
+                    role=Message.Role.ASSISTANT,
+                    created_at=max(step.answer.created_at, here.end_at + _TICK),
+                )
+                here.end_id, here.end_at = answer.pk, answer.created_at
+                yield answer
 
     def _agent(self, agent_id: str) -> str:
         if agent_id in self.importer.agent_ids:
             return agent_id
         self.lost_agents.add(agent_id)
-        return self.agent_id
+        return self.into.agent_id
 
     def _author(self, name: str) -> str:
         name = name.removesuffix(IMPORTED)
         return "" if name in {"", self.importer.username} else name[:130] + IMPORTED
+
+
+def _run_id(seed: UUID, number: int) -> UUID:
+    return uuid5(seed, f"run {number}")

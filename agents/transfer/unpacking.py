@@ -1,59 +1,110 @@
-"""The JSON in an upload, which is a JSON file or a ZIP."""
+"""The JSON files in an upload, which is one itself, or a ZIP that may hold further ZIPs.
 
-import json
+static/js/import/slim-zip.js picks from a ZIP by the same rules.
+"""
+
 import re
+import shutil
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path, PurePosixPath
-from typing import Any
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from agents.transfer.limits import MAX_UNPACKED_BYTES, MAX_VALUES, BadFile, at_most
+from agents.models.storage import require_room
+from agents.transfer import limits
+from agents.transfer.limits import BadFile, Budget, at_most
 from agents.wording import Wording
+
+DAMAGED = Wording("The ZIP is damaged or incomplete. Download it again.")
+DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 _CHATGPT_PART = re.compile(r"conversations(-\d+)?\.json")
 
 
-def documents_in(path: Path) -> Iterator[Any]:
+class Document(NamedTuple):
+    name: str
+    file: BufferedReader
+    size: int
+    # Where it begins and how much it is of the whole upload, as fractions.
+    start: float
+    share: float
+
+    @property
+    def progress(self) -> float:
+        return self.start + self.share * self.file.tell() / max(self.size, 1)
+
+
+def documents_in(path: Path) -> Iterator[Document]:
     with path.open("rb") as file:
-        is_zip = file.read(2) == b"PK"
-    if not is_zip:
-        yield _parse(path.read_bytes(), Wording("The file"))
-        return
-    try:
-        with ZipFile(path) as archive:
-            for part in _parts_of(archive):
-                with archive.open(part) as file:
-                    # With no size, all would be unpacked before the stated size was checked.
-                    yield _parse(file.read(part.file_size), part.filename)
-    except (BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError):
-        raise BadFile("The ZIP is damaged or incomplete. Download it again.") from None
+        if not file.peek(2).startswith(b"PK"):
+            yield Document(Wording("The file"), file, path.stat().st_size, 0, 1)
+            return
+        budget, found = Budget(limits.MAX_FILE_BYTES, "bytes once unpacked"), False
+        try:
+            for document in _documents_in_zip(file, budget, 1, 0, 1):
+                found = True
+                yield document
+        except (*DAMAGE, ValueError):
+            raise BadFile(DAMAGED) from None
+        if not found:
+            raise BadFile("The ZIP must hold conversations.json, or else just one JSON file.")
 
 
-def _parts_of(archive: ZipFile) -> list[ZipInfo]:
-    names = {part: PurePosixPath(part.filename).name.lower() for part in archive.infolist()}
+def _documents_in_zip(
+    file: IO[bytes], budget: Budget, depth: int, start: float, share: float
+) -> Iterator[Document]:
+    at_most(limits.MAX_ZIP_DEPTH, depth, "ZIPs inside one another")
+    with ZipFile(file) as archive:
+        parts = _parts_of(archive, is_outermost=depth == 1)
+        budget.spend(size := sum(part.file_size for part in parts))
+        for part in parts:
+            own_share = share * part.file_size / max(size, 1)
+            with _opened(archive, part) as inner:
+                if _name_of(part).endswith(".zip"):
+                    # A ZIP is read from its end, and each step back would unpack it again.
+                    with _copy_of(inner, part.file_size) as copy:
+                        yield from _documents_in_zip(copy, budget, depth + 1, start, own_share)
+                else:
+                    name = PurePosixPath(part.filename).name
+                    yield Document(name, inner, part.file_size, start, own_share)
+            start += own_share
+
+
+def _parts_of(archive: ZipFile, *, is_outermost: bool) -> list[ZipInfo]:
     # macOS adds a "._" twin of each file.
-    found = [part for part, name in names.items() if name.endswith(".json") and name[0] != "."]
-    parts = [part for part in found if _CHATGPT_PART.fullmatch(names[part])]
-    if not parts and len(found) != 1:
-        raise BadFile("The ZIP must hold conversations.json, or else just one JSON file.")
-    parts = sorted(parts or found, key=lambda part: part.filename)
-    at_most(MAX_UNPACKED_BYTES, sum(part.file_size for part in parts), "bytes once unpacked")
+    parts = [part for part in archive.infolist() if not _name_of(part).startswith(".")]
+    jsons = [part for part in parts if _name_of(part).endswith(".json")]
+    zips = [part for part in parts if _name_of(part).endswith(".zip")]
+    chosen = (
+        [part for part in jsons if _CHATGPT_PART.fullmatch(_name_of(part))]
+        # OpenAI's privacy portal puts these beside other ZIPs, which hold only files.
+        or [part for part in zips if _name_of(part).startswith("conversations")]
+        or (jsons if is_outermost and len(jsons) == 1 and not zips else [])
+        or (zips if is_outermost or len(parts) == 1 else [])
+    )
+    return sorted(chosen, key=lambda part: part.filename)
+
+
+def _name_of(part: ZipInfo) -> str:
+    return PurePosixPath(part.filename.replace("\\", "/")).name.lower()
+
+
+def _opened(archive: ZipFile, part: ZipInfo) -> Any:
     # Other methods cannot be unpacked a bounded piece at a time.
-    if any(p.flag_bits & 1 or p.compress_type not in {ZIP_STORED, ZIP_DEFLATED} for p in parts):
+    if part.flag_bits & 1 or part.compress_type not in {ZIP_STORED, ZIP_DEFLATED}:
         raise BadFile("The ZIP has a password or unusual compression. Send the JSON in it instead.")
-    return parts
+    if part.header_offset < 0:
+        raise BadFile(DAMAGED)
+    return archive.open(part)
 
 
-def _parse(data: bytes, name: str) -> Any:
-    if not data.strip():
-        raise BadFile("{name} is empty.", name=name)
-    at_most(MAX_VALUES, sum(map(data.count, (b",", b"[", b"{"))), "commas and brackets")
-    try:
-        return json.loads(data)
-    except RecursionError:
-        raise BadFile("{name} is nested too deeply.", name=name) from None
-    except UnicodeDecodeError:
-        raise BadFile("{name} is neither a ZIP nor JSON in UTF-8.", name=name) from None
-    except ValueError as error:
-        raise BadFile("{name} is not valid JSON: {error}.", name=name, error=error) from None
+@contextmanager
+def _copy_of(file: IO[bytes], size: int) -> Iterator[IO[bytes]]:
+    require_room(size, gettempdir())
+    with TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        yield copy

@@ -1,147 +1,117 @@
-"""Stores a checked upload in short transactions, and takes it all out again if one fails."""
+"""Makes the stored chat hold all that a chat from a file holds, and takes nothing from it."""
 
-import pickle
-import time
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import IO, Any
+from contextlib import suppress
+from typing import NamedTuple
 from uuid import UUID
 
-from django.conf import settings
-from django.core.files.base import ContentFile
-from django.db import IntegrityError, connection, transaction
+from django.db import transaction
+from django.db.models import Value
+from django.db.models.functions import Greatest
 
-from agents import broadcast
-from agents.chats.deleting import remove_some
 from agents.errors import Refusal
-from agents.models import Attachment, Conversation, Filing, Message, Run, Step, Stop
-from agents.models.storage import require_room
+from agents.models import Conversation, Filing, ImportNotice, Message, Run
+from agents.runs.versions import publish_change, redrawn
+from agents.transfer.batches import briefly, check_room, write
 from agents.transfer.formats import own
-from agents.transfer.reading import Contents, Entry
-from agents.transfer.rows import NO_WORKER, Row
-from agents.wording import Wording
+from agents.transfer.matching import NO_WORKER, Here, match_turns, stored_turns
+from agents.transfer.outcome import Outcome as Outcome
+from agents.transfer.rows import Importer, Rows
+from agents.transfer.staging import Staged
 
-# Before the origin of one that is not all there yet, so that a crash does not count as an import.
+# An earlier release put this before the origin of a chat that was not all there yet.
 UNFINISHED = "unfinished:"
-# Rows gain indexes, and are written to SQLite's log before its database.
-GROWTH_WHEN_STORED = 4
-
-_TABLES: dict[str, Any] = {
-    "conversation": Conversation,
-    "filing": Filing,
-    "attachment": Attachment,
-    "question": Message,
-    "answer": Message,
-    "attached": Message.attachments.through,
-    "run": Run,
-    "stop": Stop,
-    "step": Step,
-}
 
 
-@dataclass
-class Outcome:
-    source: str
-    conversation_ids: list[UUID] = field(default_factory=list)
-    already_here: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)
+class Stored(NamedTuple):
+    id: UUID
+    is_new: bool
+    new_messages: int
 
 
-def store(user_id: int, contents: Contents, spool: Path) -> Outcome:
-    outcome = Outcome(contents.source, left_out=Counter(empty_conversations=contents.empty))
-    if not settings.USES_POSTGRESQL:
-        # Checked first, since on a full disk SQLite could not even take the rows out again.
-        require_room(spool.stat().st_size * GROWTH_WHEN_STORED)
-    try:
-        with spool.open("rb") as file:
-            _store_all(user_id, contents.entries, file, outcome)
-    except IntegrityError:
-        message = Wording("Another import or a deletion got in the way. Try again.")
-        raise Refusal(409, "import_conflict", message) from None
-    finally:
-        connection.close()
-    broadcast.status_changed(user_id)
-    outcome.left_out = +outcome.left_out
-    return outcome
+class Move(NamedTuple):
+    """A change in the last message on show."""
+
+    old_id: UUID | None
+    new_id: UUID
 
 
-def _store_all(user_id: int, entries: list[Entry], spool: IO[bytes], outcome: Outcome) -> None:
-    owned = Conversation.objects.undeleted().filter(owner=user_id)
-    known: dict[str, UUID] = {}
-    for pk, origin in owned.values_list("pk", "origin"):
-        known[origin] = known[f"{own.NAME}:{pk}"] = pk
-    files: list[Attachment] = []
-    try:
-        for entry in entries:
-            if entry.origin in known or f"{own.NAME}:{entry.id}" in known:
-                outcome.already_here += 1
-                continue
-            if remains := known.get(UNFINISHED + entry.origin):
-                _clear_away(remains)
-            for batch in _batches_of(entry, spool):
-                if batch[0].table == "conversation":
-                    batch[0].fields["origin"] = UNFINISHED + entry.origin
-                    known[entry.origin] = batch[0].fields["id"]
-                    outcome.conversation_ids.append(known[entry.origin])
-                _write(batch, known[entry.origin], entry.origin, files)
-            outcome.left_out += entry.left_out
-    except BaseException:
-        for conversation_id in outcome.conversation_ids:
-            _remove(conversation_id)
-        for attachment in files:
-            attachment.file.delete(save=False)
-        raise
+def store(chat: Staged, importer: Importer) -> Stored:
+    found = _find(chat, importer)
+    into = found or _create(chat, importer)
+    # A chat that a crash left half imported has no thread on show yet.
+    is_new = not found or (not into.leaf_id and bool(chat.turns and into.origin))
+    stored = stored_turns(into.pk) if found else []
+    matches = match_turns(chat.turns, stored)
+    followed = {turn.parent_id for turn in chat.turns if turn.id not in matches}
+    if any(match.here.is_live for id, match in matches.items() if id in followed):
+        raise Refusal(
+            409, "conversation_busy", "It is being answered here. Import the file again afterwards."
+        )
+    rows = Rows(chat, into, importer, matches)
+    write(into.pk, rows)
+    move = _move_of_leaf(chat, into, rows, stored)
+    has_succession = any(match.first_new_run is not None for match in matches.values())
+    if is_new or move or rows.new_turns or has_succession:
+        _finish(chat, into, move, is_new=is_new)
+    return Stored(into.pk, is_new, rows.new_messages)
 
 
-def _batches_of(entry: Entry, spool: IO[bytes]) -> Iterator[list[Row]]:
-    spool.seek(entry.offset)
-    while True:
-        yield (batch := pickle.load(spool))  # noqa: S301  Our own child wrote it.
-        if batch[-1].table == "leaf":
-            return
+def _find(chat: Staged, importer: Importer) -> Conversation | None:
+    owned = Conversation.objects.undeleted().filter(owner=importer.user_id).defer("preamble")
+    names = [chat.origin, f"{own.NAME}:{chat.head.id}"]
+    for name in names:
+        with suppress(ValueError, Conversation.DoesNotExist):
+            return owned.get(pk=UUID(name.removeprefix(f"{own.NAME}:")))
+    # The second condition lets the database use the index of origins.
+    imported = owned.filter(origin__in=[*names, UNFINISHED + chat.origin]).exclude(origin="")
+    return min(imported.order_by(), key=lambda each: each.origin not in names, default=None)
 
 
-def _write(batch: list[Row], conversation_id: UUID, origin: str, files: list[Attachment]) -> None:
-    by_model: dict[Any, list[Any]] = {model: [] for model in _TABLES.values()}
-    for table, fields in batch:
-        if model := _TABLES.get(table):
-            data = fields.pop("data", None)
-            by_model[model].append(row := model(**fields))
-            if data is not None:
-                files.append(row)
-                row.file.save(row.name, ContentFile(data), save=False)
-    conversation = Conversation.objects.filter(pk=conversation_id)
-    with _briefly():
-        for model, rows in by_model.items():
-            model.objects.bulk_create(rows)
-        if batch[-1].table == "leaf":
-            conversation.update(origin=origin)
-            # The filter spares a chat in which its owner has already begun to talk.
-            conversation.filter(leaf=None).update(**batch[-1].fields)
+@transaction.atomic
+def _create(chat: Staged, importer: Importer) -> Conversation:
+    check_room(0)
+    head = chat.head
+    columns = head.model_dump(include={"title", "effort", "preamble", "created_at", "updated_at"})
+    if picked := importer.models.get(head.model):
+        columns["chosen_provider_id"], columns["chosen_model"] = picked
+    chat.left_out["models"] += bool(head.model and not picked)
+    is_usable = head.agent_id in importer.agent_ids
+    columns["agent_id"] = head.agent_id if is_usable else importer.fallback_agent_id
+    conversation, is_made = Conversation.objects.get_or_create(
+        owner_id=importer.user_id, origin=chat.origin, defaults=columns | {"version": 1}
+    )
+    if is_made and head.place:
+        Filing.objects.create(conversation=conversation, user_id=importer.user_id, place=head.place)
+    return conversation
 
 
-def _clear_away(conversation_id: UUID) -> None:
-    """Deletes a chat that a crash left half imported, unless its owner has since talked in it."""
-    if Run.objects.filter(conversation=conversation_id).exclude(worker=NO_WORKER).exists():
-        Conversation.objects.filter(pk=conversation_id).update(origin="")
-    else:
-        _remove(conversation_id)
+def _move_of_leaf(chat: Staged, into: Conversation, rows: Rows, stored: list[Here]) -> Move | None:
+    """The thread on show only grows longer.
+
+    It goes over to the file's branch only if that is new, and nobody has written in the chat here.
+    """
+    theirs = rows.turns.get(chat.head.leaf_id)
+    asked = Message.objects.filter(pk=into.leaf_id).values_list("run__question", flat=True).first()
+    if not (shown := next((turn for turn in stored if turn.question_id == asked), None)):
+        return theirs and Move(None, theirs.end_id)
+    ancestor = theirs
+    while ancestor and ancestor is not shown:
+        ancestor = ancestor.parent
+    may_turn = theirs in rows.new_turns and not into.runs.exclude(worker=NO_WORKER).exists()
+    end = theirs if theirs and (ancestor or may_turn) else shown
+    newest_after = {turn.parent: turn for turn in [*stored, *rows.new_turns]}
+    while end in newest_after:
+        end = newest_after[end]
+    return None if end is shown else Move(shown.end_id, end.end_id)
 
 
-def _remove(conversation_id: UUID) -> None:
-    more_is_left = True
-    while more_is_left:
-        with _briefly():
-            more_is_left = remove_some(conversation_id)
-
-
-@contextmanager
-def _briefly() -> Iterator[None]:
-    """Rests after a transaction for as long as it took: SQLite's writers poll, and do not queue."""
-    with transaction.atomic():
-        began = time.monotonic()
-        yield
-    time.sleep(min(time.monotonic() - began, 0.1))
+def _finish(chat: Staged, into: Conversation, move: Move | None, *, is_new: bool) -> None:
+    conversation = Conversation.objects.filter(pk=into.pk)
+    with briefly(into.pk):
+        if move and not Run.objects.filter(conversation=into.pk, ended_at=None).exists():
+            # The filter spares a chat in which somebody has talked or turned meanwhile.
+            conversation.filter(leaf=move.old_id).update(leaf=move.new_id)
+        conversation.filter(origin=UNFINISHED + chat.origin).update(origin=chat.origin)
+        updated_at = Greatest("updated_at", Value(chat.head.updated_at))
+        publish_change(into.pk, updated_at=updated_at, **redrawn())
+        ImportNotice.objects.create(conversation=into, is_new=is_new)

@@ -32,12 +32,12 @@ async def measure(provider: int) -> AsyncIterator[tuple[str, Figures]]:
         with ProcessPoolExecutor(1, get_context("spawn"), actor.enter, cast) as process:
             for name in THINGS:
                 await loop.run_in_executor(process, actor.prepare, name)
-                async with _Bystander(theirs) as bystander:
+                async with Bystander(theirs) as bystander:
                     figures = await bystander.endure(loop.run_in_executor(process, actor.act))
                 yield name, figures
 
 
-class _Bystander(AsyncExitStack):
+class Bystander(AsyncExitStack):
     def __init__(self, subject: Subject) -> None:
         super().__init__()
         self._subject = subject
@@ -45,7 +45,7 @@ class _Bystander(AsyncExitStack):
         self._page_seconds: list[float] = []
         self._megabytes: list[float] = []
 
-    async def __aenter__(self) -> "_Bystander":
+    async def __aenter__(self) -> "Bystander":
         for _ in range(READY_RUNS):
             await self._begin_run()
         return self

@@ -1,5 +1,6 @@
 """A full disk, as a limit on the size of the files that a process may write."""
 
+import errno
 import json
 import random
 import resource
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -18,11 +20,12 @@ from django.db import OperationalError
 from django.db.models.signals import pre_save
 
 from agents.backups.restoring import restore_backup
+from agents.errors import Refusal
 from agents.knowledge.uploads import add_document
 from agents.models import Attachment, Conversation, Document, FilePart, storage
-from agents.transfer.reading import read_upload
+from agents.transfer import reading
+from agents.transfer.moving_in import import_file
 from agents.transfer.rows import Importer
-from agents.transfer.writing import store
 from stopproject import full_disk
 from tests.commands.test_released import SECOND
 from tests.support.server import MANAGE, environment
@@ -124,12 +127,12 @@ def test_the_last_of_the_disk_is_left_to_the_database(alice, assistant, monkeypa
     export = json.loads(EXPORT)
     del export["conversations"][0]  # The one with files, which would be refused for themselves.
     (tmp_path / "upload").write_text(json.dumps(export))
-    contents, before = read_upload(tmp_path / "upload", tmp_path / "spool", importer), stored()
+    before = stored()
 
     with pytest.raises(OSError, match="No space"):
         add_document(assistant, SimpleUploadedFile("a.txt", b"Leave"))
-    with pytest.raises(OSError, match="No space"):
-        store(alice.user.pk, contents, tmp_path / "spool")
+    with pytest.raises(Refusal, match="disk is full"):
+        import_file(tmp_path / "upload", importer)
 
     assert stored() == before
 
@@ -147,9 +150,12 @@ def test_a_restore_with_no_room_is_refused_before_it_touches_the_database(alice,
 def test_an_import_that_cannot_be_spooled_does_not_blame_the_file():
     importer = Importer(0, "alice", frozenset(["assistant"]), "assistant")
 
-    refusal = read_upload(SECOND / "export.json", Path("/dev/full"), importer)
+    full = patch.object(reading, "SpooledTemporaryFile", side_effect=OSError(errno.ENOSPC, "Full"))
 
-    assert refusal == (503, "disk_full", full_disk.MESSAGE)
+    with full, pytest.raises(Refusal) as refusal:
+        import_file(SECOND / "export.json", importer)
+
+    assert (refusal.value.status, refusal.value.to_json()) == REFUSAL
 
 
 def test_a_file_whose_row_is_refused_is_not_kept(assistant, cleanup):

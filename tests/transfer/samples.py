@@ -20,6 +20,17 @@ def zipped(files):
     return data.getvalue()
 
 
+def portal(*chats, media=b"A picture"):
+    """As OpenAI's privacy portal packs them, here with each chat in a ZIP of its own."""
+    folder = "User Online Activity"
+    files = {"report.html": b"", f"{folder}/Files__a-files-0001.zip": b"Never opened"}
+    for number, chat in enumerate(chats, 1):
+        inner = zipped({"conversations-000.json": [chat], "file-a.dat": media, "user.json": {}})
+        files[f"{folder}/Conversations__a-chatgpt-{number:04}.zip"] = inner
+    files[f"{folder}/Conversations__a-chatgpt-0099.zip"] = zipped({"upload.json": {}})
+    return zipped(files)
+
+
 def said(role, *parts, **fields):
     content = {"content_type": "text", "parts": list(parts)}
     return {"author": {"role": role}, "create_time": None, "content": content, **fields}
@@ -39,6 +50,17 @@ def linear_chatgpt(name, turns=1):
     roles = ("user", "assistant")
     nodes = ((f"m{n}", f"m{n - 1}", said(roles[n % 2], f"Text {n}")) for n in range(turns * 2))
     return chatgpt(name, ("m-1", None, None), *nodes)
+
+
+def chatgpt_thread(*messages):
+    """Plain text stands for a question."""
+    bodies = [said("user", each) if isinstance(each, str) else each for each in messages]
+    nodes = ((f"m{n}", f"m{n - 1}", body) for n, body in enumerate(bodies))
+    return chatgpt("Thread", ("m-1", None, None), *nodes)
+
+
+def canvas_call(verb, **arguments):
+    return said("assistant", json.dumps(arguments), recipient=f"canmore.{verb}_textdoc")
 
 
 def branching_chatgpt():

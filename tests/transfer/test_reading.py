@@ -1,12 +1,19 @@
-import re
+import io
+import json
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agents.errors import Refusal
-from agents.transfer import limits, unpacking
-from tests.transfer.samples import chatgpt, format_1, linear_chatgpt, said, zipped
+from agents.transfer import limits, records
+from agents.transfer.moving_in import import_file
+from agents.transfer.reading import chats_in
+from agents.transfer.rows import Importer
+from tests.transfer.samples import chatgpt, format_1, linear_chatgpt, portal, said, zipped
 
-GOOD = linear_chatgpt("Good")
+GOOD, OTHER = linear_chatgpt("Good"), linear_chatgpt("Other")
 
 
 def ours_with(path, value):
@@ -23,66 +30,159 @@ def nested(depth):
     return {"a": nested(depth - 1)} if depth else {}
 
 
-STEP = "turns.0.runs.0.steps"
+def beside_good(bad):
+    """A file with the bad chat between two good ones of its format."""
+    if isinstance(bad, dict) and "conversations" in bad:
+        [good] = format_1()["conversations"]
+        return bad | {"conversations": [good | {"id": "a"}, *bad["conversations"], good]}
+    text = bad if isinstance(bad, bytes) else json.dumps(bad).encode()
+    return b"[%b, %b, %b]" % (json.dumps(GOOD).encode(), text, json.dumps(OTHER).encode())
+
+
 BAD_FILES = {
     "is empty": b" ",
-    "not valid JSON: Expecting value: line 1 column 2": b"[",
+    "cut short": b"[",
+    "not valid JSON from byte 1": b"[,]",
     "neither a ZIP nor JSON": b"\x89PNG\r\n",
-    "nested too deeply": b"[" * 200_000,
     "not an export": {"hello": "world"},
     "holds no conversations": [],
+    "no list of conversations": {"format": "stopproject", "version": 1},
     "ZIP is damaged": zipped({"conversations.json": [GOOD]})[:-30],
     "must hold conversations.json": zipped({"a.json": [], "b.json": []}),
     "version 2": format_1() | {"version": 2},
-    "Conversation 2 .“Broken”.: mapping: Field required": [GOOD, {"title": "Broken"}],
-    "Conversation 2: Input should be an object": [GOOD, 7],
+    "Conversation 1 .“Broken”.: .* mapping: Field req": [
+        {"title": "Broken", "conversation_id": "b"}
+    ],
+    "ZIPs inside one another": zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({})})})}),
+}
+STEP = "turns.0.runs.0.steps"
+BAD_CHATS = {
+    "mapping: Field required": {"title": "Broken"},
+    "not a chat": 7,
     "messages follow one another in a circle": chatgpt("Loop", ("a", "b", None), ("b", "a", None)),
+    "create_time": GOOD | {"create_time": 1e300},
+    "update_time": GOOD | {"update_time": float("nan")},
+    "nested too deeply": b'{"mapping": %b}' % (b"[" * 50_000 + b"]" * 50_000),
+    "not valid JSON": b'{"mapping": {"a": "\\x", }}',
+    "not UTF-8": b'{"mapping": {}, "title": "M\xfcller"}',
+    "chat.history: Input should be an object": {"chat": {"history": 7}},
+    "isCreatedByUser": {"conversationId": "c", "messages": [{"messageId": "m"}]},
     "turns follow one another in a circle": ours_with("turns.0.parentId", "t2"),
     "not in the file": ours_with("turns.1.parentId", "elsewhere"),
+    "has an attachment that is not": ours_with("turns.1.attachmentIds", ["elsewhere"]),
     "same id": ours_with("turns.2.id", "t2"),
     "leafId": ours_with("leafId", "elsewhere"),
     "title: String should have at most 200": ours_with("title", "x" * 201),
-    "promptTokens": ours_with(f"{STEP}.0.promptTokens", 2**31),
+    "turns.0.runs.0.steps.0.promptTokens": ours_with(f"{STEP}.0.promptTokens", 2**31),
     "not under an earlier tool call": ours_with(f"{STEP}.2.parentId", "s3"),
-    "levels of nesting": ours_with(f"{STEP}.0.replay", nested(40)),
+    "levels of nesting": ours_with(f"{STEP}.0.replay", nested(210)),
     "number nan": ours_with(f"{STEP}.0.replay", {"a": float("nan")}),
     "imageType": ours_with("attachments.1.imageType", "image/svg+xml"),
-    "not the image/png": ours_with("attachments.0.imageType", "image/png"),
     "attachments.0.data": ours_with("attachments.0.data", "not Base64!"),
 }
 
 
+@pytest.fixture
+def read(save):
+    """Returns each chat's fault, and stores nothing."""
+
+    def read(data):
+        found = chats_in(save(data))
+        return [each.message if isinstance(each, Refusal) else each.fault for each in found]
+
+    return read
+
+
 @pytest.mark.parametrize("why", BAD_FILES)
-def test_a_bad_file_is_refused_with_the_reason(read, why):
-    with pytest.raises(Refusal) as refusal:
-        read(BAD_FILES[why])
+def test_a_file_of_no_use_is_refused_with_the_reason(save, why):
+    with pytest.raises(Refusal, match=why) as refusal:
+        import_file(save(BAD_FILES[why]), Importer(0, "alice", frozenset(), ""))
     assert refusal.value.status in {413, 422}
-    assert re.search(why, refusal.value.message), refusal.value.message
+
+
+@pytest.mark.parametrize("why", BAD_CHATS)
+def test_a_bad_chat_has_its_reason_and_spoils_no_other(read, why):
+    before, fault, after = read(beside_good(BAD_CHATS[why]))
+    assert (before, after) == ("", "")
+    assert why in fault
+
+
+@pytest.mark.parametrize(
+    ("limit", "why", "bad"),
+    [
+        ("MAX_RECORD_BYTES", "bytes in one record", GOOD | {"more": "x" * 3000}),
+        ("MAX_VALUES", "values in one record", GOOD | {"more": [0] * 3000}),
+        ("MAX_VALUES", "", GOOD | {"more": ["," * 3000]}),
+    ],
+)
+def test_a_chat_that_is_too_large_spoils_no_other(read, monkeypatch, limit, why, bad):
+    monkeypatch.setattr(limits, limit, 2000)
+    fault = why and f"It has more than 2,000 {why}, which is the limit."
+    assert read(beside_good(bad)) == ["", fault, ""]
 
 
 def test_a_zip_is_refused_by_its_unpacked_size(read, monkeypatch):
-    monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(Refusal, match="once unpacked"):
-        read(zipped({"conversations-000.json": b" " * 600, "conversations-001.json": b" " * 600}))
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
+    parts = {"conversations-000.json": b" " * 600, "conversations-001.json": b" " * 600}
+    assert "once unpacked" in read(zipped(parts))[0]
 
 
 def test_each_copy_of_a_question_counts_towards_the_limit(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 10_000)
     answers = ((f"a{n}", "q", said("assistant", "Yes")) for n in range(20))
-    with pytest.raises(Refusal, match="counting every version"):
-        read(chatgpt("Wide", ("q", None, said("user", "x" * 1000)), *answers))
+    [fault] = read(chatgpt("Wide", ("q", None, said("user", "x" * 1000)), *answers))
+    assert "counting every version" in fault
 
 
-def test_every_numbered_part_of_a_zip_is_read(read):
+def test_every_numbered_part_of_a_zip_is_read_although_one_is_cut_short(load):
     files = {
-        "export/conversations-000.json": [GOOD],
-        "export/conversations-001.json": [linear_chatgpt("Other"), chatgpt("Empty")],
+        "export/conversations-000.json": json.dumps([GOOD, linear_chatgpt("Lost")]).encode()[:-9],
+        "export/conversations-001.json": [OTHER, chatgpt("Empty")],
         "export/shared_conversations.json": [{"id": "x"}],
+        "export/file-uploaded.zip": b"Not for us",
         "__MACOSX/export/._conversations-000.json": b"\0\5",
     }
-    contents = read(zipped(files))
-    assert (contents.source, len(contents.entries), contents.empty) == ("chatgpt", 2, 1)
+    outcome = load(zipped(files))
+    assert (outcome.source, outcome.imported) == ("chatgpt", 2)
+    assert outcome.left_out == {"empty_conversations": 1}
+    assert outcome.problems == ["conversations-000.json is cut short. Download or export it again."]
+
+
+def test_the_privacy_portals_zips_are_read_inside_their_zip(save):
+    found = [(each.title, each.progress) for each in chats_in(save(portal(GOOD, OTHER)))]
+    assert [title for title, _ in found] == ["Good", "Other"]
+    assert 0 < found[0][1] < found[1][1] <= 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_json_is_read_in_each_of_its_encodings(save, encoding):
+    data = json.dumps([linear_chatgpt("Köln 北京 🙂")], ensure_ascii=False).encode(encoding)
+    assert [each.title for each in chats_in(save(data))] == ["Köln 北京 🙂"]
 
 
 def test_a_chat_may_be_deeper_than_pythons_stack(read):
-    assert read(linear_chatgpt("Long", turns=600)).entries
+    assert read(linear_chatgpt("Long", turns=600)) == [""]
+
+
+TEXT = st.text('"\\[]{},: a\n深\0')
+JSON = st.recursive(
+    st.none() | st.integers() | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@settings(deadline=None, database=None)
+@given(st.lists(JSON, max_size=4), st.integers(1, 9), st.sampled_from([None, 1]), st.data())
+def test_records_are_found_wherever_a_chunk_or_the_file_ends(values, chunk, indent, data):
+    whole = json.dumps(values, ensure_ascii=False, indent=indent).encode()
+    end = data.draw(st.just(len(whole)) | st.integers(1, len(whole)))
+    walker, found, is_cut = records.Records(io.BufferedReader(io.BytesIO(whole[:end]))), [], False
+    with patch.object(records, "CHUNK_BYTES", chunk):
+        try:
+            for _ in walker.items():
+                found.append(walker.value())
+        except records.Broken as broken:
+            is_cut = broken.is_cut_short
+    assert is_cut == (end < len(whole))
+    assert found == (values[: len(found)] if is_cut else values)

@@ -11,10 +11,10 @@ def upload(api, data, **fields):
     return api.ok("POST", "/api/import/upload", files={"file": ("export", data)}, data=fields)
 
 
-def without_ids(export):
+def with_numbered_ids(export):
     """Each id becomes the order of its first mention."""
     numbers = {}
-    text = json.dumps([chat | {"origin": ""} for chat in export.json()["conversations"]])
+    text = json.dumps([chat | {"origin": ""} for chat in export["conversations"]])
     return json.loads(re.sub(UUID, lambda m: numbers.setdefault(m[0], str(len(numbers))), text))
 
 
@@ -50,9 +50,9 @@ def test_format_1_always_imports_whole_and_can_be_carried_on(alice, provider, eq
     assert alice.api.ended(run)["state"] == "done"
 
 
-def test_a_real_chat_comes_back_whole_and_only_once(alice, chat, answering, provider, equip, read):
+def test_a_real_chat_comes_back_whole_and_only_once(alice, chat, answering, provider, equip, load):
     run, _ = answering
-    assert read(alice.api.get("/api/export").content).entries  # Even while it is being written.
+    assert load(alice.api.get("/api/export").content).already_here  # Even while it is live.
     alice.api.stop(run)
     equip("assistant", "wait")
     run = alice.api.act(run, "continue")
@@ -73,7 +73,7 @@ def test_a_real_chat_comes_back_whole_and_only_once(alice, chat, answering, prov
     Conversation.objects.all().delete()
     (copy,) = upload(alice.api, before.content)["conversationIds"]
     assert alice.api.messages(copy) == messages
-    assert without_ids(alice.api.get("/api/export")) == without_ids(before)
+    assert with_numbered_ids(alice.api.ok("GET", "/api/export")) == with_numbered_ids(before.json())
 
 
 def test_the_page_imports_a_zip_that_can_be_carried_on(alice, provider, equip):
@@ -91,7 +91,7 @@ def test_the_page_imports_a_zip_that_can_be_carried_on(alice, provider, equip):
 def test_a_refused_import_changes_nothing(alice, equip):
     equip("secret", is_restricted=True)
     path, good = "/api/import/upload", samples.linear_chatgpt("Good")
-    reply = alice.api.post(path, json=[good, {"title": "Broken"}])
+    reply = alice.api.post(path, json=[{"title": "Broken", "mapping": 7}])
     assert (reply.status_code, reply.json()["error"]) == (422, "invalid_file")
     assert "Broken" in reply.json()["message"]
     form = {"files": {"file": json.dumps(good).encode()}, "data": {"agentId": "secret"}}

@@ -1,11 +1,14 @@
-import pytest
-from django.core.files.storage import default_storage
+from itertools import count
+from pathlib import Path
+
+from django.conf import settings
 from django.db import OperationalError
 
+from agents.errors import Refusal
 from agents.models import Attachment, Charge, Conversation, Filing, Message, Run, Step
 from agents.runs import branching
 from agents.runs.history import FAILED, STOPPED_BY_USER
-from agents.transfer import writing
+from agents.transfer import batches, writing
 from tests.support.history import history_of
 from tests.transfer import samples
 
@@ -21,12 +24,13 @@ def versions_of(text):
 def test_chatgpts_branches_become_versions(load, alice):
     outcome = load([samples.branching_chatgpt()])
     assert outcome.left_out == {"files": 1, "tool_calls": 1}
-    assert prompt() == ["Which river?", "The Wye ([Map](https://map.test))", "How long?", FAILED]
-    first, regenerated = versions_of("Which river?")
+    question = "Which river?\n\n[Not imported: an image]"
+    assert prompt() == [question, "The Wye ([Map](https://map.test))", "How long?", FAILED]
+    first, regenerated = versions_of(question)
     assert Run.objects.get(pk=first).sources == [{"title": "Atlas", "url": "https://atlas.test"}]
     assert Message.objects.get(run=first, role="assistant").reasoning == "Look it up."
     branching.select(alice.user, regenerated)
-    assert prompt() == ["Which river?", f"The Sev\n\n{STOPPED_BY_USER}"]
+    assert prompt() == [question, f"The Sev\n\n{STOPPED_BY_USER}"]
     branching.select(alice.user, first)
     assert prompt()[2:] == ["How long?", FAILED]
     branching.select(alice.user, *versions_of("How deep?"))
@@ -36,13 +40,14 @@ def test_chatgpts_branches_become_versions(load, alice):
 
 def test_open_webuis_branches_become_versions(load, alice):
     assert load([samples.open_webui()]).left_out == {"files": 1, "tool_calls": 1}
-    assert prompt() == ["2 + 2?", "4"]
+    question = "2 + 2?\n\n[Not imported: a file]"
+    assert prompt() == [question, "4"]
     assert Message.objects.get(text="4").reasoning == "Add."
     assert Conversation.objects.get().created_at.timestamp() == samples.AT
     assert Filing.objects.get().place == "pinned"
-    for run, answer in zip(versions_of("2 + 2?"), ["4", "Four", FAILED], strict=True):
+    for run, answer in zip(versions_of(question), ["4", "Four", FAILED], strict=True):
         branching.select(alice.user, run)
-        assert prompt() == ["2 + 2?", answer]
+        assert prompt() == [question, answer]
 
 
 def test_librechats_branches_become_versions(load):
@@ -81,37 +86,47 @@ def test_a_file_starts_nothing_and_grants_nothing(load, bob, equip):
     assert attachment.file.name == f"attachments/{attachment.pk}"
 
 
-@pytest.fixture
-def failing_last_write(monkeypatch):
-    """Returns the names of the files that had been stored by then."""
-    write, names = writing._write, []
+def fail_at(number, monkeypatch):
+    """Makes that transaction fail, counting from 0."""
+    briefly, numbers = batches.briefly, count()
 
-    def fail(batch, *arguments):
-        if batch[-1].table == "leaf" and batch[0].table != "conversation":
-            names.extend(Attachment.objects.values_list("file", flat=True))
+    def failing(chat_id):
+        if next(numbers) == number:
             raise OperationalError("disk full")
-        write(batch, *arguments)
+        return briefly(chat_id)
 
-    monkeypatch.setattr(writing, "_write", fail)
-    return names
-
-
-def test_a_failure_part_way_takes_everything_out_again(load, failing_last_write):
-    document = samples.format_1()
-    short = document["conversations"][0]
-    more = [short["turns"][1] | {"id": f"t{n}", "parentId": f"t{n - 1}"} for n in range(4, 30)]
-    document["conversations"].append(short | {"id": "long", "turns": short["turns"] + more})
-    with pytest.raises(OperationalError):
-        load(document)
-    assert not Conversation.objects.exists()
-    assert [default_storage.exists(name) for name in failing_last_write] == [False] * 4
+    for module in (batches, writing):
+        monkeypatch.setattr(module, "briefly", failing)
 
 
-def test_what_a_crash_left_is_replaced_by_the_next_import(load, failing_last_write, monkeypatch):
-    chat = samples.linear_chatgpt("Long", turns=20)
-    monkeypatch.setattr(writing, "_remove", lambda conversation_id: None)
-    with pytest.raises(OperationalError):
-        load(chat)
-    monkeypatch.undo()
-    load(chat)
-    assert prompt() == [f"Text {number}" for number in range(40)]
+def test_a_failure_at_any_transaction_is_made_good_by_the_next_import(load, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_ROWS", 3)
+
+    def stored():
+        files = [path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()]
+        return prompt(), len(files), [m.objects.count() for m in (Message, Run, Step, Attachment)]
+
+    load(samples.format_1())
+    whole = stored()
+    for number in count():
+        Conversation.objects.all().delete()
+        with monkeypatch.context() as patch:
+            fail_at(number, patch)
+            try:
+                load(samples.format_1())
+                break
+            except Refusal as refusal:
+                why = refusal.message
+        assert "disk is full" in why
+        assert load(samples.format_1()).imported == 1
+        assert stored() == whole
+    assert number > 6
+
+
+def test_a_chat_that_an_earlier_release_left_half_imported_is_finished(load):
+    load(samples.linear_chatgpt("Long", turns=2))
+    origin = Conversation.objects.get().origin
+    Conversation.objects.update(origin=f"unfinished:{origin}", leaf=None)
+    assert load(samples.linear_chatgpt("Long", turns=4)).imported == 1
+    assert prompt() == [f"Text {number}" for number in range(8)]
+    assert Conversation.objects.get().origin == origin

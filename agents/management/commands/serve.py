@@ -23,6 +23,7 @@ from agents.loop.toolbox import python_tools
 from agents.management.database import migrate_quietly, sole_use_of_schema
 from agents.management.joining import join_install
 from agents.runner.lifecycle import service
+from agents.transfer.importing import body_limit_for
 from agents.web.first_run import first_run_path
 from stopproject.server import StopprojectServer, reactor
 from stopproject.supervisor import Supervised, Supervisor
@@ -124,6 +125,7 @@ def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> Stopp
     server = StopprojectServer(
         application=import_string(settings.ASGI_APPLICATION),
         listener=listener,
+        limit_for=body_limit_for,
         websocket_max_message_size=settings.SMALL_BODY_BYTES,
         on_listening=lambda _: service.open().add_done_callback(lambda _: on_ready()),
     )

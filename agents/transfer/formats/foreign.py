@@ -4,13 +4,14 @@ import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, model_validator
 
 from agents.runs.text import MAX_TITLE_LENGTH, title_from
+from agents.transfer import limits
 from agents.transfer.formats.own import Moment
-from agents.transfer.limits import MAX_TURNS_EACH, Budget, at_most
+from agents.transfer.limits import Budget
 from agents.transfer.trees import parents_first
 
 # Seconds or milliseconds since 1970, or ISO 8601. Zero stands for "unknown".
@@ -39,6 +40,30 @@ class Node:
     model: str = ""
     ending: Literal["done", "length", "stopped", "failed"] = "done"
     sources: list[dict[str, str]] = field(default_factory=list)
+    # The names of the files that it had. An empty one stands for a file with no name.
+    files: list[str] = field(default_factory=list)
+    # What an earlier release read as its text, if that was less.
+    former_text: str | None = None
+    is_document: bool = False
+
+    @property
+    def shown(self) -> str:
+        """Its text, which says what was left out, to the reader and to the model."""
+        names = ", ".join(" ".join(name.split())[:255] or "a file" for name in self.files)
+        note = names and f"[Not imported: {names}]"
+        return "\n\n".join(part for part in (self.text, note) if part.strip())
+
+    @property
+    def former(self) -> str:
+        return self.text if self.former_text is None else self.former_text
+
+
+class Former(NamedTuple):
+    """A turn as an earlier release stored it, by which it is known again."""
+
+    question: str
+    answer: str
+    lacks_a_document: bool
 
 
 @dataclass
@@ -52,13 +77,27 @@ class Chat:
     place: str | None = None
 
 
-def as_ours(source: str, chat: Chat, left_out: Counter[str], budget: Budget) -> dict[str, Any]:
+def name_of(file: Any) -> str:
+    """Returns the name in another app's record of a file, if it has one."""
+    names = (file.get(key) for key in ("name", "filename")) if isinstance(file, dict) else ()
+    return next((name for name in names if isinstance(name, str)), "")
+
+
+def text_budget() -> Budget:
+    return Budget(limits.MAX_RECORD_BYTES, "characters, counting every version")
+
+
+def as_ours(
+    source: str, chat: Chat, left_out: Counter[str]
+) -> tuple[dict[str, Any], list[tuple[dict[str, Any], Former]]]:
+    """Returns the chat without its turns, and the turns."""
+    left_out["files"] += sum(len(node.files) for node in chat.nodes)
     began = chat.created_at or min((n.at for n in chat.nodes if n.at), default=datetime.now(UTC))
     nodes, current_id = _kept(chat, left_out)
     children: dict[str | None, list[Node]] = defaultdict(list)
     for node in nodes.values():
         children[node.parent_id].append(node)
-    turns: list[dict[str, Any]] = []
+    turns, budget = [], text_budget()
     for end in nodes.values():
         after = children[end.id]
         # Each place where an answer ends makes a version, with its own copy of the question.
@@ -67,27 +106,29 @@ def as_ours(source: str, chat: Chat, left_out: Counter[str], budget: Budget) -> 
         path = [end]
         while path[-1].role != "user":
             path.append(nodes[path[-1].parent_id or ""])
-        budget.spend(sum(len(node.text) + len(node.reasoning) + 100 for node in path))
+        budget.spend(sum(len(node.shown) + len(node.reasoning) + 100 for node in path))
         question, *answers = reversed(path)
         is_first = not answers or answers[0] is children[question.id][0]
         asked_at = (question.at if is_first else answers[0].at) or question.at or began
-        turns.append(_turn(question, answers, asked_at))
-        at_most(MAX_TURNS_EACH, len(turns), "turns")
+        answer = "\n\n".join(node.former for node in answers if node.former.strip())
+        former = Former(question.former, answer, any(node.is_document for node in answers))
+        turns.append((_turn(question, answers, asked_at), former))
     while children[current_id]:
         current_id = max(reversed(children[current_id]), key=lambda node: node.at or began).id
     title = " ".join(chat.title.split())[:MAX_TITLE_LENGTH]
-    known_as = chat.id or repr([(node.id, node.text, node.at) for node in chat.nodes])
+    known_as = chat.id or repr([(node.id, node.former, node.at) for node in chat.nodes])
     digest = hashlib.sha256(known_as.encode(errors="replace")).hexdigest()
-    return {
+    head = {
         "id": digest,
         "origin": f"{source}:{digest}",
-        "title": title or (title_from(turns[0]["text"]) if turns else ""),
+        "title": title or (title_from(turns[0][0]["text"]) if turns else ""),
         "place": chat.place,
         "created_at": began,
         "updated_at": chat.updated_at or max((n.at for n in chat.nodes if n.at), default=began),
         "leaf_id": current_id,
-        "turns": turns,
+        "turns": [],
     }
+    return head, turns
 
 
 def _kept(chat: Chat, left_out: Counter[str]) -> tuple[dict[str, Node], str | None]:
@@ -112,7 +153,7 @@ def _kept(chat: Chat, left_out: Counter[str]) -> tuple[dict[str, Node], str | No
 def _turn(question: Node, answers: list[Node], asked_at: datetime) -> dict[str, Any]:
     last = answers[-1] if answers else replace(question, ending="failed")
     ended_at = max(last.at or asked_at, asked_at)
-    text = "\n\n".join(node.text for node in answers if node.text.strip())
+    text = "\n\n".join(filter(None, (node.shown for node in answers)))
     reasoning = "\n\n".join(node.reasoning for node in answers if node.reasoning)
     state = "done" if last.ending == "length" else last.ending
     if state == "done" and not text:
@@ -120,7 +161,7 @@ def _turn(question: Node, answers: list[Node], asked_at: datetime) -> dict[str, 
     step = {
         "id": "answer",
         "kind": "model",
-        "name": last.model[:200] or "unknown",
+        "name": next((node.model[:200] for node in reversed(answers) if node.model), "unknown"),
         "state": state,
         "finish_reason": "length" if last.ending == "length" else "",
         "started_at": asked_at,
@@ -144,7 +185,7 @@ def _turn(question: Node, answers: list[Node], asked_at: datetime) -> dict[str, 
     return {
         "id": last.id,
         "parent_id": question.parent_id,
-        "text": question.text,
+        "text": question.shown if question.files else question.text,
         "created_at": asked_at,
         "runs": [run],
     }

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from agents.transfer.formats.foreign import Chat, Loose, Node, When
+from agents.transfer.formats.foreign import Chat, Loose, Node, When, name_of
 
 _NO_PARENT = "00000000-0000-0000-0000-000000000000"
 
@@ -29,6 +29,7 @@ class Message(Loose):
     error: bool = False
     unfinished: bool = False
     files: list[Any] = []
+    attachments: list[Any] = []
     children: list[Any] = []
 
 
@@ -56,7 +57,7 @@ def read(data: Any, left_out: Counter[str]) -> Chat:
 def _node(message: Message, left_out: Counter[str]) -> Node:
     pieces = [piece for piece in message.content if piece]
     texts = (p.text if isinstance(p.text, str) else p.text.value for p in pieces)
-    left_out["files"] += len(message.files) + sum("image" in piece.type for piece in pieces)
+    images = ["an image" for piece in pieces if "image" in piece.type]
     left_out["tool_calls"] += sum(piece.type == "tool_call" for piece in pieces)
     return Node(
         id=message.messageId,
@@ -66,5 +67,10 @@ def _node(message: Message, left_out: Counter[str]) -> Node:
         at=message.createdAt,
         reasoning="\n\n".join(piece.think for piece in pieces if piece.think),
         model=message.model,
+        files=[
+            *map(name_of, message.files),
+            *images,
+            *filter(None, map(name_of, message.attachments)),
+        ],
         ending="failed" if message.error or message.unfinished else "done",
     )

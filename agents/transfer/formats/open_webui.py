@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from agents.transfer.formats.foreign import Chat, Loose, Node, When
+from agents.transfer.formats.foreign import Chat, Loose, Node, When, name_of
 
 # Open WebUI keeps reasoning and tool calls inside an answer's text.
 _DETAILS = re.compile(
@@ -93,7 +93,8 @@ def read(data: Any, left_out: Counter[str]) -> Chat:
 def _node(key: str, message: Message, left_out: Counter[str]) -> Node:
     node = Node(key, message.parentId, text=_text(message.content), at=message.timestamp)
     pieces = [] if isinstance(message.content, str) else message.content
-    left_out["files"] += len(message.files) + sum("image" in piece.type for piece in pieces)
+    images = ["an image" for piece in pieces if "image" in piece.type]
+    node.files = [*map(name_of, message.files), *images]
     left_out["sources"] += len(message.sources)
     if message.role == "user":
         node.role = "user"

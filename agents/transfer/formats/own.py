@@ -3,12 +3,11 @@
 from base64 import b64decode
 from datetime import UTC, datetime
 from decimal import Decimal
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
-
-from agents.transfer.limits import MAX_TEXT_LENGTH
 
 NAME = "stopproject"
 VERSION = 1
@@ -21,7 +20,6 @@ def _in_the_past(moment: datetime) -> datetime:
 
 
 Moment = Annotated[AwareDatetime, AfterValidator(_in_the_past)]
-Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Name = Annotated[str, Field(max_length=200)]
 Code = Annotated[str, Field(max_length=50)]
 Username = Annotated[str, Field(max_length=150)]
@@ -35,15 +33,17 @@ class Part(BaseModel):
 
 
 class Answer(Part):
-    text: Text
-    reasoning: Text = ""
+    text: str
+    reasoning: str = ""
     state: Literal["streaming", "complete", "stopped", "failed"] = "complete"
     created_at: Moment
 
 
 class Source(Part):
-    title: Text
-    url: Text = ""
+    title: str
+    url: str = ""
+    passage: str = Field("", exclude_if=not_)
+    is_used: bool = Field(False, exclude_if=not_)
 
 
 class Step(Part):
@@ -62,8 +62,8 @@ class Step(Part):
         "unconfirmed",
     ]
     agent_id: Code = ""
-    result: Text = ""
-    note: Text = ""
+    result: str = ""
+    note: str = ""
     started_at: Moment
     ended_at: Moment | None = None
     is_inherited: bool = False
@@ -85,7 +85,7 @@ class Step(Part):
     cost: Cost | None = None
     replay: dict[str, Any] = {}
     call_id: Name = ""
-    arguments: Text = ""
+    arguments: str = ""
     delegate_id: Code | None = None
     decision: Literal["", "approved", "denied", "skipped"] = ""
     read_only: bool = False
@@ -114,7 +114,7 @@ class Run(Part):
     agent_id: Code = ""
     wraps_up: bool = False
     error_code: Code = ""
-    error_message: Text = ""
+    error_message: str = ""
     created_at: Moment
     ended_at: Moment | None = None
     stop: Stop | None = None
@@ -124,7 +124,7 @@ class Run(Part):
 class Turn(Part):
     id: Name
     parent_id: Name | None = None
-    text: Text
+    text: str
     author: Username = ""
     created_at: Moment
     attachment_ids: list[Name] = []
@@ -136,13 +136,14 @@ class Attachment(Part):
     id: Name
     name: Annotated[str, Field(max_length=255)]
     image_type: Literal["", "image/png", "image/jpeg", "image/gif", "image/webp"] = ""
-    text: Text = ""
+    text: str = ""
+    notes: list[str] = []
     data: Annotated[bytes, AfterValidator(lambda data: b64decode(data, validate=True))] | None
 
 
 class Said(Part):
     role: Literal["system", "developer", "user", "assistant"]
-    content: Text | list[dict[str, Any]]
+    content: str | list[dict[str, Any]]
 
 
 class Conversation(Part):

@@ -1,0 +1,105 @@
+"""Stores rows in short transactions, since a Stop's record may be waiting for the database."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.db import Error, transaction
+from django.db.models import Model
+
+from agents.errors import Refusal
+from agents.models import Attachment, Conversation, Message, Run
+from agents.models.conversation import lock_conversation
+from agents.models.storage import require_room
+from agents.transfer.matching import UNFINISHED
+from agents.transfer.rows import File, Row, Succession, Whole
+
+BATCH_ROWS = 75
+BATCH_LENGTH = 250_000
+# Rows gain indexes, and are written to SQLite's log before its database.
+GROWTH_WHEN_STORED = 4
+
+
+def write(chat_id: UUID, rows: Iterable[Row]) -> None:
+    batch: list[Row] = []
+    length = 0
+    for row in rows:
+        size = _size_of(row)
+        is_full = len(batch) >= BATCH_ROWS or length + size > BATCH_LENGTH
+        if batch and is_full and _may_part(batch[-1], row):
+            _write_batch(chat_id, batch, length)
+            batch, length = [], 0
+        batch.append(row)
+        length += size
+    if batch:
+        _write_batch(chat_id, batch, length)
+
+
+@contextmanager
+def briefly(chat_id: UUID) -> Iterator[None]:
+    """Rests after a transaction for as long as it took: SQLite's writers poll, and do not queue."""
+    with transaction.atomic():
+        began = time.monotonic()
+        lock_conversation(chat_id)
+        if not Conversation.objects.undeleted().filter(pk=chat_id).exists():
+            raise Refusal(409, "import_conflict", "It was deleted while it was being imported.")
+        yield
+    time.sleep(min(time.monotonic() - began, 0.1))
+
+
+def check_room(length: int) -> None:
+    if not settings.USES_POSTGRESQL:
+        require_room(length * GROWTH_WHEN_STORED)
+
+
+def _size_of(row: Row) -> int:
+    if isinstance(row, File):
+        return BATCH_LENGTH
+    values = vars(row).values() if isinstance(row, Model) else ()
+    return sum(len(str(value)) for value in values if isinstance(value, str | list | dict))
+
+
+def _may_part(before: Row, after: Row) -> bool:
+    """A question and its run refer to each other, and a run is whole only once it is in place."""
+    is_question = isinstance(before, Message) and before.role == Message.Role.USER
+    return not (is_question or isinstance(after, Whole | Succession))
+
+
+def _write_batch(chat_id: UUID, batch: list[Row], length: int) -> None:
+    check_room(length)
+    files = [row for row in batch if isinstance(row, File)]
+    files = [file for file in files if not Attachment.objects.filter(pk=file.row.pk).exists()]
+    by_model: dict[Any, list[Model]] = defaultdict(list)
+    for row in [*(file.row for file in files), *batch]:
+        if isinstance(row, Model):
+            by_model[type(row)].append(row)
+    whole = [pk for row in batch if isinstance(row, Whole) for pk in row.run_ids]
+    try:
+        for file in files:
+            file.row.file.save(file.row.name, ContentFile(file.data), save=False)
+        with briefly(chat_id):
+            for model, rows in by_model.items():
+                model.objects.bulk_create(rows, ignore_conflicts=True)
+            Run.objects.filter(pk__in=whole, version=UNFINISHED).update(version=1)
+            for row in batch:
+                if isinstance(row, Succession):
+                    _succeed(chat_id, row)
+    except BaseException:
+        for file in files:
+            with suppress(Error):
+                file.row.file.delete(save=False)
+        raise
+
+
+def _succeed(chat_id: UUID, turn: Succession) -> None:
+    question = Message.objects.filter(pk=turn.question_id)
+    if not question.filter(run__in=[turn.old_run_id, turn.new_run_id]).update(run=turn.new_run_id):
+        raise Refusal(409, "import_conflict", "It changed meanwhile. Import the file again.")
+    next_questions = Message.objects.filter(parent=turn.old_end_id, role=Message.Role.USER)
+    next_questions.update(parent=turn.new_end_id)
+    Conversation.objects.filter(pk=chat_id, leaf=turn.old_end_id).update(leaf=turn.new_end_id)

@@ -1,0 +1,142 @@
+"""One chat from a file, checked and set aside on disk, so that its size does not matter."""
+
+import hashlib
+import math
+import os
+import pickle
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from typing import IO, Any, NamedTuple, Self
+
+from agents.llm.events import storable
+from agents.transfer import limits
+from agents.transfer.formats import own
+from agents.transfer.formats.foreign import Former
+from agents.transfer.limits import BadFile, at_most
+from agents.transfer.mending import mend
+from agents.transfer.trees import parents_first
+
+NO_TEXT = "[This message had no text.]"
+OPENING_LENGTH = 300
+
+
+class Gist(NamedTuple):
+    """Enough of a text to know it again, or a longer text that it began."""
+
+    length: int
+    opening: str
+    digest: str
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        text = storable(text).strip()
+        text = "" if text == NO_TEXT else text
+        return cls(len(text), text[:OPENING_LENGTH], hashlib.sha256(text.encode()).hexdigest())
+
+    def begins(self, other: "Gist") -> bool:
+        return self.length < other.length and other.opening.startswith(self.opening)
+
+
+@dataclass(slots=True)
+class Outline:
+    """What stays in memory of a turn."""
+
+    id: str
+    parent_id: str | None
+    created_at: datetime
+    offset: int
+    attachment_ids: list[str]
+    run_id: str
+    question: Gist
+    # There is one for each run.
+    answers: list[Gist]
+    # These are as an earlier release would have stored them.
+    former_question: Gist
+    former_answer: Gist
+    has_gained: bool
+
+
+class Staged:
+    head: own.Conversation
+
+    def __init__(self, spool: IO[bytes]) -> None:
+        self._spool = spool
+        spool.truncate(0)
+        self.turns: list[Outline] = []
+        # This holds where each file is in the spool, or None if the export lacks its bytes.
+        self.attachments: dict[str, int | None] = {}
+        self.left_out: Counter[str] = Counter()
+
+    @property
+    def origin(self) -> str:
+        return self.head.origin or f"{own.NAME}:{self.head.id}"
+
+    def add_turn(self, data: Any, former: Former | None = None) -> None:
+        turn = own.Turn.model_validate(_storable(data))
+        if turn.runs[-1].state == "held":
+            self.left_out["queued_messages"] += 1
+            return
+        for run in turn.runs:
+            mend(run)
+        question, answers = Gist.of(turn.text), [Gist.of(_answer_of(run)) for run in turn.runs]
+        outline = Outline(
+            id=turn.id,
+            parent_id=turn.parent_id,
+            created_at=turn.created_at,
+            offset=self._keep(turn),
+            attachment_ids=turn.attachment_ids,
+            run_id=turn.runs[-1].id,
+            question=question,
+            answers=answers,
+            former_question=Gist.of(former.question) if former else question,
+            former_answer=Gist.of(former.answer) if former else answers[-1],
+            has_gained=bool(former and former.lacks_a_document),
+        )
+        self.turns.append(outline)
+        at_most(limits.MAX_TURNS_EACH, len(self.turns), "turns")
+
+    def add_attachment(self, data: Any) -> None:
+        file = own.Attachment.model_validate(_storable(data))
+        self.left_out["files"] += file.data is None
+        self.attachments[file.id] = None if file.data is None else self._keep(file)
+
+    def close(self, head: Any) -> None:
+        """Checks the chat as a whole, and puts each turn after the one that it follows."""
+        self.head = own.Conversation.model_validate(_storable(head))
+        self.turns = parents_first(sorted(self.turns, key=lambda turn: turn.created_at), "turn")
+        for turn in self.turns:
+            if not self.attachments.keys() >= set(turn.attachment_ids):
+                raise BadFile(
+                    "The turn {id!r} has an attachment that is not in the file.", id=turn.id
+                )
+        if self.head.leaf_id not in ({turn.id for turn in self.turns} or {None}):
+            raise BadFile("Its leafId names none of its turns.")
+
+    def load(self, offset: int) -> Any:
+        self._spool.seek(offset)
+        return pickle.load(self._spool)  # noqa: S301  This process wrote it.
+
+    def _keep(self, part: own.Part) -> int:
+        offset = self._spool.seek(0, os.SEEK_END)
+        pickle.dump(part, self._spool)
+        return offset
+
+
+def _answer_of(run: own.Run) -> str:
+    return "".join(step.answer.text for step in run.steps if step.answer)
+
+
+def _storable(value: Any, depth: int = 0) -> Any:
+    at_most(limits.MAX_NESTING, depth, "levels of nesting")
+    match value:
+        case str():
+            return storable(value)
+        case list():
+            return [_storable(item, depth + 1) for item in value]
+        case dict():
+            return {storable(key): _storable(item, depth + 1) for key, item in value.items()}
+        case float() if not math.isfinite(value):
+            raise BadFile("It holds the number {value}, which JSON does not allow.", value=value)
+        case _:
+            return value
