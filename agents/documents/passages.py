@@ -1,8 +1,11 @@
 """Cuts a file into passages, each of which can be understood by itself."""
 
+import json
 import re
+import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
 
@@ -13,6 +16,8 @@ from agents.documents.terms import terms_of as terms_of
 
 PASSAGE_LENGTH = 1000
 OVERLAP = 100
+# Each is stored in one transaction, which a Stop's record may be waiting for.
+BATCH = 100
 # Stands for whatever lies between a repeated heading or row and the passage itself.
 GAP = "[…]"
 MAX_HEADING_LENGTH = 200
@@ -31,11 +36,28 @@ _ROW = re.compile(r".+")
 _JOINT_IN_NAME = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 
 
-def passages_in(data: bytes, name: str) -> tuple[list[tuple[str, str]], list[str]]:
-    """Returns each passage of a file with its search terms, and the notes on reading the file."""
+@dataclass(frozen=True)
+class Cut:
+    """A file's passages. They are packed, since unpickling them all would hold the event loop."""
+
+    batches: list[bytes]
+    count: int
+    notes: list[str]
+
+
+def passages_in(data: bytes, name: str) -> Cut:
     reading, named = read_file(data, name), terms_of_name(name)
     texts = in_context(reading.text, is_table=extension_of(name) in {"csv", "tsv"})
-    return [(text, " ".join([*terms_of(text), named])) for text in texts], reading.notes
+    batches, count = [], 0
+    while batch := [(text, " ".join([*terms_of(text), named])) for text in islice(texts, BATCH)]:
+        batches.append(zlib.compress(json.dumps(batch, ensure_ascii=False).encode(), level=1))
+        count += len(batch)
+    return Cut(batches, count, reading.notes)
+
+
+def unpacked(batch: bytes) -> list[tuple[str, str]]:
+    """Returns each passage with its search terms."""
+    return [(text, terms) for text, terms in json.loads(zlib.decompress(batch))]
 
 
 def terms_of_name(name: str) -> str:

@@ -9,16 +9,13 @@ from django.utils import timezone
 
 from agents import db
 from agents.documents.bounds import DOCUMENTS, run_reader
-from agents.documents.passages import passages_in
+from agents.documents.passages import passages_in, unpacked
 from agents.errors import Refusal, RunFailure
 from agents.knowledge.deleting import delete_documents, remove_some_passages
 from agents.knowledge.embedder import Embedder, LocalEmbedder, embedder_for, usable_model_of
 from agents.models import Agent, Document, Passage
 from agents.models.worded import with_wordings
 from agents.wording import Wording
-
-# Small, because a Stop's record may be waiting for the database's one writer.
-STORING_BATCH = 100
 
 State = Document.State
 
@@ -68,16 +65,16 @@ async def _read(document: Document) -> None:
     try:
         data = await db.read_slowly(_content, document)
         reader = partial(passages_in, name=document.name)
-        passages, notes = await run_reader(reader, data, DOCUMENTS)
+        cut = await run_reader(reader, data, DOCUMENTS)
     except (Refusal, OSError) as error:
         await _update(document, state=State.FAILED, **with_wordings(problem=str(error)))
         return
     while await db.write(_clear_some, document):
         pass
-    await _update(document, notes=notes)
-    for start in range(0, len(passages), STORING_BATCH):
-        await db.write(_store, document, passages[start : start + STORING_BATCH])
-    if not await _update(document, passage_count=len(passages), read_at=timezone.now()):
+    await _update(document, notes=cut.notes)
+    for batch in cut.batches:
+        await db.write(_store, document, batch)
+    if not await _update(document, passage_count=cut.count, read_at=timezone.now()):
         return
     older = Document.objects.filter(
         agent=document.agent_id, name=document.name, created_at__lt=document.created_at
@@ -97,10 +94,10 @@ def _clear_some(document: Document) -> int:
 
 
 @transaction.atomic
-def _store(document: Document, passages: list[tuple[str, str]]) -> None:
+def _store(document: Document, batch: bytes) -> None:
     if _claimed(document):
         Passage.objects.bulk_create(
-            Passage(document=document, text=text, terms=terms) for text, terms in passages
+            Passage(document=document, text=text, terms=terms) for text, terms in unpacked(batch)
         )
 
 

@@ -1,3 +1,5 @@
+"""Takes a document in, to be read afterwards."""
+
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile

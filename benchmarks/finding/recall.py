@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 AGENT = "assistant"
 
 
-async def ask_all(half: str) -> list[tuple[dict[str, str], list[str]]]:
+async def ask_all(half: str, beside: list[Path]) -> list[tuple[dict[str, str], list[str]]]:
     """Returns each question with the passages that it finds."""
     from agents import db
     from agents.knowledge import embedder
@@ -25,7 +25,7 @@ async def ask_all(half: str) -> list[tuple[dict[str, str], list[str]]]:
     from agents.models import Agent
 
     agent = await db.read(Agent.objects.get, pk=AGENT)
-    for path in sorted((HERE / "documents").iterdir()):
+    for path in [*sorted((HERE / "documents").iterdir()), *beside]:
         await db.write(add_document, agent, SimpleUploadedFile(path.name, path.read_bytes()))
     # A release that has no local model can be measured too.
     if model := getattr(embedder, "local_model", None):
@@ -64,6 +64,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", choices=["tuning", "held-out"])
     parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    parser.add_argument("--beside", nargs="+", type=Path, default=[], help="Further documents.")
     options = parser.parse_args()
     set_up(options.database)
-    report(asyncio.run(ask_all(options.half)))
+    report(asyncio.run(ask_all(options.half, options.beside)))

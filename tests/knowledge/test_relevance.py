@@ -6,7 +6,7 @@ from array import array
 import pytest
 
 from agents import db
-from agents.documents.passages import passages_in
+from agents.documents.passages import passages_in, unpacked
 from agents.knowledge import vectors
 from agents.knowledge.search import search
 from agents.models import Document, Passage
@@ -23,7 +23,7 @@ FILES = {
 
 
 def store(name, text, **fields):
-    passages, _ = passages_in(text.encode(), name)
+    passages = unpacked(*passages_in(text.encode(), name).batches)
     document = Document.objects.create(
         agent_id="assistant", name=name, state="ready", passage_count=len(passages), **fields
     )
