@@ -1,16 +1,12 @@
 import asyncio
 import threading
 
-import pytest
-
 from agents import db
 from agents.documents.attribution import Attribution
 from agents.runs.stopping import StopRequest
 from tests.loop.test_sources import QUOTE
 from tests.runner.conftest import ended, next_call
 from tests.support.waiting import PATIENCE
-
-pytestmark = pytest.mark.anyio
 
 
 async def test_stop_does_not_wait_for_the_sources_and_ends_the_work_on_them(
