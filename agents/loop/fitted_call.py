@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from agents.errors import RunFailure
 from agents.llm import bulk, window
 from agents.llm.dialect import GO_ON, ChatMessage
 from agents.llm.fitting import Overflow
@@ -26,6 +27,17 @@ class FittedCall:
     begun: str
 
     async def make(self, target: Target, *, is_last: bool) -> Said:
+        try:
+            return await self._make_to_fit(target, is_last)
+        except RunFailure as failure:
+            # Nobody asked for the tools for files, so they must not be why an answer fails.
+            bare = self.toolbox.without_file_tools()
+            if failure.code != "tools_unsupported" or bare.names or not self.toolbox.for_files:
+                raise
+            self.toolbox = bare
+            return await self._make_to_fit(target, is_last)
+
+    async def _make_to_fit(self, target: Target, is_last: bool) -> Said:
         try:
             return await self._make(target, is_last, may_overflow=True)
         except Overflow as overflow:  # The size is not known, or the estimate was too low.

@@ -19,13 +19,16 @@ def _stored_name(attachment: "Attachment", uploaded_name: str) -> str:
 class AttachmentQuerySet(FindingQuerySet["Attachment"]):
     def measured(self) -> "AttachmentQuerySet":
         """Has each file's `text_length` at hand."""
-        return self.annotate(text_length=Coalesce("length", Length("text")))
+        return self.annotate(text_length=Coalesce("length", Length("text")))  # type: ignore[no-redef]
 
 
-class AttachmentManager(models.Manager.from_queryset(AttachmentQuerySet)):  # type: ignore[misc]
+class TextDeferringManager(models.Manager["Attachment"]):
     def get_queryset(self) -> AttachmentQuerySet:
         """A text is loaded only when it is asked for."""
         return AttachmentQuerySet(self.model, using=self._db).defer("text")
+
+
+AttachmentManager = TextDeferringManager.from_queryset(AttachmentQuerySet)
 
 
 class Attachment(UUIDModel):

@@ -57,6 +57,8 @@ class Person:
             call.reply(200, {"data": [{"index": n, "embedding": v} for n, v in enumerate(vectors)]})
         elif (asked := str(call.body["messages"][-1]["content"])).endswith("Search"):
             call.use(*[("search_knowledge", {"query": f"w{n} otter river"}) for n in range(32)])
+        elif asked.endswith("Find"):
+            call.use(("search_files", {"query": "kestrel river"}))
         elif asked.endswith("Wait"):
             call.use(("wait", {"seconds": 1}))
         elif asked.endswith("Ramble"):

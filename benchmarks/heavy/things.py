@@ -88,6 +88,16 @@ def send_images(person: Person) -> Iterator[None]:
     person.finish(chat, "Look again")
 
 
+@heavy("Attaches a CSV of 20,000,000 characters, and has it searched")
+def search_long_file(person: Person) -> Iterator[None]:
+    rows = "".join(f"{number:09},otter,river\n" for number in range(910_000))
+    chat, file = person.api.new_conversation(), ("a.csv", f"{rows}0,kestrel,cliff".encode())
+    yield
+    sent = person.api.ok("POST", "/api/attachments/upload", files={"file": file})
+    run = person.finish(chat, "Find", attachments=[sent["id"]])
+    assert "0,kestrel,cliff" in run["steps"][1]["result"]
+
+
 @heavy("Steers four times in 1,000 turns of 30 tool calls")
 def steer(person: Person) -> Iterator[None]:
     yield

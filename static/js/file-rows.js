@@ -20,8 +20,10 @@ export function showStage(row, words) {
 
 export function showRemarks(row, { notes = [], warning }) {
   const line = (textContent, className) => Object.assign(document.createElement("p"), { textContent, className });
+  const before = row.querySelector(".is-warning")?.textContent;
   const lines = [...(warning ? [line(warning, "is-warning")] : []), ...notes.map((note) => line(note, ""))];
   row.querySelector(".remarks").replaceChildren(...lines);
+  if (warning && warning !== before) row.scrollIntoView({ block: "nearest" });
 }
 
 // The outcome is {id} or {problem}.

@@ -1,5 +1,8 @@
 """What the composer shows of each file: its progress, its notes, its warning or its refusal."""
 
+from contextlib import suppress
+
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -11,6 +14,7 @@ from tests.browser.test_draft_files import attach, attached
 from tests.support.files import LEDGER
 from tests.support.offers import offer
 from tests.support.pictures import plain
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.browser
 
@@ -92,6 +96,23 @@ def test_send_waits_for_a_file_on_its_way_and_a_reload_says_that_it_is_lost(tab,
     expect(tab.page.locator("#attached p")).to_contain_text(["Attach it again."] * 2)
     expect(tab.draft).to_have_value("Read these")
     assert provider.calls == []
+
+
+def test_removing_a_file_that_is_being_read_kills_its_reader(tab, server):
+    def readers():
+        below = psutil.Process(server.process.pid).children(recursive=True)
+        with suppress(psutil.Error):
+            return [each for each in below if "tools.child" in "".join(each.cmdline()[:3])]
+
+    give(tab, {"ledger.txt": LEDGER.encode() * 100})
+    [reader] = eventually(readers)
+    reader.suspend()  # So that it cannot end by itself.
+    expect(entry(tab, "ledger.txt")).to_contain_text("Reading…")
+
+    press(tab, "Remove ledger.txt")
+
+    assert eventually(lambda: not reader.is_running())
+    assert not Attachment.objects.exists()
 
 
 def test_a_file_too_many_is_refused_without_an_upload_and_a_refused_one_takes_no_place(tab):

@@ -140,6 +140,48 @@ def test_a_model_without_tools_gets_a_longer_beginning_and_both_are_told(ask, mo
     assert len(question_in(call)) > 8000
 
 
+def test_a_server_that_refuses_the_tools_is_asked_again_without_them(ask, model):
+    def play(call):
+        if call.tool_names:
+            return call.reply(400, {"error": {"message": "tiny does not support tools"}})
+        return call.say("Fine").finish()
+
+    model.answer = play
+
+    assert "the beginning is all that it has" in ask(("a.txt", LEDGER))
+    assert "You cannot see the rest" in question_in(model.answers[1])
+
+
+def test_a_file_of_a_turn_that_is_left_out_can_still_be_read(ask, model):
+    model.summarise = lambda call: call.reply(400, {"error": "No"})
+    ask(("a.txt", "Tea " * 1500))
+
+    assert "The oldest turn was left out" in ask(("b.txt", "Jam " * 1500))
+    assert model.answers[-1].tool_names == TOOLS
+
+
+def test_a_queued_question_is_given_its_file_and_the_answer_before_it_is_not(alice, chat, provider):
+    Provider.objects.update(context_tokens=4096)
+    alice.api.say(chat, "First", attachments=[str(store_file(alice.user, "a.txt", LEDGER).pk)])
+    first, queued = provider.next_call(), store_file(alice.user, "b.txt", "Secret", ["Guessed."])
+    alice.api.say(chat, "Next", attachments=[str(queued.pk)], whenBusy="queue")
+
+    first.use(("search_files", {"query": "Secret"}))
+    second = provider.next_call()
+    second.say("Done").finish()
+
+    assert second.results[0].startswith("Nothing matches in a.txt")
+    assert "[Note on b.txt: Guessed.]\nSecret" in question_in(provider.next_call())
+
+
+def test_a_regenerated_question_has_its_file_once_under_its_own_name(alice, ask, model):
+    ask(("a.txt", LEDGER))
+
+    alice.api.ended(alice.api.ok("POST", f"/api/runs/{ask.run['id']}/regenerate")["runId"])
+
+    assert model.answers[1].messages == model.answers[0].messages
+
+
 def test_a_delegate_is_told_of_the_files_and_can_search_them(ask, model, equip):
     equip(delegates=[equip("clerk")])
 
