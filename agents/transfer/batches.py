@@ -23,6 +23,9 @@ BATCH_ROWS = 75
 BATCH_LENGTH = 250_000
 # Rows gain indexes, and are written to SQLite's log before its database.
 GROWTH_WHEN_STORED = 4
+MAX_REST_SECONDS = 0.1
+
+_rested_at = 0.0
 
 
 def write(chat_id: UUID, rows: Iterable[Row]) -> None:
@@ -42,14 +45,16 @@ def write(chat_id: UUID, rows: Iterable[Row]) -> None:
 
 @contextmanager
 def briefly(chat_id: UUID) -> Iterator[None]:
-    """Rests after a transaction for as long as it took: SQLite's writers poll, and do not queue."""
+    """Leaves the database free for as long as it last held it: SQLite's writers poll for it."""
+    global _rested_at
+    time.sleep(max(_rested_at - time.monotonic(), 0))
     with transaction.atomic():
         began = time.monotonic()
         lock_conversation(chat_id)
         if not Conversation.objects.undeleted().filter(pk=chat_id).exists():
             raise Refusal(409, "import_conflict", "It was deleted while it was being imported.")
         yield
-    time.sleep(min(time.monotonic() - began, 0.1))
+    _rested_at = (now := time.monotonic()) + min(now - began, MAX_REST_SECONDS)
 
 
 def check_room(length: int) -> None:
