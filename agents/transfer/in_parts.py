@@ -5,6 +5,7 @@ All its state is in the database, so any worker takes the next part, or takes ov
 
 import asyncio
 import shutil
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from uuid import UUID
@@ -29,6 +30,8 @@ from agents.transfer.rows import Importer
 from agents.wording import Wording
 
 PART_BYTES = 4 * 2**20
+# Progress is saved after each chat that stored something, and otherwise this often.
+PROGRESS_SECONDS = 0.5
 
 State = Import.State
 
@@ -123,7 +126,12 @@ def _import_parts(import_id: UUID, worker: UUID, upload: Path) -> None:
             return
         _join_parts(job, upload)
         outcome = Outcome.from_json(job.outcome)
+        saved, due = (0, 0), 0.0
         for progress in move_in(upload, Importer.of(job.user, job.agent_id), outcome):
+            stored = outcome.imported, outcome.added_messages
+            if stored == saved and time.monotonic() < due:
+                continue
+            saved, due = stored, time.monotonic() + PROGRESS_SECONDS
             ours.update(outcome=outcome.to_json(), progress=progress, updated_at=timezone.now())
             if not ours.filter(state=State.IMPORTING, user__is_active=True).exists():
                 ours.unfinished().update(state=State.CANCELLED)

@@ -1,5 +1,8 @@
 """How much one import may hold. None of these is below what the app's own export can contain."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from agents.errors import Refusal
@@ -12,9 +15,14 @@ MAX_ZIP_DEPTH = 3
 MAX_RECORD_BYTES = 256 * 2**20
 # Each of a record's JSON values becomes an object in memory.
 MAX_VALUES = 5_000_000
+MAX_CONVERSATIONS = 1_000_000
 MAX_TURNS_EACH = 1_000_000
 MAX_NESTING = 200
 MAX_AGENT_DEPTH = 40
+# This is the processor's time for making sense of one chat of another app's.
+MAX_READING_SECONDS = 120
+
+_TIMERS = {signal.SIGPROF: signal.ITIMER_PROF, signal.SIGVTALRM: signal.ITIMER_VIRTUAL}
 
 
 class BadFile(Refusal):
@@ -31,6 +39,25 @@ def at_most(limit: int, amount: int, things: str) -> None:
             limit=limit,
             things=Wording(things),
         )
+
+
+@contextmanager
+def within(seconds: float, error: Exception, alarm: signal.Signals) -> Iterator[None]:
+    """Raises the error after so much of the processor's time, even inside a regular expression.
+
+    One such limit inside another needs the other alarm.
+    """
+
+    def give_up(*_: object) -> None:
+        raise error
+
+    before = signal.signal(alarm, give_up)
+    signal.setitimer(_TIMERS[alarm], seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(_TIMERS[alarm], 0)
+        signal.signal(alarm, before)
 
 
 @dataclass

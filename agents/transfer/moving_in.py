@@ -11,8 +11,9 @@ from django.db import DataError, IntegrityError
 
 from agents import db
 from agents.errors import Refusal
+from agents.transfer import limits
 from agents.transfer.formats import own
-from agents.transfer.limits import BadFile
+from agents.transfer.limits import BadFile, at_most
 from agents.transfer.outcome import Outcome
 from agents.transfer.reading import UNKNOWN, Found, chats_in
 from agents.transfer.rows import Importer
@@ -37,6 +38,7 @@ def move_in(upload: Path, importer: Importer, outcome: Outcome) -> Iterator[floa
             elif to_pass:
                 to_pass -= 1
             else:
+                at_most(limits.MAX_CONVERSATIONS, outcome.read + 1, "conversations")
                 _take(found, importer, outcome)
                 yield found.progress
     if outcome.read == outcome.skipped_count:

@@ -1,5 +1,6 @@
 """Reads an upload one chat at a time. A fault in a chat is that chat's alone."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,9 +12,10 @@ from pydantic import ValidationError
 
 from agents.errors import Refusal, describe_faults
 from agents.llm.events import storable
+from agents.transfer import limits
 from agents.transfer.formats import chatgpt, librechat, open_webui, own
 from agents.transfer.formats.foreign import as_ours
-from agents.transfer.limits import BadFile
+from agents.transfer.limits import BadFile, within
 from agents.transfer.records import Broken, Records, Tally
 from agents.transfer.staging import Staged
 from agents.transfer.unpacking import DAMAGE, DAMAGED, Document, documents_in
@@ -168,9 +170,10 @@ def _stage(found: Found) -> None:
     if not found.source:
         raise BadFile(UNKNOWN)
     if found.source != own.NAME:
-        head, turns = as_ours(
-            found.source, _READERS[found.source](head, chat.left_out), chat.left_out
-        )
+        too_slow = BadFile("It took too long to read.")
+        with within(limits.MAX_READING_SECONDS, too_slow, signal.SIGPROF):
+            theirs = _READERS[found.source](head, chat.left_out)
+            head, turns = as_ours(found.source, theirs, chat.left_out)
         for turn, former in turns:
             chat.add_turn(turn, former)
     chat.close(head)

@@ -71,7 +71,7 @@ async def cancel(request: HttpRequest, user: User) -> HttpResponse:
 async def upload(request: HttpRequest, user: User) -> HttpResponse:
     """Takes a form with the whole file."""
     outcome = await import_upload(request, user)
-    return await db.render(render, None, "transfer/outcome.html", {"outcome": outcome})
+    return await asyncio.to_thread(render, None, "transfer/outcome.html", {"outcome": outcome})
 
 
 async def _what_is_next(job: Import) -> HttpResponse:
@@ -86,7 +86,7 @@ async def _what_is_next(job: Import) -> HttpResponse:
 async def _show_status(user: User) -> HttpResponse:
     if job := await db.read(in_parts.latest, user):
         await in_parts.keep_going(job, current_runner().worker)
-    return render(None, "transfer/status.html", _status(job))
+    return await asyncio.to_thread(lambda: render(None, "transfer/status.html", _status(job)))
 
 
 def _status(job: Import | None) -> dict[str, Any]:

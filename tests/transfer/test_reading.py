@@ -11,7 +11,19 @@ from agents.transfer import limits, records
 from agents.transfer.moving_in import import_file
 from agents.transfer.reading import chats_in
 from agents.transfer.rows import Importer
-from tests.transfer.samples import chatgpt, format_1, linear_chatgpt, portal, said, zipped
+from tests.transfer.samples import (
+    branching_chatgpt,
+    canvas_call,
+    chatgpt,
+    chatgpt_thread,
+    format_1,
+    librechat,
+    linear_chatgpt,
+    open_webui,
+    portal,
+    said,
+    zipped,
+)
 
 GOOD, OTHER = linear_chatgpt("Good"), linear_chatgpt("Other")
 
@@ -162,6 +174,45 @@ def test_json_is_read_in_each_of_its_encodings(save, encoding):
 
 def test_a_chat_may_be_deeper_than_pythons_stack(read):
     assert read(linear_chatgpt("Long", turns=600)) == [""]
+
+
+def test_a_chat_that_takes_too_long_spoils_no_other(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_READING_SECONDS", 0.3)
+    slow = open_webui()
+    slow["chat"]["history"]["messages"]["a"]["content"] = '<details type="reasoning" ' * 100_000
+    assert read(beside_good(slow)) == ["", "It took too long to read.", ""]
+
+
+def places_in(value):
+    if isinstance(value, dict | list):
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places_in(value[key])
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        branching_chatgpt(),
+        chatgpt_thread("Draft it.", canvas_call("create", content="A"), said("tool", "Done.")),
+        open_webui(),
+        librechat(),
+        format_1()["conversations"][0],
+    ],
+    ids=["chatgpt", "canvas", "open-webui", "librechat", "stopproject"],
+)
+def test_no_value_in_any_place_ends_the_file(save, chat):
+    odd_values = [None, "\ud800\0", -(10**30), "0001-01-01T00:00:00+23:00", [[]], {"\udc00": 1}]
+    chats = []
+    for holder, key in places_in(chat):
+        usual = holder[key]
+        for holder[key] in odd_values:
+            chats.append(json.dumps(chat))
+        holder[key] = usual
+    for found in chats_in(save(f"[{','.join(chats)}]".encode())):
+        assert (found.title + found.fault).encode().count(0) == 0
+        chats.pop()
+    assert not chats
 
 
 TEXT = st.text('"\\[]{},: a\n深\0')

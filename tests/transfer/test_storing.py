@@ -50,6 +50,15 @@ def test_open_webuis_branches_become_versions(load, alice):
         assert prompt() == [question, answer]
 
 
+def test_open_webuis_versions_go_by_their_times_and_not_by_their_keys(load, alice):
+    export = samples.open_webui()
+    history = export["chat"]["history"]
+    history["messages"] = dict(reversed(history["messages"].items()))
+    load(export)
+    first = Message.objects.filter(role="user").earliest("created_at")
+    assert first.children.get().text == "4"
+
+
 def test_librechats_branches_become_versions(load):
     load(samples.librechat())
     assert prompt() == ["Hi", "Good day"]

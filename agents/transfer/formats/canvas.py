@@ -3,18 +3,19 @@
 import json
 import re
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel
+
+from agents.transfer.limits import within
 
 MAX_LENGTH = 5_000_000
 # The patterns come from the file, and one could run for ever.
 PATTERN_SECONDS = 1
 
 _GROUP = re.compile(r"\\(?:\d|g<)")
+_FAILURES = (ValueError, IndexError, OverflowError, RecursionError, TimeoutError, re.error)
 _EVERYTHING = {".*", "(?s).*", r"[\s\S]*", "^.*$"}
 
 
@@ -91,13 +92,14 @@ class Editor:
             return Change(canvas, "")
         try:
             changed = self._updated(document, call.updates)
-        except (ValueError, IndexError, OverflowError, RecursionError, TimeoutError, re.error):
+        except _FAILURES as error:
+            self.has_timed_out |= isinstance(error, TimeoutError)
             texts = "\n\n".join(update.replacement for update in call.updates)
             return _unapplied(canvas, id, document, texts)
         return Change(canvas.holding(id, changed), str(changed))
 
     def _updated(self, document: Document, updates: list[Update]) -> Document:
-        with self._time_limit():
+        with within(PATTERN_SECONDS, TimeoutError(), signal.SIGVTALRM):
             for update in updates:
                 if update.pattern in _EVERYTHING:
                     document = document._replace(text=update.replacement, is_known=True)
@@ -106,22 +108,6 @@ class Editor:
                 else:
                     raise ValueError
         return document
-
-    @contextmanager
-    def _time_limit(self) -> Iterator[None]:
-        """`re` heeds a signal while it matches. This timer counts only the process's own time."""
-
-        def give_up(*_: object) -> None:
-            self.has_timed_out = True
-            raise TimeoutError
-
-        before = signal.signal(signal.SIGVTALRM, give_up)
-        signal.setitimer(signal.ITIMER_VIRTUAL, PATTERN_SECONDS)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            signal.signal(signal.SIGVTALRM, before)
 
 
 def _substituted(text: str, update: Update) -> str:

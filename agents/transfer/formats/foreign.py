@@ -97,6 +97,9 @@ def as_ours(
     children: dict[str | None, list[Node]] = defaultdict(list)
     for node in nodes.values():
         children[node.parent_id].append(node)
+    for versions in children.values():
+        if all(node.at for node in versions):  # The order of an object's keys means nothing.
+            versions.sort(key=lambda node: node.at or began)
     turns, budget = [], text_budget()
     for end in nodes.values():
         after = children[end.id]
@@ -121,7 +124,7 @@ def as_ours(
     head = {
         "id": digest,
         "origin": f"{source}:{digest}",
-        "title": title or (title_from(turns[0][0]["text"]) if turns else ""),
+        "title": title or (title_from(turns[0][1].question) if turns else ""),
         "place": chat.place,
         "created_at": began,
         "updated_at": chat.updated_at or max((n.at for n in chat.nodes if n.at), default=began),
