@@ -1,5 +1,6 @@
 """Which chats a search finds, and the message at which each of them opens."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from agents.models.conversation import ConversationQuerySet
 from agents.runs.turns import runs_on_thread
 
 EXCERPT_LENGTH = 160
+
+# The marks of bold text, code and headings, but not the power in 2**8.
+_MARKDOWN = re.compile(r"(?<!\w)\*\*|\*\*(?!\w)|`+|^#+ ", re.ASCII | re.MULTILINE)
 
 
 class Match(NamedTuple):
@@ -58,6 +62,6 @@ def _excerpt(query: Query, text: str, file_names: list[str]) -> str:
     at, _ = next(longest.spans_in(text[: search.MAX_INDEXED_LENGTH]), (0, 0))
     start = max(at - EXCERPT_LENGTH // 4, 0)
     start = start and max(text.find(" ", start, at), start)
-    words = " ".join(text[start : start + EXCERPT_LENGTH].split())
+    words = " ".join(_MARKDOWN.sub("", text[start : start + EXCERPT_LENGTH]).split())
     quoted = f"{'…' * bool(start)}{words}{'…' * (start + EXCERPT_LENGTH < len(text))}"
     return " · ".join(filter(None, [*named, quoted]))

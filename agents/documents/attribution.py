@@ -18,6 +18,7 @@ _SENTENCE_ENDS = re.compile("(?<=[.!?;])\\s|[\n\u3002\uff01\uff0c\uff1b\uff1f]")
 _LIST_NUMBER = re.compile(r"^\W{0,8}\d+[.)]\s")
 # Those of 1,250 and 3.5, which would otherwise be cut into small numbers that match by chance.
 _SEPARATORS = re.compile(r"(?<=\d)[.,](?=\d)")
+_ADDRESSES = re.compile(r"https?://[!-~]+")
 _OPEN_BRACKET = re.compile("[\\[\u3010][^\\]\u3011]*$")
 
 
@@ -125,7 +126,7 @@ class Attribution:
 
 def _terms_in(text: str) -> set[str]:
     terms = set()
-    for word in words_in(_SEPARATORS.sub("", text)):
+    for word in words_in(_SEPARATORS.sub("", _ADDRESSES.sub(" ", text))):
         if is_unspaced(word):
             terms.update(set(pairs_in(word)) - COMMON_WORDS)
         elif word not in COMMON_WORDS and (len(word) > 2 or not word.isalpha()):

@@ -18,7 +18,10 @@ async def credit_sources(execution: Execution) -> None:
     offered = [(d.step, each) for d in drafts for each in d.step.sources if each.get("passage")]
     if not offered:
         return
-    passages = [Offered(s["url"] or s["title"], s["passage"], c.arguments) for c, s in offered]
+    passages = [
+        Offered(source["url"].rstrip("/") or source["title"], source["passage"], call.arguments)
+        for call, source in offered
+    ]
     question = await db.read(lambda: execution.run.question.text[:MAX_LENGTH])
     used = await to_thread.run_sync(_drawn_on, question, drafts, passages, abandon_on_cancel=True)
     for number, (call, source) in enumerate(offered):

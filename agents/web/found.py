@@ -38,13 +38,20 @@ def transcript_at(
     left_out = [] if run_id in last else thread[thread.index(run_id) : -len(last)]
     first = first_page_of(left_out)
     turns = turns_with(first + last)
-    said = " ".join([*search.file_names([message.pk])[message.pk], message.text])
-    spans = query.spans_in(said[: search.MAX_INDEXED_LENGTH])
     return transcript(shown, user, turns, is_aside=is_aside) | {
         "gap": (first[-1], turns[len(first)].question.pk) if first != left_out else None,
         "found": message,
-        "found_words": " ".join({said[start:end] for start, end in spans}),
+        "found_words": " ".join(_words_to_mark(query, message)),
     }
+
+
+def _words_to_mark(query: Query, message: Message) -> set[str]:
+    """Returns the words as its turn spells them, so that the browser needs no rules of search."""
+    question = message.run.question
+    texts = Message.objects.filter(run=question.run_id).values_list("text", flat=True)
+    names = search.file_names([question.pk])[question.pk]
+    cut = (text[: search.MAX_INDEXED_LENGTH] for text in {*names, *texts})
+    return {text[start:end] for text in cut for start, end in query.spans_in(text)}
 
 
 def highlighted(text: str, query: str) -> SafeString:

@@ -1,4 +1,4 @@
-// Shows the message that a search found, and highlights the words that the server names.
+// Shows the message that a search found, and highlights in its turn the words that the server names.
 import { afterRequest, on } from "./events.js";
 import "./prose.js";
 import { hold } from "./scrolling.js";
@@ -12,8 +12,12 @@ const PARTS = { user: ".asked .files, .asked [data-wording]", assistant: ".answe
 const turns = document.getElementById("turns");
 const { foundTurn, foundRole, foundWords } = turns.dataset;
 
-const parts = () => [...(document.getElementById(foundTurn)?.querySelectorAll(PARTS[foundRole]) ?? [])];
-const place = () => document.querySelector(`#${foundTurn} mark`) ?? parts()[0] ?? document.getElementById(foundTurn);
+const parts = () => [...turns.querySelectorAll(`#${foundTurn} :is(${Object.values(PARTS)})`)];
+
+function place() {
+  const message = `#${foundTurn} :is(${PARTS[foundRole]})`;
+  return turns.querySelector(`${message} mark`) ?? turns.querySelector(message) ?? document.getElementById(foundTurn);
+}
 
 function highlight(part) {
   if (!foundWords) return;

@@ -47,6 +47,7 @@ def test_another_version_opens_aside_until_one_carries_on_with_it(tab, alice, as
     open_result(tab, "pear", "Fruit")
 
     expect(tab.turns.locator(".question mark")).to_have_text("pears")
+    expect(tab.answer.locator("mark")).to_have_text("pears")
     press(tab, "Carry on with this version")
     expect(tab.notice).to_contain_text("An answer is still being written")
     with tab.page.expect_response("**/changes?*"):

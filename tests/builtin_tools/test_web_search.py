@@ -71,10 +71,10 @@ def test_a_source_is_linked_only_if_it_is_a_web_address(configure, witness, resu
     hits = [{"url": "javascript:alert(1)", "title": "<b>Click</b>"}]
     witness.answer_with(lambda call: call.reply(200, {"results": hits}))
 
-    result_of(SEARCH)
+    result_of(SEARCH, answer="[javascript:alert(1)]")
 
     page = alice.site.get(f"/chats/{chat}").text
-    assert '<span class="truncate">&lt;b&gt;Click' in page
+    assert ">&lt;b&gt;Click" in page
     assert 'href="javascript' not in page
 
 

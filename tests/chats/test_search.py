@@ -133,7 +133,7 @@ def test_what_an_earlier_release_indexed_is_indexed_again(alice):
 
 
 def test_a_result_is_highlighted_and_names_its_message(alice):
-    answer = f"{'Filler words. ' * 40}<b>Budgets</b> 在上海讨论预算. {'More. ' * 40}"
+    answer = f"{'Filler words. ' * 40}<b>Budgets</b> 在**上海**讨论预算. {'More. ' * 40}"
     chat = store_chat(alice.user, turns=1, answer=answer)
 
     [result] = alice.api.ok("GET", "/api/conversations?q=budg 上海预算")["conversations"]

@@ -12,7 +12,10 @@ PASSAGES = [
     Offered("menu.pdf", "The canteen serves soup on Monday and fish on Friday. Lunch costs 4.50."),
     Offered("wifi.md", "The guest network's password is sunflower.", asked="guest network"),
     Offered("年假.txt", "员工每年有十五天带薪年假，需要提前两周向主管申请。"),
-    Offered("https://a.test/tea", f"{FILLER}Green tea is steeped at 80 degrees.{FILLER}"),
+    Offered(
+        "https://a.test/tea",
+        f"https://a.test/tea {FILLER}Green tea is steeped at 80 degrees.{FILLER}",
+    ),
     Offered("reise.txt", "Die Reisekosten werden mit dem Gehalt erstattet, wenn sie belegt sind."),
 ]
 

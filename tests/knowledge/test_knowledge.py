@@ -35,7 +35,7 @@ def test_documents_are_found_by_their_words_in_english_and_chinese(upload, resul
     upload("theirs.txt", "Holidays of another agent", agent="other")
 
     queries = ["book a holiday?", "CAFE", "年假有几天", "猫", 'receipt" OR NEAR(*', "pension", "?"]
-    results = result_of(*map(look_for, queries))
+    results = result_of(*map(look_for, queries), answer="See [Leave.MD] and [paper.pdf].")
 
     assert [result.split("\n")[0] for result in results] == [
         *["[From Leave.MD]"] * 2,
@@ -44,7 +44,7 @@ def test_documents_are_found_by_their_words_in_english_and_chinese(upload, resul
         *[NOTHING] * 2,
     ]
     assert "another agent" not in str(results)
-    assert [s["title"] for s in result_of.run["sources"]] == ["Leave.MD", "年假.txt", "paper.pdf"]
+    assert [s["title"] for s in result_of.run["sources"]] == ["Leave.MD", "paper.pdf"]
 
 
 def test_a_stopped_answer_lists_no_sources(upload, result_of, alice, chat, provider):
@@ -56,7 +56,7 @@ def test_a_stopped_answer_lists_no_sources(upload, result_of, alice, chat, provi
     assert alice.api.stop(run)["run"]["sources"] == []
 
     assert 'aria-label="Sources"' not in alice.site.get(f"/chats/{chat}").text
-    result_of(look_for("holidays"))
+    result_of(look_for("holidays"), answer="Yes [leave.txt]")
     assert 'aria-label="Sources"' in alice.site.get(f"/chats/{chat}").text
 
 
@@ -120,7 +120,7 @@ def test_meaning_and_words_are_combined(embedded, alice, chat, provider, query, 
 
     answer(call := provider.next_call())
 
-    provider.next_call().say("Done").finish()
+    provider.next_call().say("[pets.txt] [desks.txt]").finish()
     assert (call.path, call.body["model"]) == ("/v1/embeddings", "meanings")
     assert [source["title"] for source in alice.api.ended(run)["sources"]] == found
 

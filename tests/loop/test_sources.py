@@ -4,9 +4,10 @@ import pytest
 
 from agents.models import Document, Member, Passage, Step
 from tests.support.provider import task
+from tests.support.tools import PASSAGES
 
-LEAVE = "Employees get 25 days of paid leave. <script>alert(1)</script>"
-QUOTE = "quote", {"passages": {"menu.pdf": "Soup is served on Monday.", "leave.txt": LEAVE}}
+LEAVE = PASSAGES["leave.txt"]
+QUOTE = "quote", {"titles": list(PASSAGES)}
 
 
 def titles(run):
@@ -22,7 +23,7 @@ def test_only_what_the_answer_used_is_listed_and_a_source_without_a_passage_alwa
     result_of(QUOTE, answer="Lima is the capital of Peru.")
     assert result_of.run["sources"] == []
 
-    result_of(QUOTE, ("quote", {"passages": {"Atlas": ""}}), answer="You get 25 days.")
+    result_of(QUOTE, ("quote", {"titles": ["Atlas"]}), answer="You get 25 days.")
     assert result_of.run["sources"] == [{"title": t, "url": ""} for t in ("leave.txt", "Atlas")]
 
 

@@ -115,8 +115,14 @@ async def count_people() -> str:
     return str(await asyncio.to_thread(User.objects.count))
 
 
+PASSAGES = {
+    "menu.pdf": "Soup is served on Monday.",
+    "leave.txt": "Employees get 25 days of paid leave. <script>alert(1)</script>",
+}
+
+
 @tool(read_only=True)
-async def quote(passages: dict[str, str]) -> ToolResult:
-    """Give back these passages, by the titles of their sources."""
-    sources = [Source(title, passage=passage) for title, passage in passages.items()]
-    return ToolResult("\n".join(passages.values()), sources)
+async def quote(titles: list[str]) -> ToolResult:
+    """Give these sources, with any passages that they have."""
+    sources = [Source(title, passage=PASSAGES.get(title, "")) for title in titles]
+    return ToolResult("\n".join(source.passage for source in sources), sources)
