@@ -7,7 +7,7 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from agents.documents.office import notes
-from agents.documents.office.marks import LOWERED, RAISED, STRUCK, in_unicode, mark_runs
+from agents.documents.office.marks import in_unicode, mark_runs, marks_for
 from agents.documents.office.package import Package
 from agents.documents.office.values import shown
 from agents.wording import Wording
@@ -26,24 +26,21 @@ def text_of(body: Element) -> str:
 
 
 def spell_out_runs(root: Element) -> None:
-    runs = []
-    for style in root.iterfind(f".//{A}r/{A}rPr"):
-        text = style.getparent().find(f"{A}t")
-        if (font := style.find(f"{A}latin")) is not None:
-            text.text = in_unicode(text.text or "", font.get("typeface"))
-        if (font := style.find(f"{A}sym")) is not None:
-            pieces = (
-                in_unicode(c, font.get("typeface")) if c >= "\uf000" else c for c in text.text or ""
-            )
-            text.text = "".join(pieces)
-    for text in root.iter(f"{A}t"):
-        style = text.getparent().find(f"{A}rPr")
-        attributes = {} if style is None else style.attrib
-        height = float(attributes.get("baseline", "0").removesuffix("%"))
-        marks = "" if attributes.get("strike", "noStrike") == "noStrike" else STRUCK
-        marks += RAISED if height > 0 else LOWERED if height < 0 else ""
-        runs.append((text, text.getparent().getparent(), marks))
-    mark_runs(runs)
+    mark_runs((t, t.getparent().getparent(), _spell_out(t)) for t in root.iter(f"{A}t"))
+
+
+def _spell_out(text: Element) -> str:
+    """Puts a run's symbols into Unicode, and returns its marks."""
+    if (style := text.getparent().find(f"{A}rPr")) is None:
+        return ""
+    fonts = {font.tag: font.get("typeface") for font in style}
+    text.text = "".join(
+        in_unicode(character, fonts.get(f"{A}sym" if character >= "\uf000" else f"{A}latin"))
+        for character in text.text or ""
+    )
+    shift = float(style.get("baseline", "0").removesuffix("%"))
+    height = "superscript" if shift > 0 else "subscript" if shift < 0 else None
+    return marks_for(height, style.get("strike", "noStrike") != "noStrike")
 
 
 def prepare_drawings(package: Package, part: str) -> Iterator[str]:
@@ -63,8 +60,13 @@ def prepare_drawings(package: Package, part: str) -> Iterator[str]:
 
 
 def _prepare_chart(chart: Element) -> Iterator[str]:
-    if chart.find(f".//{_C}xVal") is not None or chart.find(f".//{_C}numCache") is None:
+    has_table = chart.find(f".//{_C}val//{_C}pt") is not None
+    if has_table:
+        yield Wording("Its charts were read as tables of their values, without axes or labels.")
+    if not has_table or chart.find(f".//{_C}xVal") is not None:
         yield notes.CHARTS
+    for levels in chart.iter(f"{_C}multiLvlStrCache"):
+        _join_levels(levels)
     is_1904 = any(flag.get("val", "1") in {"1", "true"} for flag in chart.iter(f"{_C}date1904"))
     for numbers in chart.iter(f"{_C}numCache"):
         number_format = numbers.findtext(f"{_C}formatCode") or "General"
@@ -76,3 +78,13 @@ def _prepare_chart(chart: Element) -> Iterator[str]:
             if is_date_format(number_format):
                 value = from_excel(value, MAC_EPOCH if is_1904 else WINDOWS_EPOCH)
             point.text = shown(value, number_format)
+
+
+def _join_levels(categories: Element) -> None:
+    """Turns Q1 under 2024 into "2024 Q1". anydoc would list the year as one more category."""
+    for outer in categories.findall(f"{_C}lvl")[1:]:
+        names, name = {point.get("idx"): point.findtext(f"{_C}v") for point in outer}, ""
+        for point in categories.find(f"{_C}lvl"):
+            name = names.get(point.get("idx"), name)
+            point.find(f"{_C}v").text = f"{name} {point.findtext(f'{_C}v')}"
+        categories.remove(outer)

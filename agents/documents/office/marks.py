@@ -6,11 +6,11 @@ from operator import itemgetter
 
 from lxml.etree import Element
 
-RAISED, LOWERED, STRUCK = "^", "~", "~~"
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
 
 # These fonts draw other characters in the places of the usual ones.
-_SYMBOL = " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"  # noqa: RUF001
+_SYMBOL = " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"  # noqa: RUF001
+_SYMBOL += "‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"  # noqa: RUF001
 _HIGH_SYMBOL = "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊〈®©™∑"  # noqa: RUF001
 _SYMBOL_FONTS = {
     "symbol": {**dict(enumerate(_SYMBOL, 0x20)), **dict(enumerate(_HIGH_SYMBOL, 0xA0)), 0xF2: "∫"},
@@ -33,6 +33,16 @@ def in_unicode(text: str, font: str | None) -> str:
         return table.get(code & 0xFF, UNKNOWN) if is_own and not character.isspace() else character
 
     return "".join(map(seen, text))
+
+
+def marks_for(height: str | None, is_struck: bool | None) -> str:
+    """Returns what goes before such text. The same goes after it, backwards."""
+    raised = {"superscript": "^", "subscript": "~"}.get(height or "", "")
+    return f"~~{raised}" if is_struck else raised
+
+
+def marked(text: str, marks: str) -> str:
+    return f"{marks}{text}{marks[::-1]}" if text.strip() else text
 
 
 def mark_runs(runs: Iterable[tuple[Element, Element, str]]) -> None:

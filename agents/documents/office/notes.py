@@ -9,6 +9,7 @@ from agents.wording import Wording
 PICTURES = Wording("Its pictures were not read. Attach any that matter as images.")
 CHARTS = Wording("It has charts that were not read.")
 OBJECTS = Wording("It has embedded files, recordings or old-style equations that were not read.")
+HIDDEN_TEXT = Wording("Its hidden text was left out.")
 SYMBOLS = Wording("Some characters of a symbol font could not be read. Each appears as �.")
 
 

@@ -30,6 +30,11 @@ class Package:
     def main(self) -> str:
         return self.related("", "officeDocument")[0]
 
+    @property
+    def is_strict(self) -> bool:
+        """The strict variant of the format has other namespaces, which the libraries lack."""
+        return any("purl.oclc.org" in link.get("Type") for link in self.relationships(""))
+
     def check_size(self, limit: int, ending: str = "") -> None:
         """The sizes that a ZIP declares can be trusted, since zipfile unpacks no more."""
         parts = (part for part in self._zip.infolist() if part.filename.endswith(ending))

@@ -7,19 +7,17 @@ from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 import anydoc
-from anydoc import Block, CellSlot, Inline, List
+from anydoc import Block, CellSlot, Inline, List, Note
 
 from agents.documents.office import notes
 from agents.documents.office.marks import UNKNOWN
+from agents.documents.office.numerals import numeral
 from agents.documents.office.package import Package
 from agents.documents.office.tables import table_lines
 from agents.documents.reading import Reading, unreadable
 
-# anydoc holds a whole file in memory, at many times its size.
-MAX_XML_BYTES = 50_000_000
-
-_NUMERALS = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_NUMERALS |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
+# anydoc holds a whole file in memory, at over 20 times the size of its XML.
+MAX_XML_BYTES = 35_000_000
 
 
 def read_prose(package: Package, remarks: Iterable[str], quote_label: str = "") -> Reading:
@@ -27,21 +25,22 @@ def read_prose(package: Package, remarks: Iterable[str], quote_label: str = "") 
         document = anydoc.to_document(package.repacked())
     except anydoc.ResourceLimitError:
         raise unreadable("It is too large or too intricate. Split it into smaller files.") from None
-    writer = _Writer(quote_label)
+    writer = _Writer(document.notes, quote_label)
     parts = [writer.blocks(document.blocks)]
-    parts += [f"{writer.mark(note.id)}: {writer.blocks(note.blocks)}" for note in document.notes]
+    parts += [f"{writer.marks[n.id]}: {writer.blocks(n.blocks).strip()}" for n in document.notes]
     text = "\n\n".join(parts)
     symbols = [notes.SYMBOLS] if UNKNOWN in text else []
     return Reading(text, list(dict.fromkeys([*remarks, *symbols])))
 
 
 class _Writer:
-    def __init__(self, quote_label: str) -> None:
+    def __init__(self, footnotes: list[Note], quote_label: str) -> None:
         self._quote_label = quote_label
-        self._marks: dict[str | None, int] = {}
-
-    def mark(self, note_id: str | None) -> str:
-        return f"[^{self._marks.setdefault(note_id, len(self._marks) + 1)}]"
+        self.marks: dict[str | None, str] = {
+            note.id: f"[^{numeral(number, style)}]"
+            for kind, style in (("footnote", "decimal"), ("endnote", "lowerRoman"))
+            for number, note in enumerate((n for n in footnotes if n.kind == kind), 1)
+        }
 
     def blocks(self, blocks: Iterable[Block], separator: str = "\n\n") -> str:
         return separator.join(text for block in blocks if (text := self._block(block)).strip())
@@ -49,12 +48,13 @@ class _Writer:
     def _block(self, block: Block) -> str:
         match block:
             case Block(kind="heading", level=int(level), content=list(content)):
-                return f"{'#' * level} {self._inlines(content)}"
+                return f"{'#' * level} {self._inlines(content).strip()}"
             case Block(list=List() as items):
                 return "\n".join(self._items(items))
             case Block(table=anydoc.Table(grid=grid)):
-                rows = ([self._cell(slot, n) for slot in row] for n, row in enumerate(grid))
-                return "\n".join(table_lines(rows))
+                rows = [[self._cell(slot, n) for slot in row] for n, row in enumerate(grid)]
+                width = max(map(len, rows), default=0)
+                return "\n".join(table_lines(row + [""] * (width - len(row)) for row in rows))
             case Block(blocks=list(quoted)):
                 return indent(self._quote_label + self.blocks(quoted, "\n"), "> ")
             case Block(kind="math"):
@@ -66,10 +66,11 @@ class _Writer:
     def _items(self, items: List) -> Iterator[str]:
         for number, item in enumerate(items.items, items.start):
             text = self.blocks(item.blocks, "\n").replace("\n", "\n  ")
-            # A list that resumes at a deeper level comes inside an item with nothing of its own.
-            is_wrapper = items.marker == "bullet" and item.blocks and item.blocks[0].list
-            label = " " if is_wrapper else item.marker_label or _label(items.marker, number)
-            yield f"{label} {text}"
+            if items.marker != "bullet":
+                yield f"{item.marker_label or f'{numeral(number, items.marker)}.'} {text}"
+            else:
+                # A list that starts at a deeper level comes inside an item with no text.
+                yield f"  {text}" if item.blocks and item.blocks[0].list else f"- {text}"
 
     def _cell(self, slot: CellSlot, row: int) -> str:
         if slot.cell:
@@ -88,24 +89,9 @@ class _Writer:
             case Inline(kind="image"):
                 return f"[Picture: {inline.alt}]" if inline.alt else "[Picture]"
             case Inline(kind="note_ref"):
-                return self.mark(inline.note_id)
+                return self.marks.get(inline.note_id, "")
             case Inline(kind="line_break"):
                 return "\n"
             case Inline(kind="math"):
                 return f"${inline.text}$"
         return inline.text or ""
-
-
-def _label(marker: str, number: int) -> str:
-    if marker == "bullet":
-        return "-"
-    label = str(number)
-    if marker.endswith("alpha"):
-        repeats, letter = divmod(number - 1, 26)
-        label = chr(ord("a") + letter) * (repeats + 1)
-    elif marker.endswith("roman"):
-        label = ""
-        for numeral, worth in _NUMERALS.items():
-            count, number = divmod(number, worth)
-            label += numeral * count
-    return f"{label.upper() if marker.startswith('upper') else label}."

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from lxml.etree import Element, SubElement
 
 from agents.documents.office.drawings import A, prepare_drawings, spell_out_runs, text_of
-from agents.documents.office.notes import listed
+from agents.documents.office.notes import HIDDEN_TEXT, listed
 from agents.documents.office.package import RELATIONSHIP, Package
 from agents.documents.office.prose import MAX_XML_BYTES, read_prose
 from agents.documents.reading import Reading
 from agents.wording import Wording
 
 _P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
+_FALSE = {"0", "false"}
 
 
 def read_slides(package: Package) -> Reading:
@@ -23,28 +24,38 @@ def read_slides(package: Package) -> Reading:
     deck = package.xml(package.main)
     for number, entry in enumerate(deck.iter(f"{_P}sldId"), int(deck.get("firstSlideNum", 1))):
         part = parts[entry.get(f"{RELATIONSHIP}id")]
-        slide = package.xml(part)
-        for name in (part, *package.related(part, "notesSlide")):
-            spell_out_runs(package.xml(name))
-        notes += prepare_drawings(package, part)
-        if is_hidden := slide.get("show") in {"0", "false"}:
+        if is_hidden := package.xml(part).get("show") in _FALSE:
             hidden.append(number)
-        shapes = slide.find(f"{_P}cSld/{_P}spTree")
+        notes += _prepare(package, part)
+        shapes = package.xml(part).find(f"{_P}cSld/{_P}spTree")
         shapes.insert(0, _shape(f"[Slide {number}{', hidden' if is_hidden else ''}]"))
-        extras = [*_background_texts(package, part, backgrounds), *_comments(package, part)]
-        shapes.extend(map(_shape, extras))
-        # anydoc skips a footer or a date, unless it is an ordinary shape.
-        for placeholder in list(slide.iter(f"{_P}ph")):
-            if placeholder.get("type") in {"ftr", "dt"}:
-                placeholder.getparent().remove(placeholder)
+        shapes.extend(map(_shape, _background_texts(package, part, backgrounds)))
+        shapes.extend(map(_shape, _links_and_comments(package, part)))
     if hidden:
         notes.append(Wording("Its hidden slides were read too: {slides}.", slides=listed(hidden)))
     return read_prose(package, notes, quote_label="Speaker notes: ")
 
 
+def _prepare(package: Package, part: str) -> Iterator[str]:
+    slide = package.xml(part)
+    for properties in list(slide.iter(f"{_P}cNvPr")):
+        if properties.get("hidden", "0") not in _FALSE:
+            shape = properties.getparent().getparent()
+            shape.getparent().remove(shape)
+            if shape.find(f".//{A}t") is not None:
+                yield HIDDEN_TEXT
+    # anydoc skips a footer or a date, unless it is an ordinary shape.
+    for placeholder in list(slide.iter(f"{_P}ph")):
+        if placeholder.get("type") in {"ftr", "dt"}:
+            placeholder.getparent().remove(placeholder)
+    for name in (part, *package.related(part, "notesSlide")):
+        spell_out_runs(package.xml(name))
+    yield from prepare_drawings(package, part)
+
+
 def _background_texts(package: Package, part: str, seen: set[str]) -> Iterator[str]:
     """Text on a layout or a master shows on each of its slides, and is given with the first."""
-    if package.xml(part).get("showMasterSp") in {"0", "false"}:
+    if package.xml(part).get("showMasterSp") in _FALSE:
         return
     for name in package.related(part, "slideLayout") or package.related(part, "slideMaster"):
         if name not in seen:
@@ -56,7 +67,12 @@ def _background_texts(package: Package, part: str, seen: set[str]) -> Iterator[s
                 yield from _background_texts(package, name, seen)
 
 
-def _comments(package: Package, part: str) -> Iterator[str]:
+def _links_and_comments(package: Package, part: str) -> Iterator[str]:
+    """anydoc reads the links in text, but not those of whole shapes."""
+    addresses = package.targets(part, "hyperlink")
+    for link in package.xml(part).findall(f".//{_P}cNvPr/{A}hlinkClick"):
+        if address := addresses.get(link.get(f"{RELATIONSHIP}id")):
+            yield f"[Link: {address}]"
     for name in package.related(part, "comments"):
         for body in package.xml(name).iter(f"{_P}text", "{*}txBody"):
             yield f"[Comment: {text_of(body) or body.text}]"

@@ -1,64 +1,64 @@
 """Spells out what a run of Word's text shows beyond its letters: height, symbols, form fields."""
 
+import re
 from collections.abc import Iterator
 
 from lxml.etree import Element
 
-from agents.documents.office.marks import LOWERED, RAISED, STRUCK, in_unicode, mark_runs
+from agents.documents.office.marks import in_unicode, mark_runs, marks_for
+from agents.documents.office.notes import HIDDEN_TEXT
+from agents.documents.office.wordml import Styles, W, is_on, lineage, new_run, new_text, value_of
 from agents.wording import Wording
-
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 # Text that is shifted by fewer half-points than this was only nudged into line.
 _LEAST_SHIFT = 4
+_DRAWN_FIELD = re.compile(r"\s*(EQ|SYMBOL|LISTNUM|AUTONUM\w*|MACROBUTTON)\b", re.IGNORECASE)
 
 
-def is_on(switch: Element | None) -> bool:
-    return switch is not None and switch.get(f"{W}val") not in {"0", "false", "off"}
-
-
-def text_element(text: str) -> Element:
-    element = Element(f"{W}t", {"{http://www.w3.org/XML/1998/namespace}space": "preserve"})
-    element.text = text
-    return element
-
-
-def spell_out(root: Element, styles: dict[str, Element]) -> Iterator[str]:
-    """Yields a note if it left out hidden text."""
+def spell_out(root: Element, styles: Styles) -> Iterator[str]:
+    """Yields notes on what it could not spell out, or left out."""
+    yield from _show_field_codes(root)
     texts = []
-    has_hidden = False
     for run in list(root.iter(f"{W}r")):
         paragraph = next(run.iterancestors(f"{W}p"), run)
         look = _look(run, paragraph, styles)
         font = look[f"{W}rFonts"].get(f"{W}ascii") if f"{W}rFonts" in look else None
-        is_hidden, marks = is_on(look.get(f"{W}vanish")), _marks(look)
         for child in list(run):
             if child.tag == f"{W}t":
                 child.text = in_unicode(child.text or "", font)
             elif seen := _seen(child):
-                child.addprevious(child := text_element(seen))
+                child.addprevious(child := new_text(seen))
             else:
                 continue
-            if is_hidden:
-                has_hidden = has_hidden or bool(child.text.strip())
-                run.remove(child)
-            else:
-                texts.append((child, paragraph, marks))
+            if not is_on(look.get(f"{W}vanish")):
+                texts.append((child, paragraph, _marks(look, child.text)))
+                continue
+            run.remove(child)
+            if child.text.strip():
+                yield HIDDEN_TEXT
     mark_runs(texts)
-    if has_hidden:
-        yield Wording("Its hidden text was left out.")
 
 
-def _look(run: Element, paragraph: Element, styles: dict[str, Element]) -> dict[str, Element]:
+def _show_field_codes(root: Element) -> Iterator[str]:
+    """Word saves no result for a few kinds of field, and draws them from their codes."""
+    start, code = None, ""
+    for part in list(root.iter(f"{W}fldChar", f"{W}instrText")):
+        if part.tag == f"{W}instrText":
+            code += part.text or ""
+            continue
+        if start is not None and _DRAWN_FIELD.match(code):
+            start.getparent().addprevious(new_run(f"{{{code.strip()}}}"))
+            yield Wording("Some fields have no saved result, so their codes are given in braces.")
+        start, code = part if part.get(f"{W}fldCharType") == "begin" else None, ""
+
+
+def _look(run: Element, paragraph: Element, styles: Styles) -> dict[str, Element]:
     """Returns a run's properties by their tags. Its own outrank those of its styles."""
-    layers = [run]
-    for choice in (run.find(f"{W}rPr/{W}rStyle"), paragraph.find(f"{W}pPr/{W}pStyle")):
-        while choice is not None:
-            style = styles.get(choice.get(f"{W}val"))
-            if style is None or style in layers:
-                break
-            layers.append(style)
-            choice = style.find(f"{W}basedOn")
+    layers = [
+        run,
+        *lineage(run.find(f"{W}rPr/{W}rStyle"), styles),
+        *lineage(paragraph.find(f"{W}pPr/{W}pStyle"), styles),
+    ]
     return {
         item.tag: item
         for layer in reversed(layers)
@@ -67,13 +67,14 @@ def _look(run: Element, paragraph: Element, styles: dict[str, Element]) -> dict[
     }
 
 
-def _marks(look: dict[str, Element]) -> str:
-    marks = STRUCK if is_on(look.get(f"{W}strike")) or is_on(look.get(f"{W}dstrike")) else ""
-    alignment, shift = (_value(look.get(f"{W}{name}")) for name in ("vertAlign", "position"))
-    height = float(shift.removesuffix("pt") or 0) * (2 if shift.endswith("pt") else 1)
-    if alignment == "superscript" or height >= _LEAST_SHIFT:
-        return marks + RAISED
-    return marks + LOWERED if alignment == "subscript" or height <= -_LEAST_SHIFT else marks
+def _marks(look: dict[str, Element], text: str) -> str:
+    height = value_of(look.get(f"{W}vertAlign"))
+    # Letters are shifted for looks, as a drop capital is. Digits are shifted to make a power.
+    if (shift := value_of(look.get(f"{W}position"))) and not any(map(str.isalpha, text)):
+        half_points = float(shift.removesuffix("pt")) * (2 if shift.endswith("pt") else 1)
+        if abs(half_points) >= _LEAST_SHIFT:
+            height = "superscript" if half_points > 0 else "subscript"
+    return marks_for(height, is_on(look.get(f"{W}strike")) or is_on(look.get(f"{W}dstrike")))
 
 
 def _seen(element: Element) -> str:
@@ -85,17 +86,17 @@ def _seen(element: Element) -> str:
             return " "
         case "sym":
             return in_unicode(chr(int(element.get(f"{W}char"), 16)), element.get(f"{W}font"))
+        case "pict":
+            words = (path.get("string") for path in element.iter("{*}textpath"))
+            return "".join(f"[Watermark or WordArt: {text}]" for text in words if text)
         case "ruby":
             base, guide = (element.find(f"{W}{name}") for name in ("rubyBase", "rt"))
             return f"{''.join(base.itertext())}({''.join(guide.itertext())})"
         case "fldChar" if (box := element.find(f"{W}ffData/{W}checkBox")) is not None:
-            state = [*box.iter(f"{W}checked"), *box.iter(f"{W}default"), None][0]
-            return "☒" if is_on(state) else "☐"
+            states = [*box.iter(f"{W}checked"), *box.iter(f"{W}default")]
+            return "☒" if states and is_on(states[0]) else "☐"
         case "fldChar" if (menu := element.find(f"{W}ffData/{W}ddList")) is not None:
-            chosen = int(_value(menu.find(f"{W}result")) or _value(menu.find(f"{W}default")) or 0)
-            return "".join(map(_value, menu.findall(f"{W}listEntry")[chosen : chosen + 1]))
+            chosen = value_of(menu.find(f"{W}result")) or value_of(menu.find(f"{W}default"))
+            entries = menu.findall(f"{W}listEntry")
+            return value_of(entries[int(chosen or 0)]) if entries else ""
     return ""
-
-
-def _value(element: Element | None) -> str:
-    return "" if element is None else element.get(f"{W}val", "")

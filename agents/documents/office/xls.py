@@ -9,13 +9,14 @@ import xlrd
 from openpyxl.styles.numbers import is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
-from agents.documents.office.marks import LOWERED, RAISED, STRUCK, in_unicode
+from agents.documents.office.marks import in_unicode, marked, marks_for
 from agents.documents.office.notes import locked
 from agents.documents.office.sheets import Row, Sheet, read_sheets
 from agents.documents.office.values import shown
 from agents.documents.reading import Reading
 from agents.wording import Wording
 
+# No later day has a date in both of Excel's calendars.
 _LAST_DAY = 2_957_003
 
 
@@ -87,5 +88,5 @@ def _text(sheet: Any, row: int, column: int) -> str:
 
 
 def _marked(text: str, font: Any) -> str:
-    marks = (STRUCK if font.struck_out else "") + {1: RAISED, 2: LOWERED}.get(font.escapement, "")
-    return f"{marks}{in_unicode(text, font.name)}{marks[::-1]}" if text.strip() else text
+    height = {1: "superscript", 2: "subscript"}.get(font.escapement)
+    return marked(in_unicode(text, font.name), marks_for(height, font.struck_out))

@@ -20,23 +20,26 @@ from openpyxl.worksheet.header_footer import HeaderFooterItem
 
 from agents.documents.office import notes
 from agents.documents.office.drawings import text_of
-from agents.documents.office.marks import LOWERED, RAISED, STRUCK, in_unicode
+from agents.documents.office.marks import in_unicode, marked, marks_for
 from agents.documents.office.package import RELATIONSHIP, Package
 from agents.documents.office.sheets import Row, Sheet, read_sheets
 from agents.documents.office.values import LOCAL_DATE_FORMATS, shown
-from agents.documents.reading import Reading, unreadable
+from agents.documents.reading import Reading
 from agents.wording import Wording
 
 _S = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+_SMART_ART_TEXT = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}t"
 _TRUE = {"1", "true"}
 _SURVEYED = [f"{_S}{tag}" for tag in ("row", "col", "mergeCell", "hyperlink", "headerFooter")]
 # openpyxl's copy of this built-in format lacks its semicolons.
 _ACCOUNTING = {44: '"$"#,##0.00;("$"#,##0.00);"$"-'}
+_UNCALCULATED = Wording(
+    "Some formulas have no saved result, so the formula is given instead. "
+    "To have the results, open the workbook in Excel and save it."
+)
 
 
 def read_xlsx(package: Package) -> Reading:
-    if package.xml(package.main).tag != f"{_S}workbook":
-        raise unreadable("It is a Strict Open XML workbook. Save it as an ordinary .xlsx.")
     # openpyxl warns of each feature that it could not save again.
     with warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(
@@ -54,15 +57,19 @@ def _sheets(package: Package, book: Any) -> Iterator[Sheet]:
     workbook, parts = package.xml(package.main), package.targets(package.main)
     # Programs that cannot calculate save 0 for each formula, and ask Excel to calculate them all.
     is_stale = any(c.get("fullCalcOnLoad") in _TRUE for c in workbook.iter(f"{_S}calcPr"))
+    worksheets = set(package.related(package.main, "worksheet"))
+    has_cell_pictures = package.related(package.main, "richValueRel", "cellImage")
     for entry in workbook.iter(f"{_S}sheet"):
         sheet = Sheet(entry.get("name"), is_hidden=entry.get("state", "visible") != "visible")
         part = parts.get(entry.get(f"{RELATIONSHIP}id"))
-        if part in package.related(package.main, "worksheet"):
+        if part in worksheets:
             survey = _Survey(package, part, sheet, is_stale)
             sheet.rows = _rows(book[sheet.name], survey)
         if part:
             _add_comments(package, part, sheet)
             _add_drawings(package, part, sheet)
+        if has_cell_pictures:
+            sheet.notes.append(notes.PICTURES)
         yield sheet
 
 
@@ -125,12 +132,6 @@ class _Survey:
         self.texts.setdefault(self._row, {})[column] = text
 
 
-_UNCALCULATED = Wording(
-    "Some formulas have no saved result, so the formula is given instead. "
-    "To have the results, open the workbook in Excel and save it."
-)
-
-
 def _rows(worksheet: Any, survey: _Survey) -> Iterator[Row]:
     # The size that a sheet claims is often wrong, either way.
     worksheet.reset_dimensions()
@@ -162,9 +163,7 @@ def _rich_text(runs: CellRichText) -> str:
 
 
 def _marked(text: str, font_name: str | None, font: Any) -> str:
-    marks = STRUCK if font.strike else ""
-    marks += {"superscript": RAISED, "subscript": LOWERED}.get(font.vertAlign, "")
-    return f"{marks}{in_unicode(text, font_name)}{marks[::-1]}" if text.strip() else text
+    return marked(in_unicode(text, font_name), marks_for(font.vertAlign, font.strike))
 
 
 def _add_comments(package: Package, part: str, sheet: Sheet) -> None:
@@ -178,7 +177,7 @@ def _add_comments(package: Package, part: str, sheet: Sheet) -> None:
 def _add_drawings(package: Package, part: str, sheet: Sheet) -> None:
     for drawing in package.related(part, "drawing"):
         for name in (drawing, *package.related(drawing, "diagramData")):
-            texts = map(text_of, package.xml(name).iter("{*}txBody", "{*}t"))
+            texts = map(text_of, package.xml(name).iter("{*}txBody", _SMART_ART_TEXT))
             sheet.extras += [f"Text box: {text}" for text in texts if text]
         if package.related(drawing, "chart", "chartEx"):
             sheet.notes.append(notes.CHARTS)
