@@ -11,6 +11,9 @@ from xlfmt import format_value
 LOCAL_DATE_FORMATS = {*range(27, 37), *range(50, 59), *range(71, 82)}
 
 _FIXED = re.compile(r"(#,##)?0(?:\.(0+))?")
+_LANGUAGE = re.compile(r"\[\$-[^]]*]")
+# A comma after the last digit shows the number in thousands.
+_SCALED = re.compile("[0#?],+(?![0#?,])")
 
 
 def shown(value: object, number_format: str = "General") -> str:
@@ -34,24 +37,32 @@ def shown(value: object, number_format: str = "General") -> str:
 
 
 def _number(value: float, number_format: str) -> str:
-    # Excel keeps 15 digits, and what a float has beyond them is noise.
-    exact = str(value) if isinstance(value, int) else f"{value:.15g}"
-    if "e" in exact:
-        exact = f"{Decimal(exact):f}" if 1e-20 < abs(value) < 1e20 else exact
-    if number_format.lower() in {"general", "@", ""}:
+    exact = _exact(value)
+    if number_format.lower() in {"general", "@", ""} or abs(value) >= 10**15:
         return exact
-    if (layout := _fixed_layout(number_format)) and float(f"{value:{layout[-1]}}") == float(exact):
-        return format(value, "".join(layout))  # The commonest case is ten times as quick this way.
-    text = " ".join(format_value(value, number_format).split())
-    has_digits = _digits(exact).strip("0") in _digits(text)
+    if value and (layout := _fixed_layout(number_format)):
+        text = format(value, layout)  # The commonest case is ten times as quick this way.
+        if float(text.replace(",", "")) == float(exact):
+            return text
+    # xlfmt takes the tag of a language for a dollar sign.
+    text = " ".join(format_value(value, _LANGUAGE.sub("", number_format)).split())
+    has_digits = _digits(exact).strip("0") in _digits(text) and not _SCALED.search(number_format)
     has_sign = value >= 0 or any(sign in text for sign in "-(\N{MINUS SIGN}")
     return text if has_digits and has_sign else f"{text} (exactly {exact})".lstrip()
 
 
+def _exact(value: float) -> str:
+    """Excel keeps 15 digits. What a float has beyond them is noise, unless it is a whole number."""
+    if isinstance(value, int) or (value.is_integer() and abs(value) <= 2**53):
+        return str(int(value))
+    text = f"{value:.15g}"
+    return f"{Decimal(text):f}" if 1e-15 < abs(value) < 1e20 else text
+
+
 @cache
-def _fixed_layout(number_format: str) -> tuple[str, str] | None:
+def _fixed_layout(number_format: str) -> str | None:
     found = _FIXED.fullmatch(number_format)
-    return found and ("," if found[1] else "", f".{len(found[2] or '')}f")
+    return f"{',' if found[1] else ''}.{len(found[2] or '')}f" if found else None
 
 
 def _digits(text: str) -> str:
