@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lxml.etree import Element
+from lxml.etree import Element, SubElement
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
@@ -14,6 +14,7 @@ from agents.wording import Wording
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_POINT_LISTS = [f"{_C}{tag}" for tag in ("numCache", "numLit", "strCache", "strLit", "lvl")]
 
 
 def text_of(body: Element) -> str:
@@ -60,13 +61,16 @@ def prepare_drawings(package: Package, part: str) -> Iterator[str]:
 
 
 def _prepare_chart(chart: Element) -> Iterator[str]:
-    has_table = chart.find(f".//{_C}val//{_C}pt") is not None
+    # anydoc reads a chart only if it has saved values and categories, as a scatter chart has not.
+    has_table = all(chart.find(f".//{_C}{axis}//{_C}pt") is not None for axis in ("cat", "val"))
     if has_table:
         yield Wording("Its charts were read as tables of their values, without axes or labels.")
     if not has_table or chart.find(f".//{_C}xVal") is not None:
         yield notes.CHARTS
     for levels in chart.iter(f"{_C}multiLvlStrCache"):
         _join_levels(levels)
+    for points in list(chart.iter(*_POINT_LISTS)):
+        _fill_gaps(points)
     is_1904 = any(flag.get("val", "1") in {"1", "true"} for flag in chart.iter(f"{_C}date1904"))
     for numbers in chart.iter(f"{_C}numCache"):
         number_format = numbers.findtext(f"{_C}formatCode") or "General"
@@ -78,6 +82,16 @@ def _prepare_chart(chart: Element) -> Iterator[str]:
             if is_date_format(number_format):
                 value = from_excel(value, MAC_EPOCH if is_1904 else WINDOWS_EPOCH)
             point.text = shown(value, number_format)
+
+
+def _fill_gaps(points: Element) -> None:
+    """anydoc takes no notice of a point's index, so a gap would move each later value up."""
+    expected = 0
+    for point in points.findall(f"{_C}pt"):
+        for index in range(expected, int(point.get("idx"))):
+            point.addprevious(gap := Element(f"{_C}pt", idx=str(index)))
+            SubElement(gap, f"{_C}v").text = " "
+        expected = int(point.get("idx")) + 1
 
 
 def _join_levels(categories: Element) -> None:

@@ -74,7 +74,7 @@ class _Writer:
 
     def _cell(self, slot: CellSlot, row: int) -> str:
         if slot.cell:
-            return self.blocks(slot.cell.blocks, "\n")
+            return self.blocks(slot.cell.blocks, "\n").strip()
         return "" if slot.origin_row == row else "(as above)"
 
     def _inlines(self, inlines: Iterable[Inline]) -> str:

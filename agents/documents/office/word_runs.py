@@ -82,8 +82,6 @@ def _seen(element: Element) -> str:
     match element.tag.removeprefix(W):
         case "noBreakHyphen":
             return "-"
-        case "ptab":
-            return " "
         case "sym":
             return in_unicode(chr(int(element.get(f"{W}char"), 16)), element.get(f"{W}font"))
         case "pict":
