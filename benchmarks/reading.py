@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from reportlab.pdfgen.canvas import Canvas
+from xlsxwriter import Workbook
 
 from agents.documents.bounds import ATTACHMENTS, run_reader
 from agents.documents.readers import read_file
@@ -36,7 +37,16 @@ def pdf(pages: int) -> bytes:
     return bytes(canvas.getpdfdata())
 
 
-FILES = {"csv": (csv, 900_000), "html": (html, 50_000), "pdf": (pdf, 1000)}
+def xlsx(rows: int) -> bytes:
+    with Workbook(output := io.BytesIO(), {"constant_memory": True}) as book:
+        sheet, money = book.add_worksheet(), book.add_format({"num_format": "#,##0.00"})
+        for row in range(rows):
+            sheet.write_row(row, 0, [f"Order {row}", "Leeds"])
+            sheet.write_row(row, 2, [row**n % 999_983 / 100 for n in range(2, 10)], money)
+    return output.getvalue()
+
+
+FILES = {"csv": (csv, 900_000), "html": (html, 50_000), "pdf": (pdf, 1000), "xlsx": (xlsx, 280_000)}
 
 
 def read_and_weigh(data: bytes, name: str) -> tuple[Reading, int]:
