@@ -21,7 +21,8 @@ CONTEXT = 150
 MAX_PLACES = 30
 MAX_TERMS = 16
 
-_TABLE_HEAD = re.compile(r"^(?:#+ .*\n+)?\|.*(?=\n\|[-:| ]+$)", re.MULTILINE)
+# A table's heading and first lines. A sheet names its columns in the third, under their letters.
+_TABLE_HEAD = re.compile(r"^(?:#+ .*\n+)?(?<!\|\n)(\|.*(?:\n\|.*){0,2})", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Place:
     file: Attachment
     offset: int
     text: str
-    # The line that names the columns, if the place is a row of a table.
+    # What may name the columns, if the place is a row of a table.
     columns: str
 
 
@@ -74,10 +75,10 @@ class _Search:
         base = max(start - MARGIN, 0)
         text = file.read_text(base, start - base + BLOCK_LENGTH + MARGIN)
         stop = start - base + BLOCK_LENGTH
-        heads = [] if file.is_table else list(_TABLE_HEAD.finditer(text, 0, stop + LONGEST_LINE))
-        heads = [head for head in heads if start - base <= head.end() < stop]
+        heads = [] if file.is_table else list(_TABLE_HEAD.finditer(text))
+        heads = [head for head in heads if start - base <= head.start(1) < stop]
         for begin, end in self._spans(text, max(self._end, start) - base, stop):
-            while heads and heads[0].end() < begin:
+            while heads and heads[0].start(1) <= begin:
                 self._head = heads.pop(0)[0]
             is_row = file.is_table or text.startswith("|", text.rfind("\n", 0, begin) + 1)
             self._add(Place(file, base + begin, text[begin:end], self._head if is_row else ""))

@@ -83,7 +83,8 @@ def test_warnings_follow_the_model_and_outlast_a_reload(tab):
 
 
 def test_send_waits_for_a_file_on_its_way_and_a_reload_says_that_it_is_lost(tab, provider):
-    tab.page.route("**/attachments/upload", lambda route: None)  # It is never let through.
+    held = []
+    tab.page.route("**/attachments/upload", lambda route: held.append(route))
     attach(tab, "a.txt", "b.txt", "c.txt")
     expect(tab.page.locator("#attached .hint")).to_have_text(["Uploading…"] * 2 + ["Waiting…"])
 
@@ -96,6 +97,8 @@ def test_send_waits_for_a_file_on_its_way_and_a_reload_says_that_it_is_lost(tab,
     expect(tab.page.locator("#attached p")).to_contain_text(["Attach it again."] * 2)
     expect(tab.draft).to_have_value("Read these")
     assert provider.calls == []
+    for route in held:
+        route.abort()
 
 
 def test_removing_a_file_that_is_being_read_kills_its_reader(tab, server):

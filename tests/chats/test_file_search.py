@@ -48,13 +48,15 @@ async def test_a_match_across_an_edge_is_found_once(find, edge, filling):
 
 
 async def test_a_row_comes_with_the_head_of_its_own_table(find):
-    rows = "| Jam | 1 |\n" * 9000
-    sheets = [f"## {name}\n\n| Item | {name} |\n| --- | --- |\n{rows}| Tea | 4 |" for name in "AB"]
+    letters = "| Row | A | B |\n| --- | --- | --- |"
+    heads = [f"## Sheet: {n}\n\n{letters}\n| 1 | Item | {n} |" for n in ("Paid", "Owed")]
+    rows = "| 2 | Jam | 1 |\n" * 9000
+    sheets = [f"{head}\n{rows}| 3 | Tea | 4 |" for head in heads]
+    on_a_page = "| Item | Left |\n| Tea | 2 |"
 
-    found = await find("\n\n".join([*sheets, "Tea is no row here."]), "tea")
+    found = await find("\n\n".join([*sheets, "Tea is no row here.", on_a_page]), "tea")
 
-    heads = [f"## {name}\n\n| Item | {name} |" for name in "AB"]
-    assert [place.columns for place in found.places] == [*heads, ""]
+    assert [place.columns for place in found.places] == [*heads, "", on_a_page]
 
 
 async def test_many_matches_are_counted_and_can_be_paged(transactional_db):

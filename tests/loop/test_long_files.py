@@ -1,9 +1,12 @@
 """A file that is too long for the prompt: its beginning, the tools for the rest, and the notes."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
+from agents.loop.file_tools import file_tools
+from agents.loop.toolbox import MAX_TOOLS, Toolbox
 from agents.models import Attachment, Provider, Step, TextPart
 from agents.wording import Wording
 from tests.chats.test_attachments import upload
@@ -180,6 +183,16 @@ def test_a_regenerated_question_has_its_file_once_under_its_own_name(alice, ask,
     alice.api.ended(alice.api.ok("POST", f"/api/runs/{ask.run['id']}/regenerate")["runId"])
 
     assert model.answers[1].messages == model.answers[0].messages
+
+
+def test_the_tools_for_files_take_the_last_places_of_a_full_toolbox():
+    toolbox, ours = Toolbox(), file_tools([], 4000, [])
+    for number in range(MAX_TOOLS):
+        toolbox.add(replace(ours[0], name=f"t{number}"), needs_approval=False)
+
+    toolbox.add_for_files(ours)
+
+    assert (toolbox.names[-3:], toolbox.left_out) == (["t125", *TOOLS], ["t126", "t127"])
 
 
 def test_a_delegate_is_told_of_the_files_and_can_search_them(ask, model, equip):
