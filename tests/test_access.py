@@ -208,6 +208,16 @@ ROUTES = {
 }
 
 
+def a_source_in(chat):
+    """Stores a finished run with a source, and returns what the source's address needs."""
+    run = Run.objects.filter(conversation=chat).first()
+    run.pk, run.state, run.ended_at, run.client_id = uuid4(), "done", run.created_at, ""
+    Run.objects.bulk_create([run])
+    source = {"title": "A", "url": "https://a.test/", "passage": "Words", "is_used": True}
+    run.steps.create(agent_id="assistant", sources=[source])
+    return {"cited": run.pk, "number": 1}
+
+
 def outcome(client, method, path, chat):
     if method == "SOCKET":
         return socket_outcome(client, chat)
@@ -256,13 +266,8 @@ def test_each_route_admits_only_whom_it_should(
         for pk in (chat, None)
     )
     step = Step.objects.get()
-    cited = Run.objects.get()
-    cited.pk, cited.state, cited.ended_at = uuid4(), "done", cited.created_at
-    Run.objects.bulk_create([cited])
-    cited.steps.create(agent_id="assistant", sources=[{"title": "A", "url": ""}])
     ids = {
-        "cited": cited.pk,
-        "number": 1,
+        **a_source_in(chat),
         "chat": chat,
         "spare": alice.api.new_conversation(),
         "run": answering[0],

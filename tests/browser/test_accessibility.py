@@ -11,7 +11,7 @@ from agents.people import resets
 from agents.web.first_run import first_run_path
 from tests.support.client import PASSWORD
 from tests.support.provider import task
-from tests.test_access import ROUTES, SIGN_IN
+from tests.test_access import ROUTES, SIGN_IN, a_source_in
 
 pytestmark = pytest.mark.browser
 
@@ -122,6 +122,7 @@ def tour(open_tab, server, root, tess, provider, equip):
             page.keyboard.press("Escape")
 
         ids = {"agent": "assistant", "provider": Provider.objects.get().pk}
+        ids |= a_source_in(chat.pk)
         tess.user.groups.create(name="Editors")
         for path in [*PAGES, *OTHER_PAGES]:
             page.goto(path.format(**ids, person=tess.user.pk))
