@@ -62,7 +62,7 @@ def files_on(conversation: Conversation, run_ids: Sequence[UUID]) -> dict[UUID, 
     sent = Attachment.objects.filter(message__conversation=conversation).measured()
     by_run = defaultdict(list)
     for file in sent.annotate(run_id=F("message__run")):
-        by_run[file.run_id].append(file)
+        by_run[file.run_id].append(file)  # type: ignore[attr-defined]
     files = {pk: by_run[pk] for pk in run_ids if pk in by_run}
     taken: set[str] = set()
     for file in documents_in(files):
