@@ -40,6 +40,7 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
     # This finds out whether a body that is over the usual limit may come all the same.
     asking: asyncio.Future[None] | None = None
     own_limit = 0
+    content: IO[bytes]
     held_body: IO[bytes] | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

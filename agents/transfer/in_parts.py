@@ -96,8 +96,7 @@ async def keep_going(job: Import, worker: UUID) -> None:
     """Carries the import out here, unless a living worker is at it."""
     if job.state != State.IMPORTING or job.pk in _at_work:
         return
-    others = {job.worker} - {None, worker}
-    if others and not await db.read(workers.lost_among, others):
+    if job.worker and job.worker != worker and not await db.read(workers.lost_among, [job.worker]):
         return
     unclaimed = Import.objects.filter(pk=job.pk, state=State.IMPORTING, worker=job.worker)
     if await db.write(unclaimed.update, worker=worker) and job.pk not in _at_work:

@@ -14,7 +14,6 @@ from typing import NamedTuple
 from uuid import UUID
 
 from agents.models import Message, Run
-from agents.models.run import LIVE_STATES
 from agents.transfer.staging import Gist, Outline
 
 NO_WORKER = UUID(int=0)
@@ -52,23 +51,25 @@ class Match(NamedTuple):
 def stored_turns(chat_id: UUID) -> list[Here]:
     runs = Run.objects.filter(conversation=chat_id).exclude(state=Run.State.HELD)
     runs = runs.exclude(worker=NO_WORKER, version=UNFINISHED)
-    facts = {pk: rest for pk, *rest in runs.values_list("pk", "question", "worker", "state")}
+    by_id = {run.pk: run for run in runs.only("question", "worker", "state")}
     messages = Message.objects.filter(conversation=chat_id)
     columns = ("run", "pk", "parent", "created_at", "text")
     turns: dict[UUID, Here] = {}
     follows: dict[Here, UUID] = {}
     questions = messages.filter(role=Message.Role.USER).values_list(*columns)
     for run_id, pk, parent_id, at, text in questions.iterator(ROWS_AT_ONCE):
-        if run_id in facts:
-            _, worker, state = facts[run_id]
+        if run_id in by_id:
             turns[pk] = turn = Here(pk, run_id, Gist.of(text), pk, at)
-            turn.is_imported, turn.is_live = worker == NO_WORKER, state in LIVE_STATES
+            turn.is_imported, turn.is_live = (
+                by_id[run_id].worker == NO_WORKER,
+                by_id[run_id].is_live,
+            )
             follows[turn] = parent_id
-    turn_of, unanswered = dict(turns), set(facts)
+    turn_of, unanswered = dict(turns), set(by_id)
     answers = messages.filter(role=Message.Role.ASSISTANT).order_by("run", "created_at")
     rows = answers.values_list(*columns).iterator(ROWS_AT_ONCE)
     for run_id, group in groupby(rows, itemgetter(0)):
-        if run_id in facts and (asked := turns.get(facts[run_id][0])):
+        if run_id in by_id and (asked := turns.get(by_id[run_id].question_id)):
             unanswered.discard(run_id)
             _, ids, _, times, texts = zip(*group, strict=True)
             asked.answers.add(answer := Gist.of("".join(texts)))
@@ -76,7 +77,7 @@ def stored_turns(chat_id: UUID) -> list[Here]:
             if run_id == asked.run_id:
                 asked.answer, asked.end_id, asked.end_at = answer, ids[-1], times[-1]
     for run_id in unanswered:
-        if asked := turns.get(facts[run_id][0]):
+        if asked := turns.get(by_id[run_id].question_id):
             asked.answers.add(_NOTHING)
     for turn, parent_id in follows.items():
         turn.parent = turn_of.get(parent_id)

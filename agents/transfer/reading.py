@@ -84,7 +84,7 @@ def _chats_in_document(document: Document, spool: IO[bytes]) -> Iterator[Found |
             raise BadFile("{name} is neither a ZIP nor JSON in UTF-8.", name=name)
         for found in _chats(records, spool):
             found.source = source = _source_of(found.fields) or source
-            found.progress = document.progress
+            found.progress = document.progress_at(records.position)
             with found.noting_fault():
                 _stage(found)
             yield found

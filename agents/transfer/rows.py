@@ -126,7 +126,7 @@ class Rows:
         yield Message(
             id=pk,
             conversation_id=self.into.pk,
-            parent_id=parent and parent.end_id,
+            parent_id=parent.end_id if parent else None,
             run_id=run_id,
             role=Message.Role.USER,
             text=turn.text if turn.text.strip() or attached else NO_TEXT,

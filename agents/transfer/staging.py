@@ -110,7 +110,8 @@ class Staged:
                 raise BadFile(
                     "The turn {id!r} has an attachment that is not in the file.", id=turn.id
                 )
-        if self.head.leaf_id not in ({turn.id for turn in self.turns} or {None}):
+        ids: set[str | None] = {turn.id for turn in self.turns}
+        if self.head.leaf_id not in (ids or {None}):
             raise BadFile("Its leafId names none of its turns.")
 
     def load(self, offset: int) -> Any:

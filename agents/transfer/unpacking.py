@@ -33,9 +33,8 @@ class Document(NamedTuple):
     start: float
     share: float
 
-    @property
-    def progress(self) -> float:
-        return self.start + self.share * self.file.tell() / max(self.size, 1)
+    def progress_at(self, position: int) -> float:
+        return self.start + self.share * min(position / max(self.size, 1), 1)
 
 
 def documents_in(path: Path) -> Iterator[Document]:

@@ -166,6 +166,10 @@ def test_the_privacy_portals_zips_are_read_inside_their_zip(save):
     assert 0 < found[0][1] < found[1][1] <= 1
 
 
+def test_progress_rises_with_each_chat(save):
+    assert [round(each.progress, 2) for each in chats_in(save([GOOD] * 4))] == [0.25, 0.5, 0.75, 1]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_json_is_read_in_each_of_its_encodings(save, encoding):
     data = json.dumps([linear_chatgpt("Köln 北京 🙂")], ensure_ascii=False).encode(encoding)

@@ -121,7 +121,7 @@ def as_ours(
     title = " ".join(chat.title.split())[:MAX_TITLE_LENGTH]
     known_as = chat.id or repr([(node.id, node.former, node.at) for node in chat.nodes])
     digest = hashlib.sha256(known_as.encode(errors="replace")).hexdigest()
-    head = {
+    head: dict[str, Any] = {
         "id": digest,
         "origin": f"{source}:{digest}",
         "title": title or (title_from(turns[0][1].question) if turns else ""),
