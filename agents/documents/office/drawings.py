@@ -1,6 +1,7 @@
 """Shapes, charts and SmartArt, which Word, Excel and PowerPoint all store in the same way."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from lxml.etree import Element, SubElement
 from openpyxl.styles.numbers import is_date_format
@@ -72,16 +73,15 @@ def _prepare_chart(chart: Element) -> Iterator[str]:
     for points in list(chart.iter(*_POINT_LISTS)):
         _fill_gaps(points)
     is_1904 = any(flag.get("val", "1") in {"1", "true"} for flag in chart.iter(f"{_C}date1904"))
+    epoch = MAC_EPOCH if is_1904 else WINDOWS_EPOCH
     for numbers in chart.iter(f"{_C}numCache"):
         number_format = numbers.findtext(f"{_C}formatCode") or "General"
         for point in numbers.iter(f"{_C}v"):
-            try:
-                value: object = float(point.text or "")
-            except ValueError:  # It is an error, such as #N/A.
-                continue
-            if is_date_format(number_format):
-                value = from_excel(value, MAC_EPOCH if is_1904 else WINDOWS_EPOCH)
-            point.text = shown(value, number_format)
+            # An error such as #N/A stays as it is, and so does a number too large for a date.
+            with suppress(ValueError, OverflowError):
+                number = float(point.text or "")
+                value = from_excel(number, epoch) if is_date_format(number_format) else number
+                point.text = shown(value, number_format)
 
 
 def _fill_gaps(points: Element) -> None:

@@ -75,7 +75,8 @@ def _links_and_comments(package: Package, part: str) -> Iterator[str]:
             yield f"[Link: {address}]"
     for name in package.related(part, "comments"):
         for body in package.xml(name).iter(f"{_P}text", "{*}txBody"):
-            yield f"[Comment: {text_of(body) or body.text}]"
+            if text := text_of(body) or body.text:
+                yield f"[Comment: {text}]"
 
 
 def _shape(text: str) -> Element:

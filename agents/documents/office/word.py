@@ -31,7 +31,7 @@ def _prepare(package: Package) -> Iterator[str]:
         for name in package.related(main, "styles")
         for style in package.xml(name).iter(f"{W}style")
     }
-    comments = {}
+    comments: dict[str, Element] = {}
     for name in package.related(main, "comments"):
         yield from spell_out(package.xml(name), styles)
         comments |= {comment.get(f"{W}id"): comment for comment in package.xml(name)}
