@@ -6,7 +6,7 @@ block at a time, on a thread, and lets go of Python's lock while it multiplies.
 
 import heapq
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -107,7 +107,7 @@ def _load_some(behind: list[tuple[Version, Kept, int]]) -> None:
             return
 
 
-def _block(vectors: dict[int, bytes], vector_bytes: int) -> Block:
+def _block(vectors: Mapping[int, bytes | memoryview], vector_bytes: int) -> Block:
     import numpy as np
 
     # A server may have put another model behind the same name. Such vectors are near to nothing.

@@ -140,7 +140,7 @@ class EmbeddingModel:
     async def _start(self) -> Process:
         threads = dict.fromkeys(["OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], str(THREADS))
         return await asyncio.create_subprocess_exec(
-            *[sys.executable, "-P", "-m", "agents.local.encoder", self.folder],
+            *[sys.executable, "-P", "-m", "agents.local.encoder", str(self.folder)],
             stdin=PIPE,
             stdout=PIPE,
             stderr=PIPE,

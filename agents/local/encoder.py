@@ -62,8 +62,9 @@ class Encoder:
             np.copyto(scores, -np.inf, where=distances > config["local_attention"] // 2)
         scores -= scores.max(-1, keepdims=True)
         shares = np.exp(scores, out=scores)
-        heard: Tensor = shares @ values / shares.sum(-1, keepdims=True)
-        return heard.swapaxes(0, 1).reshape(count, -1) @ self._weights[f"layers.{layer}.attn.Wo"].T
+        heard = shares @ values / shares.sum(-1, keepdims=True)
+        joined: Tensor = heard.swapaxes(0, 1).reshape(count, -1)
+        return joined @ self._weights[f"layers.{layer}.attn.Wo"].T
 
     def _gated(self, states: Tensor, layer: int) -> Tensor:
         inner, gate = np.split(states @ self._weights[f"layers.{layer}.mlp.Wi"].T, 2, axis=-1)
