@@ -42,7 +42,7 @@ def matches_in(query: Query, chats: list[Conversation]) -> dict[UUID, Match]:
     for chat_id, pk, run_id in rows.values_list("conversation_id", "message", "message__run"):
         candidates[chat_id][pk] = run_id
     best = [_best_of(candidates[chat.pk], chat) for chat in chats if chat.pk in candidates]
-    names = search.file_names([*best])
+    names = search.file_names(best)
     messages = Message.objects.filter(pk__in=best).values_list("conversation", "pk", "text")
     return {chat: Match(pk, _excerpt(query, text, names[pk])) for chat, pk, text in messages}
 

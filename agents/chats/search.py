@@ -5,6 +5,7 @@ Python makes the terms and the databases only look them up, so both find the sam
 
 import re
 from collections import defaultdict
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import BooleanField, QuerySet
@@ -30,14 +31,14 @@ _ON_SQLITE = """+agents_messageterms.id IN (
 _ON_POSTGRESQL = "agents_messageterms.words @@ CAST(%s AS tsquery)"
 
 
-def next_batch() -> dict[object, str]:
+def next_batch() -> dict[UUID, str]:
     """Reads the terms of some messages that are new, or that an earlier release indexed."""
     finished = Message.objects.filter(is_indexed=False).exclude(state=Message.State.STREAMING)
     new = finished.exclude(run__state=Run.State.HELD).order_by().values_list("pk", "text")
     outdated = MessageTerms.objects.filter(conversation_id=None).order_by("-pk")
     texts = dict(new[:BATCH]) or dict(outdated.values_list("message", "message__text")[:BATCH])
     names = file_names(list(texts))
-    batch: dict[object, str] = {}
+    batch: dict[UUID, str] = {}
     for pk, text in texts.items():
         said = " ".join([*map(with_parts, names[pk]), text[:MAX_INDEXED_LENGTH]])
         batch[pk] = " ".join(dict.fromkeys(index_terms(said)))[:MAX_TERMS_LENGTH].rstrip()
@@ -47,7 +48,7 @@ def next_batch() -> dict[object, str]:
 
 
 @transaction.atomic
-def store(batch: dict[object, str]) -> None:
+def store(batch: dict[UUID, str]) -> None:
     messages = Message.objects.filter(pk__in=batch).order_by()
     Conversation.objects.filter(pk__in=messages.values("conversation")).lock()
     MessageTerms.objects.filter(message__in=batch).delete()
@@ -74,7 +75,7 @@ def hits(query: Query) -> QuerySet[MessageTerms]:
     return MessageTerms.objects.filter(RawSQL(sql, [asked], BooleanField()))  # noqa: S611
 
 
-def file_names(message_ids: list[object]) -> defaultdict[object, list[str]]:
+def file_names(message_ids: list[UUID]) -> defaultdict[UUID, list[str]]:
     links = Message.attachments.through.objects.filter(message__in=message_ids)
     names = defaultdict(list)
     for pk, name in links.order_by("pk").values_list("message", "attachment__name"):

@@ -61,6 +61,8 @@ def test_an_install_opens_whole_and_carries_on(source, empty, start_server, scri
     site = cleanup.enter_context(Site(server.url)).sign_in("alice")
     for title, words in {"Shared": "It is.", "Versions": "It is warm.", "Tools": "Seven"}.items():
         assert words in site.get(f"/chats/{chat_called(title)['id']}").text
+    found = alice.until_ok("/api/conversations?q=war", lambda page: page["conversations"])
+    assert [chat["title"] for chat in found["conversations"]] == ["Versions"]
 
     [provider] = sam.ok("GET", "/api/providers")["providers"]
     moved = {"baseUrl": scripted.url, "apiKey": None, "headers": None}
