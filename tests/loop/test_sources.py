@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.models import Document, Member, Passage, Step
+from agents.models import Document, Member, Passage, Run, Step
 from tests.support.provider import task
 from tests.support.tools import PASSAGES
 
@@ -81,3 +81,11 @@ def test_sources_stored_before_they_had_passages_are_still_shown(result_of, alic
     Step.objects.filter(kind="tool").update(sources=[{"title": "old.txt", "url": ""}] * 2)
 
     assert alice.site.get(f"/chats/{chat}").text.count(">old.txt</span>") == 1
+
+
+def test_an_export_carries_the_passages_and_which_were_used(result_of, alice, bob):
+    result_of(QUOTE, answer="You get 25 days.")
+
+    bob.api.ok("POST", "/api/import/upload", content=alice.api.get("/api/export").content)
+
+    assert Run.objects.get(user=bob.user).drawn_on == [("leave.txt", "", [LEAVE])]
