@@ -63,8 +63,9 @@ class Encoder:
         scores -= scores.max(-1, keepdims=True)
         shares = np.exp(scores, out=scores)
         heard = shares @ values / shares.sum(-1, keepdims=True)
-        joined: Tensor = heard.swapaxes(0, 1).reshape(count, -1)
-        return joined @ self._weights[f"layers.{layer}.attn.Wo"].T
+        joined = heard.swapaxes(0, 1).reshape(count, -1)
+        output: Tensor = joined @ self._weights[f"layers.{layer}.attn.Wo"].T
+        return output
 
     def _gated(self, states: Tensor, layer: int) -> Tensor:
         inner, gate = np.split(states @ self._weights[f"layers.{layer}.mlp.Wi"].T, 2, axis=-1)
