@@ -69,8 +69,9 @@ class Encoder:
 
     def _gated(self, states: Tensor, layer: int) -> Tensor:
         inner, gate = np.split(states @ self._weights[f"layers.{layer}.mlp.Wi"].T, 2, axis=-1)
-        silu: Tensor = inner / 2 * (1 + np.tanh(inner / 2))
-        return (silu * gate) @ self._weights[f"layers.{layer}.mlp.Wo"].T
+        silu = inner / 2 * (1 + np.tanh(inner / 2))
+        output: Tensor = (silu * gate) @ self._weights[f"layers.{layer}.mlp.Wo"].T
+        return output
 
 
 def _rotated(heads: Tensor, theta: float) -> Tensor:
