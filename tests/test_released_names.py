@@ -7,6 +7,8 @@ import pytest
     ("released", "present"),
     [
         ("agents.api.schemas:NewAgent", "agents.api.schemas.agents:NewAgent"),
+        ("agents.documents.passages:query_terms", "agents.searching.terms:query_terms"),
+        ("agents.documents.passages:terms_of", "agents.searching.terms:terms_of"),
         ("agents.llm.attempts:Attempts", "agents.llm.attempts:CallRequests"),
         ("agents.llm.client:embed", "agents.llm.embeddings:embed"),
         ("agents.llm.connection:read_bytes", "agents.llm.bodies:read_bytes"),

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from agents import db
-from agents.documents.terms import query_terms
 from agents.models import Attachment
+from agents.searching.terms import query_terms
 
 BLOCK_LENGTH = 50_000
 # A block is read with this much on either side, so that its edges cut no phrase or row.

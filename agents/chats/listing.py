@@ -13,11 +13,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from agents import broadcast
 from agents.chats.matches import chats_matching, matches_in
-from agents.documents.query import Query
 from agents.errors import Refusal
 from agents.models import Conversation, Filing, Run
 from agents.models.conversation import ConversationQuerySet, shared_with
 from agents.runs.text import check_text
+from agents.searching.query import Query
 
 MAX_PINNED = 50
 MAX_PAGE = 100_000

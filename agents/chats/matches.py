@@ -7,11 +7,11 @@ from typing import NamedTuple
 from uuid import UUID
 
 from agents.chats import search
-from agents.documents.query import Query
-from agents.documents.words import fold
 from agents.models import Conversation, Message
 from agents.models.conversation import ConversationQuerySet
 from agents.runs.turns import runs_on_thread
+from agents.searching.query import Query
+from agents.searching.words import fold, with_parts
 
 EXCERPT_LENGTH = 160
 
@@ -56,7 +56,7 @@ def _best_of(runs_by_message: dict[UUID, UUID], chat: Conversation) -> UUID:
 
 
 def _excerpt(query: Query, text: str, file_names: list[str]) -> str:
-    named = [name for name in file_names if any(query.spans_in(search.with_parts(name)))]
+    named = [name for name in file_names if any(query.spans_in(with_parts(name)))]
     # The longest word is likely to be the one that tells most.
     longest = Query(max(query.words, key=len))
     at, _ = next(longest.spans_in(text[: search.MAX_INDEXED_LENGTH]), (0, 0))

@@ -3,7 +3,6 @@
 Python makes the terms and the databases only look them up, so both find the same.
 """
 
-import re
 from collections import defaultdict
 from uuid import UUID
 
@@ -11,9 +10,9 @@ from django.db import connection, transaction
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from agents.documents.query import Query
-from agents.documents.words import index_terms
 from agents.models import Conversation, Message, MessageTerms, Run
+from agents.searching.query import Query
+from agents.searching.words import index_terms, with_parts
 
 # Small, because a Stop's record may be waiting for the database's one writer.
 BATCH = 50
@@ -22,8 +21,6 @@ MAX_INDEXED_LENGTH = 100_000
 # PostgreSQL's index of one message may not pass a megabyte.
 MAX_TERMS_LENGTH = 250_000
 
-# Where a name such as Q3BudgetFinal2024 has the ends of words.
-_SEAMS = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[a-z])")
 # The plus keeps SQLite from trying every hit against each chat.
 _ON_SQLITE = """+agents_messageterms.id IN (
     SELECT rowid FROM agents_message_index WHERE agents_message_index MATCH %s
@@ -81,7 +78,3 @@ def file_names(message_ids: list[UUID]) -> defaultdict[UUID, list[str]]:
     for pk, name in links.order_by("pk").values_list("message", "attachment__name"):
         names[pk].append(name)
     return names
-
-
-def with_parts(file_name: str) -> str:
-    return f"{file_name} {_SEAMS.sub(' ', file_name)}"

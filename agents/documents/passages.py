@@ -7,12 +7,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import PurePath
 
 from agents.documents.checks import extension_of
 from agents.documents.readers import read_file
-from agents.documents.terms import query_terms as query_terms
-from agents.documents.terms import terms_of as terms_of
+from agents.searching.terms import query_terms as query_terms
+from agents.searching.terms import terms_of as terms_of
+from agents.searching.terms import terms_of_name
 
 PASSAGE_LENGTH = 1000
 OVERLAP = 100
@@ -33,7 +33,6 @@ _QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"(?:[^"]++|"")*+"')
 _FILLED_CELL = re.compile(r"\w[^,;\t|]*")
 _EMPTY_CELL = re.compile(r"[,;\t|] *[,;\t|]|[,;\t]$")
 _ROW = re.compile(r".+")
-_JOINT_IN_NAME = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,6 @@ def passages_in(data: bytes, name: str) -> Cut:
 def unpacked(batch: bytes) -> list[tuple[str, str]]:
     """Returns each passage with its search terms."""
     return [(text, terms) for text, terms in json.loads(zlib.decompress(batch))]
-
-
-def terms_of_name(name: str) -> str:
-    """KestrelLease2024.pdf is found by that, and by "kestrel lease 2024" too."""
-    parted = _JOINT_IN_NAME.sub(" ", PurePath(name).stem)
-    return " ".join(dict.fromkeys(terms_of(f"{name} {parted}")))
 
 
 def split(text: str) -> Iterator[str]:

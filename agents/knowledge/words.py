@@ -11,8 +11,8 @@ from django.db import connection, transaction
 from django.db.models import Sum
 
 from agents import db
-from agents.documents.keywords import is_pair, weighed_keywords
 from agents.models import Document, Passage
+from agents.searching.keywords import is_pair, weighed_keywords
 
 CANDIDATES = 100
 # The share of a query's weight that a passage must hold. One word alone is more often chance.

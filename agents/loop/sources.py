@@ -3,10 +3,10 @@
 from anyio import from_thread, to_thread
 
 from agents import db
-from agents.documents.attribution import Attribution, Offered
 from agents.loop.execution import Execution
 from agents.runs.progress import Draft
 from agents.runs.rounds import rounds_of
+from agents.searching.attribution import Attribution, Offered
 
 # Of the question and of the answer, no more than this is compared.
 MAX_LENGTH = 100_000

@@ -6,7 +6,7 @@ from django.db import migrations
 from django.db.models import TextField, Value
 from django.db.models.functions import Concat
 
-from agents.documents.passages import terms_of_name
+from agents.searching.terms import terms_of_name
 
 
 def add_names(apps: Any, schema_editor: Any) -> None:

@@ -15,12 +15,12 @@ from agents import db
 from agents.chats.finding import find
 from agents.chats.listing import MAX_QUERY_LENGTH
 from agents.chats.uploads import MAX_IMAGE_BYTES
-from agents.documents.query import Query
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Member
 from agents.runs.attaching import MAX_PER_MESSAGE
 from agents.runs.text import MAX_MESSAGE_LENGTH
 from agents.runs.turns import runs_on_thread, turns_with
+from agents.searching.query import Query
 from agents.web.access import fragment, page
 from agents.web.agent_pages import lacks_tools
 from agents.web.found import message_in, transcript_at

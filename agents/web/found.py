@@ -8,10 +8,10 @@ from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString
 
 from agents.chats import search
-from agents.documents.query import Query
 from agents.models import Conversation, Message, Run
 from agents.runs.branching import leaf_under
 from agents.runs.turns import runs_on_thread, turns_with
+from agents.searching.query import Query
 from agents.web.transcript import first_page_of, transcript
 
 

@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 
 from agents.chats import listing, search
-from agents.documents.query import Query
 from agents.models import Attachment, Conversation, Member, Message, MessageTerms
 from agents.runs.branching import Revise, select
 from agents.runs.settling import settle
+from agents.searching.query import Query
 from tests.runs.test_transitions import WORKER, writing
 from tests.support.long_chats import store_chat
 

@@ -2,8 +2,8 @@ import asyncio
 import threading
 
 from agents import db
-from agents.documents.attribution import Attribution
 from agents.runs.stopping import StopRequest
+from agents.searching.attribution import Attribution
 from tests.loop.test_sources import QUOTE
 from tests.runner.conftest import ended, next_call
 from tests.support.waiting import PATIENCE

@@ -21,6 +21,8 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 # Accents, and the vowel points that writers of Hebrew and Arabic mostly leave out.
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u064b-\u0652]")
 _STROKED = str.maketrans("øłđ\u0131", "oldi")
+# Where a name such as Q3BudgetFinal2024 has the ends of words.
+_SEAMS = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[a-z])")
 
 
 def fold(text: str) -> str:
@@ -52,3 +54,8 @@ def index_terms(text: str) -> Iterator[str]:
     """Yields all that a text can be found by. Some terms come more than once."""
     for word in dict.fromkeys(words_in(text)):
         yield from (*pairs_in(word), *word) if is_unspaced(word) else (word, stem(word))
+
+
+def with_parts(file_name: str) -> str:
+    """KestrelLease2024.pdf is found by that, and by "kestrel lease 2024" too."""
+    return f"{file_name} {_SEAMS.sub(' ', file_name)}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.documents.attribution import Attribution, Offered
+from agents.searching.attribution import Attribution, Offered
 
 FILLER = "Unrelated remarks about gardening fill this page. " * 100
 PASSAGES = [

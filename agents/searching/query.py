@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agents.documents.words import WORD, index_terms, is_unspaced, pairs_in, stem, words_in
+from agents.searching.words import WORD, index_terms, is_unspaced, pairs_in, stem, words_in
 
 # These join the words of a phrase, and the text may have joined them otherwise.
 _PARTICLES = "的了和与與及のとはがをに"

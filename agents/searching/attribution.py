@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agents.documents.common_words import COMMON_WORDS
-from agents.documents.words import is_unspaced, pairs_in, stem, words_in
+from agents.searching.common_words import COMMON_WORDS
+from agents.searching.words import is_unspaced, pairs_in, stem, words_in
 
 # A long page has most words somewhere, so it is compared in overlapping parts.
 PART_LENGTH = 1500

@@ -1,0 +1,1 @@
+"""Compares texts by their words, for searches and for an answer's sources. No Django."""
