@@ -101,11 +101,11 @@ def test_a_limit_that_stopped_a_run_is_kept_translatable(alice, chat, provider, 
 
 
 def test_a_documents_problem_is_kept_translatable(sam):
-    files = {"file": ("notes.docx", b"No zip")}
+    files = {"file": ("notes.docx", b"PK\x03\x04" + bytes(100))}
     sam.api.ok("POST", "/api/agents/assistant/documents/upload", files=files)
 
     document = eventually(Document.objects.filter(state=Document.State.FAILED).first)
 
-    assert document.problem == "It is damaged, or is not DOCX: File is not a zip file"
+    assert document.problem == "It is damaged, or is not DOCX. Open it, and save it again."
     with override("zh-hans"):
-        assert translated(document.problem) == "它已损坏，或不是 DOCX 文件：File is not a zip file"
+        assert translated(document.problem) == "文件已损坏，或不是 DOCX。请打开后重新保存。"
