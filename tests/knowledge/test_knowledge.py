@@ -144,7 +144,7 @@ def test_progress_is_shown_and_a_failed_embedding_can_be_made_up(upload, sam, pr
     upload("long.txt", ("word " * 190 + "\n") * 40, wait=False)
     embed(provider.next_call())
     second = provider.next_call()
-    assert "Embedding 32 of 40" in listing()
+    assert "Indexing by meaning: 32 of 40" in listing()
     second.reply(200, {"data": []})
     eventually(lambda: "by its words only" in listing())
     provider.answer_with(embed)
