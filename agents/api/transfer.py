@@ -10,6 +10,8 @@ from agents.api.auth import caller
 from agents.api.schemas import Schema
 from agents.transfer.exporting import Format, export_all, export_one
 from agents.transfer.importing import import_upload
+from agents.transfer.limits import BadFile
+from agents.wording import joined
 
 router = Router(tags=["transfer"], by_alias=True)
 
@@ -46,7 +48,6 @@ class Imported(Schema):
     added_messages: int
     skipped_count: int
     skipped: list[Skipped]
-    problems: list[str] = Field(description="Why the rest of a file could not be read.")
     conversation_ids: list[UUID]
     left_out: list[LeftOut]
 
@@ -80,6 +81,8 @@ async def export_conversation(
 async def import_conversations(request: HttpRequest) -> Imported:
     """A bad chat is skipped. `agentId` takes the chats that name no agent of the caller's."""
     outcome = await import_upload(request, caller(request))
+    if outcome.problems:  # A program must not take part of a file for the whole.
+        raise BadFile(joined(" ", outcome.problems))
     return Imported(
         source=outcome.source,
         imported=outcome.imported,
@@ -88,7 +91,6 @@ async def import_conversations(request: HttpRequest) -> Imported:
         added_messages=outcome.added_messages,
         skipped_count=outcome.skipped_count,
         skipped=[Skipped(**each._asdict()) for each in outcome.skipped],
-        problems=outcome.problems,
         conversation_ids=outcome.conversation_ids,
         left_out=[LeftOut(kind=kind, count=count) for kind, count in outcome.left_out.items()],
     )

@@ -228,6 +228,11 @@ SECONDS_BETWEEN: dict[Chore, float] = {
 }
 
 
+def add_chore(chore: Chore, *, seconds_between: float) -> None:
+    """Lets a package above the runner have a chore done. Call it before the runner starts."""
+    SECONDS_BETWEEN[chore] = seconds_between
+
+
 async def repeat(chore: Chore, runner: Runner) -> None:
     """A run that can be neither saved nor told to stop must not go on. One slip is forgiven."""
     worked = True

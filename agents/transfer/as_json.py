@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.utils import timezone
+from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
 from agents.models import Attachment, Conversation, Message, Run, Step
@@ -108,7 +109,8 @@ def _run(run: Run, answers: Answers) -> dict[str, Any]:
 
 
 def _step(step: Step, answer: Message | None) -> dict[str, Any]:
-    return _columns(step, own.Step, answer=answer and _columns(answer, own.Answer))
+    sources = [{to_camel(key): value for key, value in each.items()} for each in step.sources]
+    return _columns(step, own.Step, sources=sources, answer=answer and _columns(answer, own.Answer))
 
 
 def _attachment(attachment: Attachment) -> Iterator[bytes]:

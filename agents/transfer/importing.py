@@ -1,14 +1,10 @@
 """An import that comes whole in one request, whose reply is the outcome."""
 
 import asyncio
-import contextvars
-import pickle
 import shutil
-from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.files.move import file_move_safe
@@ -17,22 +13,14 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from agents import db
-from agents.chats.notices import announce_imports
-from agents.errors import Refusal, ToolError
+from agents.errors import Refusal
 from agents.models import Token
 from agents.models.storage import require_room
-from agents.tools.child import run_in_child
-from agents.transfer import child, limits
-from agents.transfer.limits import BadFile
-from agents.transfer.moving_in import import_file
+from agents.transfer import limits
+from agents.transfer.background import detach, in_own_process
+from agents.transfer.chat_by_chat import import_file
 from agents.transfer.outcome import Outcome
 from agents.transfer.rows import Importer
-
-T = TypeVar("T")
-
-# Each import has a process, and a connection to the database.
-_processes = asyncio.Semaphore(2)
-_tasks: set[asyncio.Task[Any]] = set()
 
 
 async def import_upload(request: HttpRequest, user: User) -> Outcome:
@@ -58,36 +46,17 @@ async def body_limit_for(path: str, authorization: str, size: int) -> int:
     return 0
 
 
-async def in_own_process(function: Callable[..., T], *arguments: object) -> T:
-    try:
-        async with _processes:
-            value, refusal = await run_in_child(child.call, pickle.dumps((function, arguments)))
-    except ToolError as error:
-        raise BadFile("The file could not be read. {error}", error=error) from None
-    await announce_imports()
-    if refusal:
-        raise Refusal(*refusal)
-    return value  # type: ignore[no-any-return]
-
-
-def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-    """Starts work that outlasts its request."""
-    _tasks.add(task := asyncio.create_task(work, context=contextvars.Context()))
-    task.add_done_callback(_forget)
-    return task
-
-
-def _forget(task: asyncio.Task[Any]) -> None:
-    _tasks.discard(task)
-    if not task.cancelled() and not isinstance(task.exception(), (Refusal, *db.OUTAGE)):
-        task.result()  # The loop logs any other failure, which may have nobody left to await it.
-
-
 async def _import(upload: Path, importer: Importer, folder: ExitStack) -> Outcome:
     try:
-        return await in_own_process(import_file, upload, importer)
+        return await in_own_process(_import_and_delete, upload, importer)
     finally:
         await asyncio.to_thread(folder.close)
+
+
+def _import_and_delete(upload: Path, importer: Importer) -> Outcome:
+    with upload.open("rb") as file:
+        upload.unlink()  # The system then frees it even if the server is killed.
+        return import_file(file, importer)
 
 
 def _receive(request: HttpRequest, path: Path) -> str:

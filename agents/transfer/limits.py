@@ -8,11 +8,17 @@ from dataclasses import dataclass
 from agents.errors import Refusal
 from agents.wording import Wording
 
-# This limits a file that is sent, and the chats of any ZIP once they are unpacked.
+# This limits a file that is sent.
 MAX_FILE_BYTES = 16 * 2**30
+# A small file must not fill the disk, by being packed or by repeating a text in many versions. It
+# may grow by this factor, or else to this size.
+MAX_GROWTH = 100
+ALWAYS_ALLOWED_BYTES = 2**30
 MAX_ZIP_DEPTH = 3
 # A record is held in memory whole. It is another app's chat, or one of our turns or attachments.
 MAX_RECORD_BYTES = 256 * 2**20
+# A row is written at once, while a Stop's record waits, and must fit in a backup's line of JSON.
+MAX_ROW_BYTES = 32 * 2**20
 # Each of a record's JSON values becomes an object in memory.
 MAX_VALUES = 5_000_000
 MAX_CONVERSATIONS = 1_000_000
@@ -71,3 +77,7 @@ class Budget:
     def spend(self, amount: int) -> None:
         self.spent += amount
         at_most(self.limit, self.spent, self.things)
+
+
+def growth_budget(file_size: int) -> Budget:
+    return Budget(max(file_size * MAX_GROWTH, ALWAYS_ALLOWED_BYTES), "bytes once unpacked")

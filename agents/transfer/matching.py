@@ -14,7 +14,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from agents.models import Message, Run
-from agents.transfer.staging import Gist, Outline
+from agents.transfer.staged_chat import Gist, Outline
 
 NO_WORKER = UUID(int=0)
 # An imported run has this version until all its rows are stored.

@@ -4,7 +4,6 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -15,10 +14,10 @@ from agents.llm.events import storable
 from agents.transfer import limits
 from agents.transfer.formats import chatgpt, librechat, open_webui, own
 from agents.transfer.formats.foreign import as_ours
-from agents.transfer.limits import BadFile, within
-from agents.transfer.records import Broken, Records, Tally
-from agents.transfer.staging import Staged
-from agents.transfer.unpacking import DAMAGE, DAMAGED, Document, documents_in
+from agents.transfer.json_records import Broken, Records, Tally
+from agents.transfer.limits import BadFile, growth_budget, within
+from agents.transfer.staged_chat import Staged
+from agents.transfer.unpacking import DAMAGE, DAMAGED, Document, Upload, documents_in, size_of
 from agents.wording import Wording, edited
 
 SPOOL_IN_MEMORY_BYTES = 8 * 2**20
@@ -64,12 +63,15 @@ class Found:
         self.fault = self.fault or edited(fault, lambda text: storable(text)[:400])
 
 
-def chats_in(upload: Path) -> Iterator[Found | Refusal]:
+def chats_in(upload: Upload) -> Iterator[Found | Refusal]:
     """A Refusal says why the rest of a file cannot be read. A ZIP's other files may follow it."""
+    budget = growth_budget(size_of(upload))
     with SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES) as spool:
         try:
             for document in documents_in(upload):
-                yield from _chats_in_document(document, spool)
+                for found in _chats_in_document(document, spool):
+                    budget.spend(found.chat.size if isinstance(found, Found) else 0)
+                    yield found
         except Refusal as refusal:
             yield refusal
 
@@ -144,8 +146,11 @@ def _read_field(records: Records, key: str, found: Found, tally: Tally) -> None:
         found.fields[key] = []
         for number, _ in enumerate(records.items()):
             with found.noting_fault(key, number):
-                add(records.value())
+                record = records.value()
+                if not found.fault:
+                    add(record)
     else:
+        tally.bytes += len(key)
         with found.noting_fault():
             found.fields[key] = records.value(tally)
 

@@ -14,12 +14,13 @@ from uuid import UUID, uuid5
 from django.contrib.auth.models import User
 from django.db.models import Model
 
+from agents.documents.checks import image_type_of
 from agents.errors import Refusal
 from agents.models import Agent, Attachment, Conversation, Message, Run, Step, Stop
 from agents.runs.choosing import offered_models
 from agents.transfer.formats import own
 from agents.transfer.matching import NO_WORKER, UNFINISHED, Here, Match
-from agents.transfer.staging import NO_TEXT, Outline, Staged
+from agents.transfer.staged_chat import NO_TEXT, Outline, Staged
 
 # No username has a space, so a file cannot put words in a teammate's mouth.
 IMPORTED = " (imported)"
@@ -148,7 +149,8 @@ class Rows:
             uploader_id=self.importer.user_id,
             name=" ".join(re.split(r"[/\\]", file.name)[-1].split()) or "file",
             size=len(file.data),
-            image_type=file.image_type,
+            # It is served as this type, so the file's word is not taken for it.
+            image_type=file.image_type and image_type_of(file.data),
             notes=file.notes,
         )
         parts = row.set_text(file.text)

@@ -8,15 +8,15 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader
-from pathlib import Path, PurePosixPath
+from io import SEEK_END, BufferedRandom, BufferedReader
+from pathlib import PurePosixPath
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from agents.models.storage import require_room
 from agents.transfer import limits
-from agents.transfer.limits import BadFile, Budget, at_most
+from agents.transfer.limits import BadFile, Budget, at_most, growth_budget
 from agents.wording import Wording
 
 DAMAGED = Wording("The ZIP is damaged or incomplete. Download it again.")
@@ -25,9 +25,12 @@ DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError)
 _CHATGPT_PART = re.compile(r"conversations(-\d+)?\.json")
 
 
+Upload = BufferedReader | BufferedRandom
+
+
 class Document(NamedTuple):
     name: str
-    file: BufferedReader
+    file: Upload
     size: int
     # Where it begins and how much it is of the whole upload, as fractions.
     start: float
@@ -37,20 +40,25 @@ class Document(NamedTuple):
         return self.start + self.share * min(position / max(self.size, 1), 1)
 
 
-def documents_in(path: Path) -> Iterator[Document]:
-    with path.open("rb") as file:
-        if not file.peek(2).startswith(b"PK"):
-            yield Document(Wording("The file"), file, path.stat().st_size, 0, 1)
-            return
-        budget, found = Budget(limits.MAX_FILE_BYTES, "bytes once unpacked"), False
-        try:
-            for document in _documents_in_zip(file, budget, 1, 0, 1):
-                found = True
-                yield document
-        except (*DAMAGE, ValueError):
-            raise BadFile(DAMAGED) from None
-        if not found:
-            raise BadFile("The ZIP must hold conversations.json, or else just one JSON file.")
+def size_of(upload: Upload) -> int:
+    size = upload.seek(0, SEEK_END)
+    upload.seek(0)
+    return size
+
+
+def documents_in(upload: Upload) -> Iterator[Document]:
+    size, found = size_of(upload), False
+    if not upload.peek(2).startswith(b"PK"):
+        yield Document(Wording("The file"), upload, size, 0, 1)
+        return
+    try:
+        for document in _documents_in_zip(upload, growth_budget(size), 1, 0, 1):
+            found = True
+            yield document
+    except (*DAMAGE, ValueError):
+        raise BadFile(DAMAGED) from None
+    if not found:
+        raise BadFile("The ZIP must hold conversations.json, or else just one JSON file.")
 
 
 def _documents_in_zip(

@@ -11,12 +11,12 @@ from django.db.models.functions import Greatest
 from agents.errors import Refusal
 from agents.models import Conversation, Filing, ImportNotice, Message, Run
 from agents.runs.versions import publish_change, redrawn
-from agents.transfer.batches import briefly, check_room, write
 from agents.transfer.formats import own
 from agents.transfer.matching import NO_WORKER, Here, match_turns, stored_turns
 from agents.transfer.outcome import Outcome as Outcome
 from agents.transfer.rows import Importer, Rows
-from agents.transfer.staging import Staged
+from agents.transfer.short_transactions import briefly, check_room, write
+from agents.transfer.staged_chat import Staged
 
 # An earlier release put this before the origin of a chat that was not all there yet.
 UNFINISHED = "unfinished:"

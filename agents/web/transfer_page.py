@@ -17,7 +17,7 @@ from agents import db
 from agents.errors import Refusal
 from agents.models import Agent, Import
 from agents.runner.lifecycle import current_runner
-from agents.transfer import in_parts
+from agents.transfer import importing_in_parts
 from agents.transfer.importing import import_upload
 from agents.transfer.outcome import Outcome
 from agents.web.access import action, fragment, page
@@ -36,7 +36,7 @@ class FileForm(forms.Form):
 @require_safe
 @page()
 def transfer(request: HttpRequest, user: User) -> HttpResponse:
-    context = {"agents": Agent.objects.usable_by(user)} | _status(in_parts.latest(user))
+    context = {"agents": Agent.objects.usable_by(user)} | _status(importing_in_parts.latest(user))
     return render(request, "transfer/page.html", context)
 
 
@@ -44,14 +44,16 @@ def transfer(request: HttpRequest, user: User) -> HttpResponse:
 async def begin(request: HttpRequest, user: User) -> HttpResponse:
     if not (form := FileForm(request.POST)).is_valid():
         raise Refusal(422, "invalid_request", "No file was sent.")
-    return await _what_is_next(await db.write(in_parts.begin, user, *form.cleaned_data.values()))
+    return await _what_is_next(
+        await db.write(importing_in_parts.begin, user, *form.cleaned_data.values())
+    )
 
 
 @csrf_exempt  # `action` checks, so that no visitor's file is parsed.
 @action
 async def add_part(request: HttpRequest, user: User, import_id: str, offset: int) -> HttpResponse:
-    data = await asyncio.to_thread(request.read, in_parts.PART_BYTES + 1)
-    job = await db.write_apart(in_parts.add_part, user, import_id, offset, data)
+    data = await asyncio.to_thread(request.read, importing_in_parts.PART_BYTES + 1)
+    job = await db.write_apart(importing_in_parts.add_part, user, import_id, offset, data)
     return await _what_is_next(job)
 
 
@@ -62,7 +64,7 @@ async def status(request: HttpRequest, user: User) -> HttpResponse:
 
 @action
 async def cancel(request: HttpRequest, user: User) -> HttpResponse:
-    await db.write(in_parts.cancel, user)
+    await db.write(importing_in_parts.cancel, user)
     return await _show_status(user)
 
 
@@ -75,17 +77,16 @@ async def upload(request: HttpRequest, user: User) -> HttpResponse:
 
 
 async def _what_is_next(job: Import) -> HttpResponse:
-    await in_parts.keep_going(job, current_runner().worker)
+    await importing_in_parts.keep_going(job, current_runner().worker)
     is_wanted = job.state == Import.State.SENDING
     next_url = reverse("import_part", args=[job.pk, job.received]) if is_wanted else None
     return JsonResponse(
-        {"next": next_url, "received": job.received, "partBytes": in_parts.PART_BYTES}
+        {"next": next_url, "received": job.received, "partBytes": importing_in_parts.PART_BYTES}
     )
 
 
 async def _show_status(user: User) -> HttpResponse:
-    if job := await db.read(in_parts.latest, user):
-        await in_parts.keep_going(job, current_runner().worker)
+    job = await db.read(importing_in_parts.latest, user)
     return await asyncio.to_thread(lambda: render(None, "transfer/status.html", _status(job)))
 
 

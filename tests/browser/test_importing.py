@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agents.models import Conversation, Import
-from agents.transfer.in_parts import PART_BYTES
+from agents.transfer.importing_in_parts import PART_BYTES
 from tests.transfer.samples import linear_chatgpt, portal
 
 pytestmark = pytest.mark.browser

@@ -24,7 +24,7 @@ from agents.errors import Refusal
 from agents.knowledge.uploads import add_document
 from agents.models import Attachment, Conversation, Document, FilePart, storage
 from agents.transfer import reading
-from agents.transfer.moving_in import import_file
+from agents.transfer.chat_by_chat import import_file
 from agents.transfer.rows import Importer
 from stopproject import full_disk
 from tests.commands.test_released import SECOND
@@ -131,8 +131,8 @@ def test_the_last_of_the_disk_is_left_to_the_database(alice, assistant, monkeypa
 
     with pytest.raises(OSError, match="No space"):
         add_document(assistant, SimpleUploadedFile("a.txt", b"Leave"))
-    with pytest.raises(Refusal, match="disk is full"):
-        import_file(tmp_path / "upload", importer)
+    with pytest.raises(Refusal, match="disk is full"), (tmp_path / "upload").open("rb") as file:
+        import_file(file, importer)
 
     assert stored() == before
 
@@ -152,8 +152,8 @@ def test_an_import_that_cannot_be_spooled_does_not_blame_the_file():
 
     full = patch.object(reading, "SpooledTemporaryFile", side_effect=OSError(errno.ENOSPC, "Full"))
 
-    with full, pytest.raises(Refusal) as refusal:
-        import_file(SECOND / "export.json", importer)
+    with full, pytest.raises(Refusal) as refusal, (SECOND / "export.json").open("rb") as file:
+        import_file(file, importer)
 
     assert (refusal.value.status, refusal.value.to_json()) == REFUSAL
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agents.transfer.moving_in import import_file
+from agents.transfer.chat_by_chat import import_file
 from agents.transfer.rows import Importer
 
 
@@ -17,6 +17,11 @@ def save(tmp_path):
 
 
 @pytest.fixture
-def load(save, alice):
+def upload(save, cleanup):
+    return lambda data: cleanup.enter_context(save(data).open("rb"))
+
+
+@pytest.fixture
+def load(upload, alice):
     """Imports in this process, which spares the start of a child."""
-    return lambda data: import_file(save(data), Importer.of(alice.user, "assistant"))
+    return lambda data: import_file(upload(data), Importer.of(alice.user, "assistant"))

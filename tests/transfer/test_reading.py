@@ -1,14 +1,10 @@
-import io
 import json
-from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agents.errors import Refusal
-from agents.transfer import limits, records
-from agents.transfer.moving_in import import_file
+from agents.transfer import limits
+from agents.transfer.chat_by_chat import import_file
 from agents.transfer.reading import chats_in
 from agents.transfer.rows import Importer
 from tests.transfer.samples import (
@@ -95,20 +91,20 @@ BAD_CHATS = {
 
 
 @pytest.fixture
-def read(save):
+def read(upload):
     """Returns each chat's fault, and stores nothing."""
 
     def read(data):
-        found = chats_in(save(data))
+        found = chats_in(upload(data))
         return [each.message if isinstance(each, Refusal) else each.fault for each in found]
 
     return read
 
 
 @pytest.mark.parametrize("why", BAD_FILES)
-def test_a_file_of_no_use_is_refused_with_the_reason(save, why):
+def test_a_file_of_no_use_is_refused_with_the_reason(upload, why):
     with pytest.raises(Refusal, match=why) as refusal:
-        import_file(save(BAD_FILES[why]), Importer(0, "alice", frozenset(), ""))
+        import_file(upload(BAD_FILES[why]), Importer(0, "alice", frozenset(), ""))
     assert refusal.value.status in {413, 422}
 
 
@@ -133,12 +129,6 @@ def test_a_chat_that_is_too_large_spoils_no_other(read, monkeypatch, limit, why,
     assert read(beside_good(bad)) == ["", fault, ""]
 
 
-def test_a_zip_is_refused_by_its_unpacked_size(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
-    parts = {"conversations-000.json": b" " * 600, "conversations-001.json": b" " * 600}
-    assert "once unpacked" in read(zipped(parts))[0]
-
-
 def test_each_copy_of_a_question_counts_towards_the_limit(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 10_000)
     answers = ((f"a{n}", "q", said("assistant", "Yes")) for n in range(20))
@@ -160,20 +150,25 @@ def test_every_numbered_part_of_a_zip_is_read_although_one_is_cut_short(load):
     assert outcome.problems == ["conversations-000.json is cut short. Download or export it again."]
 
 
-def test_the_privacy_portals_zips_are_read_inside_their_zip(save):
-    found = [(each.title, each.progress) for each in chats_in(save(portal(GOOD, OTHER)))]
+def test_the_privacy_portals_zips_are_read_inside_their_zip(upload):
+    found = [(each.title, each.progress) for each in chats_in(upload(portal(GOOD, OTHER)))]
     assert [title for title, _ in found] == ["Good", "Other"]
     assert 0 < found[0][1] < found[1][1] <= 1
 
 
-def test_progress_rises_with_each_chat(save):
-    assert [round(each.progress, 2) for each in chats_in(save([GOOD] * 4))] == [0.25, 0.5, 0.75, 1]
+def test_progress_rises_with_each_chat(upload):
+    assert [round(each.progress, 2) for each in chats_in(upload([GOOD] * 4))] == [
+        0.25,
+        0.5,
+        0.75,
+        1,
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
-def test_json_is_read_in_each_of_its_encodings(save, encoding):
+def test_json_is_read_in_each_of_its_encodings(upload, encoding):
     data = json.dumps([linear_chatgpt("Köln 北京 🙂")], ensure_ascii=False).encode(encoding)
-    assert [each.title for each in chats_in(save(data))] == ["Köln 北京 🙂"]
+    assert [each.title for each in chats_in(upload(data))] == ["Köln 北京 🙂"]
 
 
 def test_a_chat_may_be_deeper_than_pythons_stack(read):
@@ -205,7 +200,7 @@ def places_in(value):
     ],
     ids=["chatgpt", "canvas", "open-webui", "librechat", "stopproject"],
 )
-def test_no_value_in_any_place_ends_the_file(save, chat):
+def test_no_value_in_any_place_ends_the_file(upload, chat):
     odd_values = [None, "\ud800\0", -(10**30), "0001-01-01T00:00:00+23:00", [[]], {"\udc00": 1}]
     chats = []
     for holder, key in places_in(chat):
@@ -213,31 +208,7 @@ def test_no_value_in_any_place_ends_the_file(save, chat):
         for holder[key] in odd_values:
             chats.append(json.dumps(chat))
         holder[key] = usual
-    for found in chats_in(save(f"[{','.join(chats)}]".encode())):
+    for found in chats_in(upload(f"[{','.join(chats)}]".encode())):
         assert (found.title + found.fault).encode().count(0) == 0
         chats.pop()
     assert not chats
-
-
-TEXT = st.text('"\\[]{},: a\n深\0')
-JSON = st.recursive(
-    st.none() | st.integers() | TEXT,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
-    max_leaves=8,
-)
-
-
-@settings(deadline=None, database=None)
-@given(st.lists(JSON, max_size=4), st.integers(1, 9), st.sampled_from([None, 1]), st.data())
-def test_records_are_found_wherever_a_chunk_or_the_file_ends(values, chunk, indent, data):
-    whole = json.dumps(values, ensure_ascii=False, indent=indent).encode()
-    end = data.draw(st.just(len(whole)) | st.integers(1, len(whole)))
-    walker, found, is_cut = records.Records(io.BufferedReader(io.BytesIO(whole[:end]))), [], False
-    with patch.object(records, "CHUNK_BYTES", chunk):
-        try:
-            for _ in walker.items():
-                found.append(walker.value())
-        except records.Broken as broken:
-            is_cut = broken.is_cut_short
-    assert is_cut == (end < len(whole))
-    assert found == (values[: len(found)] if is_cut else values)

@@ -8,7 +8,7 @@ from agents.errors import Refusal
 from agents.models import Attachment, Charge, Conversation, Filing, Message, Run, Step
 from agents.runs import branching
 from agents.runs.history import FAILED, STOPPED_BY_USER
-from agents.transfer import batches, writing
+from agents.transfer import short_transactions, writing
 from tests.support.history import history_of
 from tests.transfer import samples
 
@@ -97,19 +97,19 @@ def test_a_file_starts_nothing_and_grants_nothing(load, bob, equip):
 
 def fail_at(number, monkeypatch):
     """Makes that transaction fail, counting from 0."""
-    briefly, numbers = batches.briefly, count()
+    briefly, numbers = short_transactions.briefly, count()
 
     def failing(chat_id):
         if next(numbers) == number:
             raise OperationalError("disk full")
         return briefly(chat_id)
 
-    for module in (batches, writing):
+    for module in (short_transactions, writing):
         monkeypatch.setattr(module, "briefly", failing)
 
 
 def test_a_failure_at_any_transaction_is_made_good_by_the_next_import(load, monkeypatch):
-    monkeypatch.setattr(batches, "BATCH_ROWS", 3)
+    monkeypatch.setattr(short_transactions, "BATCH_ROWS", 3)
 
     def stored():
         files = [path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()]

@@ -10,13 +10,14 @@ import pytest
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
+from django.db import transaction
 from django.utils import timezone
 
 from agents import db
 from agents.errors import Refusal
 from agents.models import Conversation, Import, ImportPart
-from agents.runner import upkeep
-from agents.transfer import in_parts, moving_in
+from agents.runner import upkeep, workers
+from agents.transfer import chat_by_chat, importing_in_parts
 from tests.support.waiting import PATIENCE, eventually
 from tests.transfer.samples import linear_chatgpt
 
@@ -29,13 +30,21 @@ EXPORT = json.dumps(CHATS).encode()
 REASON = "Part of it is missing or malformed. mapping: Field required."
 
 
+@pytest.fixture
+def worker():
+    """A living worker, whose imports the server leaves alone."""
+    with workers.alive(worker := uuid4()):
+        yield worker
+
+
 def titles():
     return sorted(Conversation.objects.values_list("title", flat=True))
 
 
+@transaction.atomic
 def sent(user, data=EXPORT, **changes):
-    job = in_parts.begin(user, "chats.json", len(data), "", "")
-    in_parts.add_part(user, job.pk, 0, data)
+    job = importing_in_parts.begin(user, "chats.json", len(data), "", "")
+    importing_in_parts.add_part(user, job.pk, 0, data)
     Import.objects.update(**changes)
     return job
 
@@ -45,7 +54,7 @@ def status_when(person, words):
 
 
 def test_parts_may_be_repeated_and_resumed_and_a_bad_chat_is_named(alice):
-    data = EXPORT.ljust(in_parts.PART_BYTES + 5)
+    data = EXPORT.ljust(importing_in_parts.PART_BYTES + 5)
 
     def begin():
         return alice.site.post("/transfer/begin", data={"name": "a.json", "size": len(data)}).json()
@@ -63,10 +72,11 @@ def test_parts_may_be_repeated_and_resumed_and_a_bad_chat_is_named(alice):
     assert titles() == ["First", "Third"]
 
 
-def test_a_lost_workers_import_is_taken_over_where_it_was(alice, load):
+def test_a_lost_workers_import_is_taken_over_where_it_was_with_no_page_open(alice, load, server):
     load(CHATS[:1])
     sent(alice.user, worker=uuid4(), outcome={"read": 1, "imported": 1})
 
+    eventually(Import.objects.filter(state="done").exists)
     assert "already here" not in status_when(alice, "Imported 2 chats.")
     assert titles() == ["First", "Third"]
 
@@ -76,25 +86,27 @@ def test_a_file_of_no_use_says_why_on_the_page(alice):
     assert "neither a ZIP nor JSON" in status_when(alice, "Nothing was imported.")
 
 
-def test_a_cancel_ends_an_import_after_the_chat_in_hand(alice, monkeypatch, tmp_path):
-    worker, store = uuid4(), moving_in.store
+def test_a_cancel_ends_an_import_after_the_chat_in_hand(alice, monkeypatch, worker):
+    store = chat_by_chat.store
     job = sent(alice.user, worker=worker)
     with pytest.raises(Refusal, match="Another file"):
-        in_parts.begin(alice.user, "other.json", 1, "", "")
-    monkeypatch.setattr(moving_in, "store", lambda *a: in_parts.cancel(alice.user) or store(*a))
+        importing_in_parts.begin(alice.user, "other.json", 1, "", "")
+    monkeypatch.setattr(
+        chat_by_chat, "store", lambda *a: importing_in_parts.cancel(alice.user) or store(*a)
+    )
 
-    in_parts._import_parts(job.pk, worker, tmp_path / "upload")
+    importing_in_parts._import_parts(job.pk, worker)
 
     text = alice.site.get("/transfer/status").text
     assert ("was cancelled" in text, "Imported 1 chat." in text) == (True, True)
     assert titles() == ["First"]
 
 
-async def test_the_parts_of_an_ended_or_forgotten_import_are_deleted(alice, bob, sam):
+async def test_the_parts_of_an_ended_or_forgotten_import_are_deleted(alice, bob, sam, worker):
     def prepare():
         for person in (alice, bob, sam):
-            sent(person.user)
-        in_parts.cancel(alice.user)
+            sent(person.user, worker=worker)
+        importing_in_parts.cancel(alice.user)
         Import.objects.filter(user=bob.user).update(updated_at=timezone.now() - timedelta(days=2))
         return list(ImportPart.objects.order_by("job__created_at").values_list("file", flat=True))
 
@@ -104,14 +116,39 @@ async def test_the_parts_of_an_ended_or_forgotten_import_are_deleted(alice, bob,
     assert await db.read(list, map(default_storage.exists, names)) == [False, False, True]
 
 
-def test_the_api_takes_a_file_over_the_limit_on_uploads_and_says_that_it_was_cut_short(alice):
-    data = (EXPORT[:-1] + b', {"title": "').ljust(settings.MAX_UPLOAD_BYTES + 5 * 2**20)
+def test_the_api_takes_a_file_over_the_limit_on_uploads(alice):
+    data = EXPORT.ljust(settings.MAX_UPLOAD_BYTES + 5 * 2**20)
 
     reply = alice.api.ok("POST", "/api/import/upload", files={"file": data})
 
     assert (reply["imported"], reply["skippedCount"]) == (2, 1)
     assert reply["skipped"] == [{"number": 2, "title": "Stub", "reason": REASON}]
-    assert reply["problems"] == ["The file is cut short. Download or export it again."]
+
+
+def test_the_api_never_takes_part_of_a_file_for_the_whole(alice):
+    reply = alice.api.post("/api/import/upload", files={"file": EXPORT[:-9]})
+
+    assert (reply.status_code, reply.json()["error"]) == (422, "invalid_file")
+    assert reply.json()["message"] == "The file is cut short. Download or export it again."
+    assert titles() == ["First"]
+
+
+def test_nobody_else_adds_to_an_import_sees_it_or_cancels_it(alice, bob):
+    file = {"name": "mine.json", "size": len(EXPORT)}
+    address = alice.site.post("/transfer/begin", data=file).json()["next"]
+
+    assert bob.site.post(address, content=EXPORT).status_code == 404
+    assert "mine.json" not in bob.site.post("/transfer/cancel").text
+    assert list(Import.objects.values_list("state", "received")) == [("sending", 0)]
+
+
+def test_a_deleted_persons_parts_go_with_them(alice, worker):
+    sent(alice.user, worker=worker)
+    name = ImportPart.objects.get().file.name
+
+    alice.user.delete()
+
+    assert not default_storage.exists(name)
 
 
 @pytest.mark.parametrize(

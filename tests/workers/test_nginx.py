@@ -1,5 +1,6 @@
 """deploy/nginx.conf as it stands, with only its addresses and paths changed."""
 
+import json
 import ssl
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 from agents.models import Token
 from tests.support.client import Api, Site
 from tests.support.services import ROOT, Service, find_program, free_port
+from tests.transfer.samples import linear_chatgpt
 
 pytestmark = pytest.mark.postgres
 
@@ -46,7 +48,9 @@ class Nginx(Service):
 
 
 @pytest.mark.skipif(not find_program("nginx"), reason="nginx is not installed")
-def test_streams_sockets_and_hang_ups_pass_through_nginx(start_server, alice, provider, cleanup):
+def test_streams_sockets_hang_ups_and_imports_pass_through_nginx(
+    start_server, alice, provider, cleanup
+):
     nginx = Nginx()
     cleanup.callback(nginx.remove)
     url = f"https://127.0.0.1:{nginx.port}"
@@ -68,3 +72,6 @@ def test_streams_sockets_and_hang_ups_pass_through_nginx(start_server, alice, pr
         socket.until_status("idle")
     assert api.run(run)["stop"]["reason"] == "disconnected"
     assert "max-age" in site.get("/").headers["Strict-Transport-Security"]
+
+    over_the_usual_limit = json.dumps([linear_chatgpt("Large")]).encode().ljust(65 * 2**20)
+    assert api.ok("POST", "/api/import/upload", content=over_the_usual_limit)["imported"] == 1

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError
 
 from agents.management.database import in_words, migrate_quietly
-from agents.transfer.moving_in import move_in
+from agents.transfer.chat_by_chat import move_in
 from agents.transfer.outcome import Outcome
 from agents.transfer.rows import Importer
 
@@ -33,8 +33,8 @@ class Command(BaseCommand):
             raise CommandError(f"There is no active person called {username}.")
         outcome = Outcome()
         try:
-            with in_words():
-                self.show(move_in(file, Importer.of(user, agent), outcome), outcome)
+            with in_words(), file.open("rb") as upload:
+                self.show(move_in(upload, Importer.of(user, agent), outcome), outcome)
         except OSError as error:
             raise CommandError(f"{file} cannot be read: {error.strerror}.") from None
         except KeyboardInterrupt:

@@ -23,7 +23,9 @@ from agents.loop.toolbox import python_tools
 from agents.management.database import migrate_quietly, sole_use_of_schema
 from agents.management.joining import join_install
 from agents.runner.lifecycle import service
+from agents.runner.upkeep import add_chore
 from agents.transfer.importing import body_limit_for
+from agents.transfer.importing_in_parts import resume_imports
 from agents.web.first_run import first_run_path
 from stopproject.server import StopprojectServer, reactor
 from stopproject.supervisor import Supervised, Supervisor
@@ -122,6 +124,7 @@ def listen(host: str, port: int) -> socket.socket:
 def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> StopprojectServer:
     warm_up()
     reverse("home")  # This imports every view now, rather than during the first request.
+    add_chore(resume_imports, seconds_between=2)
     server = StopprojectServer(
         application=import_string(settings.ASGI_APPLICATION),
         listener=listener,

@@ -1,6 +1,7 @@
 """One chat from a file, checked and set aside on disk, so that its size does not matter."""
 
 import hashlib
+import json
 import math
 import os
 import pickle
@@ -67,6 +68,8 @@ class Staged:
         # This holds where each file is in the spool, or None if the export lacks its bytes.
         self.attachments: dict[str, int | None] = {}
         self.left_out: Counter[str] = Counter()
+        # This is how many bytes have been set aside.
+        self.size = 0
 
     @property
     def origin(self) -> str:
@@ -77,8 +80,13 @@ class Staged:
         if turn.runs[-1].state == "held":
             self.left_out["queued_messages"] += 1
             return
+        _check_row(turn, "runs")
         for run in turn.runs:
             mend(run)
+            _check_row(run, "steps")
+            for step in run.steps:
+                _check_row(step, "answer")
+                _check_row(step.answer)
         question, answers = Gist.of(turn.text), [Gist.of(_answer_of(run)) for run in turn.runs]
         outline = Outline(
             id=turn.id,
@@ -98,12 +106,15 @@ class Staged:
 
     def add_attachment(self, data: Any) -> None:
         file = own.Attachment.model_validate(_storable(data))
+        _check_row(file, "text", "data")
         self.left_out["files"] += file.data is None
         self.attachments[file.id] = None if file.data is None else self._keep(file)
 
     def close(self, head: Any) -> None:
         """Checks the chat as a whole, and puts each turn after the one that it follows."""
         self.head = own.Conversation.model_validate(_storable(head))
+        _check_row(self.head)
+        self.size += len(self.head.model_dump_json())
         self.turns = parents_first(sorted(self.turns, key=lambda turn: turn.created_at), "turn")
         for turn in self.turns:
             if not self.attachments.keys() >= set(turn.attachment_ids):
@@ -121,7 +132,13 @@ class Staged:
     def _keep(self, part: own.Part) -> int:
         offset = self._spool.seek(0, os.SEEK_END)
         pickle.dump(part, self._spool)
+        self.size = self._spool.tell()
         return offset
+
+
+def _check_row(part: own.Part | None, *stored_apart: str) -> None:
+    row = json.dumps(part and part.model_dump(exclude=set(stored_apart)), default=str)
+    at_most(limits.MAX_ROW_BYTES, len(row), "bytes in one record")
 
 
 def _answer_of(run: own.Run) -> str:

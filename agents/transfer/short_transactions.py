@@ -94,11 +94,16 @@ def _write_batch(chat_id: UUID, batch: list[Row], length: int) -> None:
             for row in batch:
                 if isinstance(row, Succession):
                     _succeed(chat_id, row)
-    except BaseException:
+    finally:
         for file in files:
-            with suppress(Error):
-                file.row.file.delete(save=False)
-        raise
+            _delete_if_unused(file.row)
+
+
+def _delete_if_unused(row: Attachment) -> None:
+    """Its batch may have failed, or another import may have stored the same row first."""
+    with suppress(Error):
+        if not Attachment.objects.filter(pk=row.pk, file=row.file.name).exists():
+            row.file.delete(save=False)
 
 
 def _succeed(chat_id: UUID, turn: Succession) -> None:

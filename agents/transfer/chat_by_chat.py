@@ -5,7 +5,6 @@ This runs in the command's process or in a child, since parsing holds the GIL an
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from django.db import DataError, IntegrityError
 
@@ -17,12 +16,13 @@ from agents.transfer.limits import BadFile, at_most
 from agents.transfer.outcome import Outcome
 from agents.transfer.reading import UNKNOWN, Found, chats_in
 from agents.transfer.rows import Importer
+from agents.transfer.unpacking import Upload
 from agents.transfer.writing import store
 from agents.wording import Wording
 from stopproject import full_disk
 
 
-def move_in(upload: Path, importer: Importer, outcome: Outcome) -> Iterator[float]:
+def move_in(upload: Upload, importer: Importer, outcome: Outcome) -> Iterator[float]:
     """Yields how much is done after each chat, and the caller may end the import there.
 
     It passes over the chats that the outcome has counted already. It raises a Refusal if it cannot
@@ -45,7 +45,7 @@ def move_in(upload: Path, importer: Importer, outcome: Outcome) -> Iterator[floa
         raise BadFile(_why_nothing(outcome))
 
 
-def import_file(upload: Path, importer: Importer) -> Outcome:
+def import_file(upload: Upload, importer: Importer) -> Outcome:
     outcome = Outcome()
     for _ in move_in(upload, importer, outcome):
         pass

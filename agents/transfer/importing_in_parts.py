@@ -3,11 +3,9 @@
 All its state is in the database, so any worker takes the next part, or takes over from a lost one.
 """
 
-import asyncio
 import shutil
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import TemporaryFile, gettempdir
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -21,12 +19,14 @@ from agents.models import Import, ImportPart
 from agents.models.base import take_turn
 from agents.models.storage import require_room
 from agents.runner import workers
+from agents.runner.consumer import Runner
 from agents.transfer import limits
-from agents.transfer.importing import detach, in_own_process
+from agents.transfer.background import detach, in_own_process
+from agents.transfer.chat_by_chat import move_in, refusing_on_failure
 from agents.transfer.limits import BadFile, at_most
-from agents.transfer.moving_in import move_in, refusing_on_failure
 from agents.transfer.outcome import Outcome
 from agents.transfer.rows import Importer
+from agents.transfer.unpacking import Upload
 from agents.wording import Wording
 
 PART_BYTES = 4 * 2**20
@@ -92,6 +92,12 @@ def cancel(user: User) -> None:
     unfinished.update(state=State.CANCELLED, updated_at=timezone.now())
 
 
+async def resume_imports(runner: Runner) -> None:
+    """Takes up the imports that a lost worker, a restart or a restore has left."""
+    for job in await db.read(list, Import.objects.filter(state=State.IMPORTING).defer("outcome")):
+        await keep_going(job, runner.worker)
+
+
 async def keep_going(job: Import, worker: UUID) -> None:
     """Carries the import out here, unless a living worker is at it."""
     if job.state != State.IMPORTING or job.pk in _at_work:
@@ -107,20 +113,17 @@ async def keep_going(job: Import, worker: UUID) -> None:
 
 async def _carry_out(import_id: UUID, worker: UUID) -> None:
     ours = Import.objects.filter(pk=import_id, state=State.IMPORTING, worker=worker)
-    # The folder is this process's, which outlives a child that is killed.
-    folder = TemporaryDirectory(prefix="stopproject-")
     try:
-        await in_own_process(_import_parts, import_id, worker, Path(folder.name, "upload"))
+        await in_own_process(_import_parts, import_id, worker)
         await db.write(ours.update, state=State.DONE)
     except Refusal as refusal:
         await db.write(ours.update, state=State.FAILED, failure=[Wording(refusal.message)])
-    finally:
-        await asyncio.to_thread(folder.cleanup)
 
 
-def _import_parts(import_id: UUID, worker: UUID, upload: Path) -> None:
+def _import_parts(import_id: UUID, worker: UUID) -> None:
     ours = Import.objects.filter(pk=import_id, worker=worker)
-    with refusing_on_failure():
+    # The file has no name, so the system frees it even if this process is killed.
+    with refusing_on_failure(), TemporaryFile() as upload:
         if not (job := ours.filter(state=State.IMPORTING).first()):
             return
         _join_parts(job, upload)
@@ -138,9 +141,8 @@ def _import_parts(import_id: UUID, worker: UUID, upload: Path) -> None:
         ours.update(outcome=outcome.to_json())
 
 
-def _join_parts(job: Import, upload: Path) -> None:
+def _join_parts(job: Import, upload: Upload) -> None:
     require_room(job.size, gettempdir())
-    with upload.open("wb") as whole:
-        for part in job.parts.order_by("offset"):
-            with part.file.open("rb") as file:
-                shutil.copyfileobj(file, whole)
+    for part in job.parts.order_by("offset"):
+        with part.file.open("rb") as file:
+            shutil.copyfileobj(file, upload)

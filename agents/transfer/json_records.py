@@ -1,14 +1,15 @@
 """Walks a JSON file of any size, and hands its records to `json` one at a time.
 
-A streaming parser would give up on the whole file at one chat's lone surrogate or NaN. This only
-finds where a value ends, so whatever is wrong inside one is that value's alone.
+ijson, json-stream and msgspec each give up on the whole file at some fault in one chat, such as a
+lone surrogate, a NaN or a stray byte. This only finds where a value ends, so whatever is wrong
+inside one, its size included, is that value's alone.
 """
 
 import codecs
 import json
 import re
 from collections.abc import Iterator
-from io import BufferedReader
+from io import BufferedRandom, BufferedReader
 from typing import Any
 
 from agents.errors import Refusal
@@ -40,11 +41,12 @@ class Tally:
 
 
 class Records:
-    def __init__(self, file: BufferedReader) -> None:
+    def __init__(self, file: BufferedReader | BufferedRandom) -> None:
         encoding = json.detect_encoding(file.peek(4)[:4])
-        self._file = (
-            file if encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", encoding, "replace")
-        )
+        if encoding == "utf-8-sig":
+            file.read(len(codecs.BOM_UTF8))
+        is_wide = not encoding.startswith("utf-8")
+        self._file = codecs.EncodedFile(file, "utf-8", encoding, "replace") if is_wide else file
         self._buffer, self._at, self._before = b"", 0, 0
 
     @property
