@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 SHELL_LENGTH = 200
 # Where a browser reads on, lxml stops at the page's closing tag, and refuses control characters.
 _STUMBLES = re.compile(r"</html\s*>|[\x00-\x08\x0b\x0c\x0e-\x1f]", re.IGNORECASE)
+# A style sheet may make these two numbers, such as dollars and cents, or hide one of them.
+_JOINED_DIGITS = re.compile(r"(\d{1,9})(?:</?(?:span|label|small|font|a)\b[^>]*>)+(\d{1,9})")
 
 
 def read_html(data: bytes, charset: str | None = None, url: str | None = None) -> Reading:
@@ -31,7 +33,16 @@ def read_html(data: bytes, charset: str | None = None, url: str | None = None) -
         notes.append(Wording("Only the labels of its pictures and embedded items were read."))
     if root.xpath("//math[not(@alttext | .//annotation)]"):
         notes.append(Wording("Its equations were flattened to one line, and may read wrongly."))
-    text = _converted(root, url)
+    html = _tidied(root)
+    if joined := _JOINED_DIGITS.search(html):
+        note = Wording(
+            "Some digits that its styling may set apart were read as one number, such as "
+            "{first} and {second}.",
+            first=joined[1],
+            second=joined[2],
+        )
+        notes.append(note)
+    text = _converted(html, url)
     if has_scripts and not text:
         raise unreadable(
             "It shows its text only by running scripts. Open it in a browser, and print it to PDF."
@@ -43,7 +54,7 @@ def read_html(data: bytes, charset: str | None = None, url: str | None = None) -
 
 def markdown_of(html: str) -> str:
     """Superscripts become ^6^ and subscripts ~2~. A picture leaves its description and no data."""
-    return _converted(_parsed(html)[0])
+    return _converted(_tidied(_parsed(html)[0]))
 
 
 def _parsed(html: str) -> tuple["HtmlElement", list[str]]:
@@ -56,13 +67,18 @@ def _parsed(html: str) -> tuple["HtmlElement", list[str]]:
     return root, []
 
 
-def _converted(root: "HtmlElement", url: str | None = None) -> str:
-    from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
+def _tidied(root: "HtmlElement") -> str:
     from lxml.html import tostring
 
     from agents.documents.tidying import tidy
 
     tidy(root)
+    return tostring(root, encoding="unicode")  # type: ignore[no-any-return]
+
+
+def _converted(html: str, url: str | None = None) -> str:
+    from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
+
     options = ConversionOptions(
         sup_symbol="^",
         sub_symbol="~",
@@ -74,4 +90,4 @@ def _converted(root: "HtmlElement", url: str | None = None) -> str:
         base_url=url,
         preprocessing=PreprocessingOptions(enabled=False),
     )
-    return (convert(tostring(root, encoding="unicode"), options).content or "").strip()
+    return (convert(html, options).content or "").strip()

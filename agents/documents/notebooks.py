@@ -20,6 +20,14 @@ _EXTRAS = ("application/vnd.google.colaboratory", "application/vnd.microsoft.dat
 
 def read_notebook(data: bytes) -> Reading:
     source = read_plain(data, "utf-8")
+    try:
+        return _read_cells(source)
+    except (ValueError, LookupError, AttributeError, TypeError):
+        note = Wording("It is a damaged or very old notebook, and was read as plain text.")
+        return Reading(source.text, [note, *source.notes])
+
+
+def _read_cells(source: Reading) -> Reading:
     notebook = json.loads(source.text)
     language = notebook.get("metadata", {}).get("language_info", {}).get("name", "")
     parts = []

@@ -11,13 +11,20 @@ from agents.wording import Wording
 SURE = 0.8
 # It is sure of these too, which have no mark, although one NUL in a short file can suggest them.
 UNMARKED = {"utf-16-le", "utf-16-be"}
+# Those that files are saved in today. With those of DOS and old Macs, guesses are worse.
+ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-32-le", "utf-32-be", *UNMARKED),
+    *(f"cp{number}" for number in (874, 932, 949, *range(1250, 1259))),
+    *("iso8859-1", "koi8-r", "koi8-u", "gb18030", "big5hkscs", "euc_kr", "euc_jis_2004"),
+    *("shift_jis_2004", "iso2022_jp_2"),
+]
 
 
 def read_plain(data: bytes, charset: str | None = None) -> Reading:
     """`charset` is the encoding that the sender has declared, if there is one."""
     guess = chardet.detect(
         data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        include_encodings=ENCODINGS,
         max_bytes=len(data) or 1,
         prefer_superset=True,
     )

@@ -15,7 +15,7 @@ from agents.documents.markup import read_html
 from agents.documents.notebooks import read_notebook
 from agents.documents.pdf import read_pdf
 from agents.documents.plain import read_plain
-from agents.documents.reading import MAX_TEXT_LENGTH, Reading, unreadable
+from agents.documents.reading import MAX_TEXT_LENGTH, Reading, damaged, unreadable
 from agents.errors import Problem
 from agents.llm.events import storable
 from agents.wording import Wording
@@ -65,9 +65,7 @@ def read_file(
     except (Problem, MemoryError):
         raise
     except Exception as error:  # Parsers raise all kinds of things on a damaged file.
-        raise unreadable(
-            "It is damaged, or is not {kind}. Open it, and save it again.", kind=kind.upper()
-        ) from error
+        raise damaged(kind) from error
     if not reading.text or reading.text.isspace():
         raise unreadable("It holds no text.")
     notes = list(reading.notes)

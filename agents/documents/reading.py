@@ -18,3 +18,9 @@ class Reading:
 def unreadable(reason: str, **values: object) -> Problem:
     """The reason names the cause, and says what to do about it."""
     return Problem("unreadable", reason, **values)
+
+
+def damaged(kind: str) -> Problem:
+    return unreadable(
+        "It is damaged, or is not {kind}. Open it, and save it again.", kind=kind.upper()
+    )

@@ -1,15 +1,24 @@
 """Rewrites the parts of an HTML tree that html-to-markdown would drop or change in silence."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
 from lxml import etree
 from lxml.html import HtmlElement, builder
 
+from agents.documents.office.numerals import numeral
+
 # html-to-markdown skips whatever is nested more than 1,024 deep.
 MAX_DEPTH = 500
-_SHIFTED = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.IGNORECASE)
+_LOOKS = {
+    "sup": re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE),
+    "sub": re.compile(r"vertical-align\s*:\s*sub", re.IGNORECASE),
+    "s": re.compile(r"text-decoration(-line)?\s*:[^;]*line-through", re.IGNORECASE),
+}
+_CLASS_SELECTOR = re.compile(r"\s*(?:span)?\.([\w-]+)\s*")
+_NUMBER_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _OWN_ROWS = "tr | thead/tr | tbody/tr | tfoot/tr | form/tr"
 
 
@@ -24,8 +33,9 @@ def tidy(root: HtmlElement) -> None:
         _replace(field, _value_of(field))
     for formula in root.xpath("//math"):
         _spell_out(formula)
+    _apply_styles(root)
     _mark_scripts(root)
-    for numbered in root.xpath("//ol[@reversed or li/@value]"):
+    for numbered in root.xpath("//ol[@reversed or @type or li/@value]"):
         _number(numbered)
     numbers = count(1)
     for table in root.xpath("//table[.//table]"):
@@ -74,10 +84,19 @@ def _spell_out(formula: HtmlElement) -> None:
         part.addnext(builder.E.mo(")"))
 
 
+def _apply_styles(root: HtmlElement) -> None:
+    """Word processors that save a page raise and strike text with classes, not with tags."""
+    styles: dict[str, str] = defaultdict(str)
+    for rule in "".join(root.xpath("//style/text()")).split("}"):
+        selectors, _, style = rule.partition("{")
+        for selector in filter(None, map(_CLASS_SELECTOR.fullmatch, selectors.split(","))):
+            styles[selector[1]] += f"{style};"
+    for span in root.xpath("//span[@style or @class]"):
+        style = "".join(styles[name] for name in span.classes) + span.get("style", "")
+        span.tag = next((tag for tag, look in _LOOKS.items() if look.search(style)), "span")
+
+
 def _mark_scripts(root: HtmlElement) -> None:
-    for span in root.xpath("//span[@style]"):
-        if shifted := _SHIFTED.search(span.get("style")):
-            span.tag = shifted[1].lower()
     for tag, mark in {"sup": "^", "sub": "~"}.items():
         for script in root.xpath(f"//{tag}[ancestor::code or ancestor::pre]"):
             _replace(script, f"{mark}{script.text_content()}{mark}")
@@ -90,7 +109,10 @@ def _number(numbered: HtmlElement) -> None:
     number = _whole(numbered.get("start", ""), number)
     for item in items:
         number = _whole(item.get("value", ""), number)
-        numbered.append(builder.DIV(builder.OL(item, start=str(number))))
+        if style := _NUMBER_STYLES.get(numbered.get("type")):
+            item.tag, item.text = "div", f"{numeral(number, style)}. {item.text or ''}"
+        else:
+            numbered.append(builder.DIV(builder.OL(item, start=str(number))))
         number += step
     numbered.tag = "div"
 

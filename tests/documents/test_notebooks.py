@@ -3,7 +3,6 @@ import json
 import pytest
 
 from agents.documents.readers import read_file
-from agents.errors import Problem
 
 BASE64 = "iVBORw0K" * 50
 
@@ -66,7 +65,9 @@ def test_pictures_are_counted_and_their_data_is_never_passed_on():
     assert reading.notes == ["Pictures and charts that were left out: 3."]
 
 
-@pytest.mark.parametrize("data", [b'{"cells": [', b"[]"])
-def test_a_broken_notebook_says_so(data):
-    with pytest.raises(Problem, match="damaged, or is not IPYNB"):
-        read_file(data, "a.ipynb")
+@pytest.mark.parametrize("text", ['{"cells": [', "[]", '{"worksheets": []}'])
+def test_a_broken_notebook_is_read_as_text_and_says_so(text):
+    reading = read_file(text.encode(), "a.ipynb")
+
+    assert reading.text == text
+    assert "damaged or very old notebook" in reading.notes[0]

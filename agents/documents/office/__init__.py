@@ -1,10 +1,15 @@
-"""Reads Word, Excel and PowerPoint files."""
+"""Reads Word, Excel and PowerPoint files, and their like from other programs."""
 
 from collections.abc import Callable
 from functools import partial
 
-from agents.documents.office.kinds import READ, SAVE_AS
 from agents.documents.reading import Reading
+
+EXTENSIONS = (
+    *("docx", "docm", "dotx", "dotm", "doc", "odt", "ott", "rtf"),
+    *("xlsx", "xlsm", "xltx", "xltm", "xls", "xlt", "xlsb", "ods", "ots"),
+    *("pptx", "pptm", "potx", "potm", "ppsx", "ppsm", "ppt", "pps", "odp", "otp"),
+)
 
 
 def _read(data: bytes, extension: str) -> Reading:
@@ -15,5 +20,5 @@ def _read(data: bytes, extension: str) -> Reading:
 
 
 READERS: dict[str, Callable[[bytes], Reading]] = {
-    extension: partial(_read, extension=extension) for extension in (*READ, *SAVE_AS)
+    extension: partial(_read, extension=extension) for extension in EXTENSIONS
 }

@@ -7,6 +7,8 @@ from operator import itemgetter
 from lxml.etree import Element
 
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
+# Stands in for a tab, which anydoc would turn into a space, although it may part two columns.
+TAB = "\N{EM QUAD}"
 
 # These fonts draw other characters in the places of the usual ones.
 _SYMBOL = " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"  # noqa: RUF001

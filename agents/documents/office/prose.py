@@ -3,6 +3,7 @@
 anydoc's own Markdown would escape `2*3` and `$5`, and would part a number that is half in bold.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from textwrap import indent
 
@@ -10,9 +11,8 @@ import anydoc
 from anydoc import Block, CellSlot, Inline, List, Note
 
 from agents.documents.office import notes
-from agents.documents.office.marks import UNKNOWN
+from agents.documents.office.marks import TAB, UNKNOWN, marked
 from agents.documents.office.numerals import numeral
-from agents.documents.office.package import Package
 from agents.documents.office.tables import table_lines
 from agents.documents.reading import Reading, unreadable
 
@@ -20,22 +20,27 @@ from agents.documents.reading import Reading, unreadable
 MAX_XML_BYTES = 35_000_000
 
 
-def read_prose(package: Package, remarks: Iterable[str], quote_label: str = "") -> Reading:
+def read_prose(
+    data: bytes, remarks: Iterable[str], *, is_deck: bool = False, is_prepared: bool = True
+) -> Reading:
+    """A file that is prepared has its struck text marked already."""
     try:
-        document = anydoc.to_document(package.repacked())
+        document = anydoc.to_document(data)
     except anydoc.ResourceLimitError:
         raise unreadable("It is too large or too intricate. Split it into smaller files.") from None
-    writer = _Writer(document.notes, quote_label)
+    except anydoc.EncryptedError:
+        raise notes.locked() from None
+    writer = _Writer(document.notes, "Speaker notes: " if is_deck else "", not is_prepared)
     parts = [writer.blocks(document.blocks)]
     parts += [f"{writer.marks[n.id]}: {writer.blocks(n.blocks).strip()}" for n in document.notes]
-    text = "\n\n".join(parts)
+    text = re.sub(f"{TAB} ?", "\t", "\n\n".join(parts))
     symbols = [notes.SYMBOLS] if UNKNOWN in text else []
     return Reading(text, list(dict.fromkeys([*remarks, *symbols])))
 
 
 class _Writer:
-    def __init__(self, footnotes: list[Note], quote_label: str) -> None:
-        self._quote_label = quote_label
+    def __init__(self, footnotes: list[Note], quote_label: str, marks_struck: bool) -> None:
+        self._quote_label, self._marks_struck = quote_label, marks_struck
         self.marks: dict[str | None, str] = {
             note.id: f"[^{numeral(number, style)}]"
             for kind, style in (("footnote", "decimal"), ("endnote", "lowerRoman"))
@@ -78,7 +83,8 @@ class _Writer:
         return "" if slot.origin_row == row else "(as above)"
 
     def _inlines(self, inlines: Iterable[Inline]) -> str:
-        return "".join(map(self._inline, inlines))
+        text = "".join(map(self._inline, inlines))
+        return text.replace("~~~~", "") if self._marks_struck else text
 
     def _inline(self, inline: Inline) -> str:
         match inline:
@@ -94,4 +100,7 @@ class _Writer:
                 return "\n"
             case Inline(kind="math"):
                 return f"${inline.text}$"
-        return inline.text or ""
+            case Inline(kind="checkbox"):
+                return "☒" if inline.checked else "☐"
+        is_struck = self._marks_struck and inline.style and inline.style.strike
+        return marked(inline.text or "", "~~" if is_struck else "")

@@ -1,5 +1,6 @@
 """Writes each sheet of a workbook as a table, with the row numbers and column letters of Excel."""
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,6 +14,9 @@ from agents.wording import Wording
 
 # A row's number, and the text of each cell that has any, by its column. Both count from 1.
 Row = tuple[int, dict[int, str]]
+
+# After this long a workbook is cut, since its beginning is worth more than a refusal for time.
+MAX_SECONDS = 75
 
 
 @dataclass
@@ -29,14 +33,15 @@ class Sheet:
 
 
 def read_sheets(sheets: Iterable[Sheet]) -> Reading:
-    """Stops once it has more text than is kept, so that a huge workbook costs no more."""
+    """Stops once it has more text than is kept, or has taken too long."""
     lines: list[str] = []
     notes: list[str] = []
     with_hidden: list[str] = []
-    room = MAX_TEXT_LENGTH
+    room, deadline = MAX_TEXT_LENGTH, time.monotonic() + MAX_SECONDS
     has_content = False
     for sheet in sheets:
-        rows = list(_rows_within(sheet.rows, room))
+        rows = list(_rows_within(sheet.rows, room, deadline))
+        is_late = time.monotonic() > deadline
         columns = sorted({column for _, cells in rows for column in cells})
         for line in _lines(sheet, rows, columns):
             lines.append(line)
@@ -47,7 +52,15 @@ def read_sheets(sheets: Iterable[Sheet]) -> Reading:
         hidden_rows = sheet.hidden_rows.intersection(number for number, _ in rows)
         if sheet.is_hidden or hidden_rows or sheet.hidden_columns.intersection(columns):
             with_hidden.append(sheet.name)
-        if room < -1:
+        if is_late:
+            note = Wording(
+                "It took too long, so nothing after row {row} of {sheet} was read. "
+                "Split it, or save it as CSV, to use the rest.",
+                row=rows[-1][0] if rows else 0,
+                sheet=sheet.name,
+            )
+            notes.append(note)
+        if is_late or room < -1:
             break
     if with_hidden:
         note = Wording(
@@ -58,11 +71,12 @@ def read_sheets(sheets: Iterable[Sheet]) -> Reading:
     return Reading("\n".join(lines) if has_content else "", list(dict.fromkeys(notes)))
 
 
-def _rows_within(rows: Iterable[Row], room: int) -> Iterator[Row]:
+def _rows_within(rows: Iterable[Row], room: int, deadline: float) -> Iterator[Row]:
     for number, cells in rows:
         if cells:
             yield number, cells
-            if (room := room - len(" | ".join(["", *cells.values()]))) < 0:
+            room -= len(" | ".join(["", *cells.values()]))
+            if room < 0 or time.monotonic() > deadline:
                 return
 
 

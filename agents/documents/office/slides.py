@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lxml.etree import Element, SubElement
 
 from agents.documents.office.drawings import A, prepare_drawings, spell_out_runs, text_of
+from agents.documents.office.marks import TAB
 from agents.documents.office.notes import HIDDEN_TEXT, listed
 from agents.documents.office.package import RELATIONSHIP, Package
 from agents.documents.office.prose import MAX_XML_BYTES, read_prose
@@ -13,13 +14,15 @@ from agents.wording import Wording
 
 _P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 _FALSE = {"0", "false"}
+# More than this can be paired up in the wrong way.
+MAX_LOOSE_SHAPES = 3
 
 
 def read_slides(package: Package) -> Reading:
     package.check_size(MAX_XML_BYTES, ".xml")
     parts = package.targets(package.main)
     notes: list[str] = []
-    hidden = []
+    hidden, scattered = [], []
     backgrounds: set[str] = set()
     deck = package.xml(package.main)
     for number, entry in enumerate(deck.iter(f"{_P}sldId"), int(deck.get("firstSlideNum", 1))):
@@ -28,12 +31,26 @@ def read_slides(package: Package) -> Reading:
             hidden.append(number)
         notes += _prepare(package, part)
         shapes = package.xml(part).find(f"{_P}cSld/{_P}spTree")
+        if sum(_is_loose(shape) for shape in shapes.iter(f"{_P}sp")) > MAX_LOOSE_SHAPES:
+            scattered.append(number)
         shapes.insert(0, _shape(f"[Slide {number}{', hidden' if is_hidden else ''}]"))
         shapes.extend(map(_shape, _background_texts(package, part, backgrounds)))
         shapes.extend(map(_shape, _links_and_comments(package, part)))
     if hidden:
         notes.append(Wording("Its hidden slides were read too: {slides}.", slides=listed(hidden)))
-    return read_prose(package, notes, quote_label="Speaker notes: ")
+    if scattered:
+        note = Wording(
+            "Text boxes were read without their places or arrows, so a value may not follow its "
+            "label, on these slides: {slides}.",
+            slides=listed(scattered),
+        )
+        notes.append(note)
+    return read_prose(package.repacked(), notes, is_deck=True)
+
+
+def _is_loose(shape: Element) -> bool:
+    """Only its place says what a text belongs to, unless it fills a placeholder."""
+    return shape.find(f".//{_P}ph") is None and any(t.text for t in shape.iter(f"{A}t"))
 
 
 def _prepare(package: Package, part: str) -> Iterator[str]:
@@ -50,6 +67,8 @@ def _prepare(package: Package, part: str) -> Iterator[str]:
             placeholder.getparent().remove(placeholder)
     for name in (part, *package.related(part, "notesSlide")):
         spell_out_runs(package.xml(name))
+    for text in slide.iter(f"{A}t"):
+        text.text = (text.text or "").replace("\t", TAB)
     yield from prepare_drawings(package, part)
 
 

@@ -3,8 +3,10 @@
 import re
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
+from openpyxl.styles.numbers import STRIP_RE
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 from xlfmt import format_value
 
 # These built-in formats are the dates and times of East Asian and Thai editions of Excel.
@@ -23,10 +25,16 @@ def shown(value: object, number_format: str = "General") -> str:
             return str(value).upper()
         case int() | float():
             return _number(value, number_format)
+        case datetime() if value.year <= MAC_EPOCH.year and _is_clock(number_format):
+            # Hours that add up to more than a day, or to less than none, are no date.
+            epoch = MAC_EPOCH if value.year >= MAC_EPOCH.year - 1 else WINDOWS_EPOCH
+            return shown(timedelta(seconds=round(to_excel(value, epoch) * 86_400, 3)))
         case datetime():
             return f"{value.date()} {shown(value.time())}".removesuffix(" 00:00")
         case time():
-            return value.isoformat("milliseconds").removesuffix(".000").removesuffix(":00")
+            text = value.isoformat("milliseconds").removesuffix(".000")
+            # Without its seconds, five minutes would look like the five seconds of mm:ss.
+            return text if "ss" in number_format.lower() else text.removesuffix(":00")
         case timedelta():
             sign = "-" if value < timedelta() else ""
             layout = "[h]:mm:ss.000" if value.microseconds else "[h]:mm:ss"
@@ -36,6 +44,12 @@ def shown(value: object, number_format: str = "General") -> str:
     return "" if value is None else str(value)
 
 
+def _is_clock(number_format: str) -> bool:
+    codes = set(STRIP_RE.sub("", number_format).lower())
+    return bool(codes & {"h", "s"}) and not codes & {"d", "y"}
+
+
+@lru_cache(2**16)  # Prices and rates recur, and xlfmt is slow.
 def _number(value: float, number_format: str) -> str:
     exact = _exact(value)
     if number_format.lower() in {"general", "@", ""} or abs(value) >= 10**15:

@@ -20,7 +20,8 @@ _MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 
 def read_word(package: Package) -> Reading:
     package.check_size(MAX_XML_BYTES, ".xml")
-    return read_prose(package, dict.fromkeys(_prepare(package)))
+    notes = dict.fromkeys(_prepare(package))
+    return read_prose(package.repacked(), notes)
 
 
 def _prepare(package: Package) -> Iterator[str]:

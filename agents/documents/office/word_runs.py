@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lxml.etree import Element
 
-from agents.documents.office.marks import in_unicode, mark_runs, marks_for
+from agents.documents.office.marks import TAB, in_unicode, mark_runs, marks_for
 from agents.documents.office.notes import HIDDEN_TEXT
 from agents.documents.office.wordml import Styles, W, is_on, lineage, new_run, new_text, value_of
 from agents.wording import Wording
@@ -80,6 +80,8 @@ def _marks(look: dict[str, Element], text: str) -> str:
 def _seen(element: Element) -> str:
     """Returns the text that a person sees for a part of a run that anydoc would drop."""
     match element.tag.removeprefix(W):
+        case "tab" | "ptab":
+            return TAB
         case "noBreakHyphen":
             return "-"
         case "sym":

@@ -13,6 +13,7 @@ import openpyxl
 from lxml import etree
 from lxml.etree import Element
 from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils import coordinate_to_tuple
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
@@ -145,6 +146,8 @@ def _text(cell: Any) -> str:
     value, font = cell.value, cell.font
     if isinstance(value, CellRichText):
         return _rich_text(value)
+    if value == "#VALUE!" and is_date_format(cell.number_format):
+        return f"{value} (or a number that is too large for a date)"  # openpyxl gives both alike.
     if isinstance(value, str):
         return _marked(unescape(value), font.name, font)
     format_id = cell.style_array.numFmtId

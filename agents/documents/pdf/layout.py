@@ -21,8 +21,6 @@ _LIST_MARKER = re.compile(r"[•◦▪‣●○■\uf000-\uf0ff]|\(?(\d{1,3}|[a-
 def lines_of(words: list[Word], fields: list[Word], rules: list[Box]) -> list[Line]:
     """A page is read from top to bottom, or each of its columns of text is, in the file's order."""
     rows = list(_rows(words))
-    for row in rows:
-        _mark_struck_out(row, rules)
     # TeX and Chrome leave gaps for spaces. In a file that writes them, a bare gap parts two cells.
     writes_spaces = any(word.is_spaced for word in words) and not any(
         _word_space(row) and not any(word.is_spaced for word in row) for row in rows
@@ -45,14 +43,6 @@ def _rows(words: Iterable[Word]) -> Iterator[list[Word]]:
         row.append(word)
     if row:
         yield sorted(row, key=lambda word: word.left)
-
-
-def _mark_struck_out(row: list[Word], rules: list[Box]) -> None:
-    low, high = row[0].baseline + 0.1 * row[0].size, row[0].baseline + 0.5 * row[0].size
-    for rule in (rule for rule in rules if low < rule.bottom and rule.top < high):
-        for word in row:
-            if rule.left < (word.left + word.right) / 2 < rule.right and word.text[:2] != "~~":
-                word.text = f"~~{word.text}~~"
 
 
 def _word_space(row: list[Word]) -> float:

@@ -99,7 +99,7 @@ def _read_page(document: PdfDocument, index: int) -> tuple[str, list[str]]:
     with closing(page):
         letters = page.get_textpage()
         annotations, drawings = annotations_of(page, letters), drawings_of(page)
-        angles = words_by_angle(letters) or {0: []}
+        angles = words_by_angle(letters, drawings.rules) or {0: []}
         parts: list[tuple[str, bool]] = []
         for angle in sorted(angles, key=lambda angle: -len(angles[angle])):
             fields = [] if parts else annotations.fields

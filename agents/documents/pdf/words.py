@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from ctypes import c_double
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,6 +48,7 @@ class Word:
     size: float
     # Whether the file has a space before it, and not only a gap.
     is_spaced: bool = False
+    is_struck: bool = False
 
     def gap_to(self, other: "Word") -> float:
         """Returns the distance in ems, which is negative if the two overlap."""
@@ -56,10 +58,20 @@ class Word:
         return (self.baseline - other.baseline) / max(self.size, other.size)
 
 
-def words_by_angle(text: PdfTextPage) -> dict[int, list[Word]]:
+def words_by_angle(text: PdfTextPage, rules: list[Box]) -> dict[int, list[Word]]:
     """Text that runs another way, such as a watermark, is kept apart from the rest."""
+
+    @cache
+    def strikes(angle: int, baseline: float, size: float) -> list[Box]:
+        low, high = baseline + 0.1 * size, baseline + 0.5 * size
+        turned = (rule.turned(angle) for rule in rules) if angle else rules
+        return [rule for rule in turned if low < rule.bottom and rule.top < high]
+
     groups: dict[int, list[list[Word]]] = defaultdict(list)
     for angle, letter in _letters(text):
+        # It goes by letters, since a redline sets the new figure right against the old.
+        for rule in strikes(angle, letter.baseline, letter.size):
+            letter.is_struck |= rule.left < (letter.left + letter.right) / 2 < rule.right
         words = groups[angle]
         if words and _goes_on(words[-1][-1], letter):
             words[-1].append(letter)
@@ -99,6 +111,7 @@ def _goes_on(last: Word, letter: Word) -> bool:
     is_reversed = bool(RIGHT_TO_LEFT.match(letter.text))
     return (
         not letter.is_spaced
+        and letter.is_struck == last.is_struck
         and abs(letter.rise_over(last)) < SHIFT
         and last.gap_to(letter) < (1.6 * SPACE if is_reversed else SPACE)
         and bool(RIGHT_TO_LEFT.match(last.text)) == is_reversed
@@ -116,6 +129,7 @@ def _word(letters: list[Word]) -> Word:
     )
     left, right = min(each.left for each in letters), max(each.right for each in letters)
     size = min(each.size for each in letters)
+    text = f"~~{text}~~" if first.is_struck else text
     return Word(text, left, right, first.baseline, size, first.is_spaced)
 
 

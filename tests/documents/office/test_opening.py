@@ -15,6 +15,21 @@ STRICT = replaced(
     b"schemas.openxmlformats.org/officeDocument/2006/relationships",
     b"purl.oclc.org/ooxml/officeDocument/relationships",
 )
+_ODF = " ".join(
+    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+    for name in ("office", "table", "text")
+)
+_CELLS = "".join(
+    f"<table:table-cell><text:p>{text}</text:p></table:table-cell>" for text in ("Tea", "", "41")
+)
+ODS = zipped(
+    {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "content.xml": f"<office:document-content {_ODF}><office:body><office:spreadsheet>"
+        f"<table:table><table:table-row>{_CELLS}</table:table-row></table:table>"
+        "</office:spreadsheet></office:body></office:document-content>",
+    }
+)
 # The record after the first of a workbook becomes the one that says it is encrypted.
 LOCKED_XLS = XLS.replace(b"\xe1\x00\x02\x00\xb0\x04", b"\x2f\x00\x02\x00\x01\x00", 1)
 
@@ -22,6 +37,23 @@ LOCKED_XLS = XLS.replace(b"\xe1\x00\x02\x00\xb0\x04", b"\x2f\x00\x02\x00\x01\x00
 def test_the_content_chooses_the_reader():
     assert read_file(DOCX, "a.doc").text == read_file(DOCX, "a.XLSX").text == "Tea"
     assert read_file(XLS, "a.xlsx").text.startswith("## Sheet: Fmt")
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "text", "kind", "better"),
+    [
+        (OLD_DOC, "a.docx", "Tea", "DOC", "docx"),
+        (rb"{\rtf1 Tea {\strike 6{\b 0}}45}", "a.rtf", "Tea ~~60~~45", "RTF", "docx"),
+        (ODS, "a.ods", "| Tea |  | 41 |", "ODS", "xlsx"),
+        (STRICT, "a.docx", "Tea", "Strict Open XML", "docx"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_formats_are_read_roughly_and_say_so(data, name, text, kind, better):
+    reading = read_file(data, name)
+
+    assert text in reading.text
+    assert [note.values for note in reading.notes] == [{"kind": kind, "better": better}]
 
 
 def test_templates_and_files_with_macros_are_read():
@@ -45,6 +77,12 @@ def test_templates_and_files_with_macros_are_read():
     [
         (b"<html><table><tr><td>Tea<td>007</table>", "| Tea | 007 |"),
         ("Tea\t007".encode("utf-16"), "Tea\t007"),
+        (b'<?xml version="1.0"?><Workbook><Cell ss:Index="3">7', '<Cell ss:Index="3">7'),
+        (
+            b"MIME-Version: 1.0\nContent-Type: text/html; charset=iso-8859-15\n"
+            b"Content-Transfer-Encoding: quoted-printable\n\n<p>Fee: 4 =A4",
+            "Fee: 4 €",
+        ),
     ],
 )
 def test_an_export_that_is_only_named_xls_is_read_as_what_it_is(data, text):
@@ -59,23 +97,10 @@ def test_an_export_that_is_only_named_xls_is_read_as_what_it_is(data, text):
     [
         ((SAMPLES / "locked.xlsx").read_bytes(), "a.xlsx", "password. Save a copy"),
         (LOCKED_XLS, "a.xls", "password. Save a copy"),
-        (OLD_DOC, "a.doc", "DOC format.* as .docx"),
-        (OLD_DOC, "a.docx", "DOC format.* as .docx"),
-        (rb"{\rtf1 Tea}", "a.rtf", "RTF format.* as .docx"),
-        (rb"{\rtf1 Tea}", "a.doc", "RTF format.* as .docx"),
-        (
-            zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}),
-            "a.ods",
-            "ODS format.* as .xlsx",
-        ),
-        (STRICT, "a.docx", "Strict Open XML format.* as .docx"),
-        (b"MIME-Version: 1.0\n", "a.doc", "MHTML format.* as .docx"),
-        (b'<?xml version="1.0"?><Workbook/>', "a.xls", "2003 XML format.* as .xlsx"),
         (DOCX[:-50], "a.docx", "damaged"),
         (XLS[:3000], "a.xls", "damaged"),
         (word_file("<w:p>"), "a.docx", "damaged"),
         (zipped({"a.txt": "Tea"}), "a.pptx", "damaged"),
-        (b"Tea", "a.docx", "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

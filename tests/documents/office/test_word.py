@@ -86,7 +86,7 @@ def test_a_file_that_libreoffice_saved_is_read_as_it_is_seen():
         (["10", run("6", '<w:position w:val="1"/>')], "106"),
         ([run("60", "<w:dstrike/>"), run("70", '<w:strike w:val="0"/>')], "~~60~~70"),
         (["1", run("2", "<w:b/>"), "3*4*5 $6 C:\\a_b_"], "123*4*5 $6 C:\\a_b_"),
-        (["5", "<w:r><w:noBreakHyphen/></w:r>", "6", "<w:r><w:ptab/></w:r>", "7"], "5-6 7"),
+        (["5", "<w:r><w:noBreakHyphen/></w:r>", "6", "<w:r><w:ptab/></w:r>", "7"], "5-6\t7"),
         (["5 ", run("m", '<w:rFonts w:ascii="Symbol"/>'), "g"], "5 μg"),
         (['<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>', "5"], "≥5"),
         (['<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>'], "☑"),
