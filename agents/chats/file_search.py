@@ -118,8 +118,10 @@ async def find_places(files: Sequence[Attachment], query: str, offset: int = 0) 
 
 def _for_phrase(words: list[str]) -> _Search:
     """Whole words come first, or "row 7" would be lost among "row 70" and the like."""
-    phrase = r"\s+".join(map(re.escape, words))
-    whole = re.compile(rf"(?<!\w){phrase}(?!\w)", re.IGNORECASE)
+    # A Mac may store ü as u and its dots.
+    written = r"\s+".join(map(re.escape, words))
+    phrase = "|".join(dict.fromkeys([written, unicodedata.normalize("NFD", written)]))
+    whole = re.compile(rf"(?<!\w)(?:{phrase})(?!\w)", re.IGNORECASE)
     return _Search(
         re.compile(phrase, re.IGNORECASE),
         lambda text: frozenset([phrase] if whole.search(text) else []),

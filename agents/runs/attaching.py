@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import PurePath
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import F
+from django.db.models import Case, F, When
+from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.llm.dialect import IMAGES, ChatMessage
@@ -35,7 +37,11 @@ class Question:
 def attach(user: User, question: Message, ids: Sequence[UUID]) -> None:
     unsent = Attachment.objects.filter(pk__in=ids, uploader=user, conversation=None)
     has_images = unsent.exclude(image_type="").exists()
-    if unsent.update(conversation=question.conversation_id) != len(set(ids)):
+    # Files are listed by their times. Those of uploads follow the reading, not the person's order.
+    now = timezone.now()
+    times = (When(pk=pk, then=now + timedelta(microseconds=n)) for n, pk in enumerate(ids))
+    taken = unsent.update(conversation=question.conversation_id, created_at=Case(*times))
+    if taken != len(set(ids)):
         message = Wording(
             "An attached file has expired, or has been sent already. Attach it again."
         )
@@ -43,7 +49,7 @@ def attach(user: User, question: Message, ids: Sequence[UUID]) -> None:
     agent = question.conversation.agent
     if has_images and not _can_see_images(*question.run.model_for(agent)):
         message = Wording(
-            "{name}'s model is not marked as taking images. Remove them, or ask staff.",
+            "{name}'s model cannot see images. Remove them, or ask staff for a model that can.",
             name=agent.name,
         )
         raise Refusal(422, "images_not_supported", message)

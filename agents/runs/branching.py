@@ -51,8 +51,8 @@ class Revise(Start):
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
         _leave_thread(first.conversation)
         admission.enter(run, question, self.pick, **redrawn())
-        if files - had:
-            attach(self.user, question, list(files - had))
+        if added := [pk for pk in self.attachments or () if pk not in had]:
+            attach(self.user, question, added)
         question.attachments.add(*first.attachments.filter(pk__in=files))
         return run
 

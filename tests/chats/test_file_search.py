@@ -24,6 +24,7 @@ def find(transactional_db):
         ("Rent\nThe notice\n  period is ten days.\nEnd", '"NOTICE period"', "The notice\n  period"),
         ("第一行\n我们在上海讨论预算。", "上海预算", "我们在上海"),
         ("Tea\nMüller in Köln", "MU\u0308LLER", "Müller"),
+        ("Tea\nMu\u0308ller in Bonn", "Müller", "Mu\u0308ller"),
         ("Tea\nDie Straße", "lange Straße", "Die Straße"),
         ("row 70\n" * 50 + "row 7.", "row 7", "row 7."),
         ("1x50\ncosts (1.50)", "(1.50)", "costs"),
