@@ -98,7 +98,7 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
             return
         authorization = self.getHeader(b"authorization")
         if self.asking or not (authorization and path.endswith("/upload")):
-            self.refuse(limit)
+            self.refuse_as_over(limit)
         else:
             self.asking = asyncio.ensure_future(self.ask(path, authorization, size, limit))
 
@@ -109,17 +109,23 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         try:
             self.own_limit = await limit_for(path, authorization.decode("latin-1"), size)
         except OSError as error:
-            self.disk_error, self.own_limit = error, size
+            # A program reads a reply at any time, and need not send its gigabytes first.
+            self.refuse(HTTPStatus(full_disk.STATUS), full_disk.refusal_after(error))
         finally:
             transport.resumeProducing()
-            if self.channel and size > self.own_limit:
-                self.refuse(max(self.own_limit, usual_limit))
+            if size > self.own_limit:
+                self.refuse_as_over(max(self.own_limit, usual_limit))
 
-    def refuse(self, limit: int) -> None:
+    def refuse_as_over(self, limit: int) -> None:
+        message = f"The request body is over the limit of {limit:,} bytes."
+        self.refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, {"error": "too_large", "message": message})
+
+    def refuse(self, status: HTTPStatus, refusal: dict[str, str]) -> None:
+        if self.refused or not self.channel:
+            return
         self.refused = True
         self.requestHeaders.removeHeader(b"expect")  # Or Twisted would add "100 Continue".
-        message = f"The request body is over the limit of {limit:,} bytes."
-        self.reply(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, {"error": "too_large", "message": message})
+        self.reply(status, refusal)
         abort = self.channel.transport.abortConnection
         asyncio.get_running_loop().call_later(REFUSAL_LINGER_SECONDS, abort)
 

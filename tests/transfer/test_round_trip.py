@@ -1,6 +1,7 @@
 """Whatever can be stored is exported in a form that imports again."""
 
 import json
+from decimal import Decimal
 from uuid import uuid4
 
 from django.conf import settings as django_settings
@@ -11,7 +12,7 @@ from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from agents.documents.reading import MAX_TEXT_LENGTH
-from agents.models import Attachment, Conversation, Message, Run, Step, TextPart
+from agents.models import Attachment, Conversation, Member, Message, Run, Step, TextPart
 from agents.models.agent import MAX_DEPTH
 from agents.transfer import limits
 from agents.transfer.as_json import as_json
@@ -93,6 +94,31 @@ def check_round_trip(user, load, turns):
 @example(turns=[(0, "Same", ["Same"], [], 0)] * 3)
 def test_any_chat_comes_back_the_same(alice, load, turns):
     check_round_trip(alice.user, load, turns)
+
+
+def test_a_shared_chat_that_was_steered_and_has_a_queue_imports_again(
+    alice, bob, chat, answering, provider, load
+):
+    Member.objects.create(conversation_id=chat, user=bob.user, role="take_part")
+    steered = bob.api.say(chat, "Rather this", whenBusy="interrupt")
+    provider.next_call().say("Very well")
+    alice.api.received(steered, "Very well")
+    bob.api.say(chat, "And then", whenBusy="queue")
+    alice.api.stop(steered)
+    dearest = Decimal("999999.999999")
+    sources = [{"title": "Lease", "url": "", "passage": "Rent is due.", "is_used": True}]
+    Step.objects.update(input_price=dearest, sources=sources)
+    export, shown = exported(alice.user), alice.api.messages(chat)
+    assert b'"isUsed":true' in export
+    assert load(export).added_messages == 0
+    Conversation.objects.all().delete()
+
+    outcome = load(export)
+
+    assert (outcome.skipped, outcome.left_out) == ([], {"queued_messages": 1})
+    assert alice.api.messages(outcome.conversation_ids[0]) == shown
+    assert Message.objects.get(text="Rather this").author == "bob (imported)"
+    assert list(Step.objects.values_list("input_price", "sources")) == [(dearest, sources)] * 2
 
 
 def test_no_limit_is_on_a_chat_as_a_whole(alice, load, monkeypatch):

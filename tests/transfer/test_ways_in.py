@@ -3,6 +3,7 @@
 import io
 import json
 import socket
+import sys
 from datetime import timedelta
 from uuid import uuid4
 
@@ -15,9 +16,10 @@ from django.utils import timezone
 
 from agents import db
 from agents.errors import Refusal
-from agents.models import Conversation, Import, ImportPart
+from agents.models import Conversation, Import, ImportPart, Token
 from agents.runner import upkeep, workers
 from agents.transfer import chat_by_chat, importing_in_parts
+from tests.support.server import Server, environment
 from tests.support.waiting import PATIENCE, eventually
 from tests.transfer.samples import linear_chatgpt
 
@@ -157,11 +159,27 @@ def test_a_deleted_persons_parts_go_with_them(alice, worker):
 )
 def test_any_other_large_body_is_refused_before_it_is_sent(alice, server, path, is_known, size):
     token = alice.api.headers["Authorization"] if is_known else "Bearer guess"
+    assert b"HTTP/1.1 413 " in reply_to_announced(server, path, token, size)
+
+
+@pytest.mark.slow
+def test_a_large_file_with_no_room_is_refused_before_it_is_sent(alice, cleanup):
+    with_no_room = (
+        "import django; django.setup(); from agents.models import storage; "
+        "storage.SPARE_BYTES = 2**60; from stopproject.cli import main; main()"
+    )
+    server = Server([sys.executable, "-c", with_no_room, "serve", "--port", "0"], environment())
+    cleanup.callback(server.end)
+    token = f"Bearer {Token.objects.issue(alice.user)}"
+
+    assert b"disk_full" in reply_to_announced(server, "import", token, 10**9)
+
+
+def reply_to_announced(server, path, token, size):
     head = f"Host: localhost\r\nAuthorization: {token}\r\nContent-Length: {size}"
     with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as client:
         client.sendall(f"POST /api/{path}/upload HTTP/1.1\r\n{head}\r\n\r\n".encode())
-
-        assert client.recv(4096).startswith(b"HTTP/1.1 413 ")
+        return client.recv(4096)
 
 
 def test_the_command_reports_what_it_did(alice, save):

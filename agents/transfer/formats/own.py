@@ -24,7 +24,7 @@ Name = Annotated[str, Field(max_length=200)]
 Code = Annotated[str, Field(max_length=50)]
 Username = Annotated[str, Field(max_length=150)]
 Tokens = Annotated[int, Field(ge=0, lt=2**31)]
-Price = Annotated[Decimal, Field(ge=0, le=999_999)]
+Price = Annotated[Decimal, Field(ge=0, le=Decimal("999999.999999999"))]
 Cost = Annotated[Decimal, Field(ge=0, le=999_999_999_999)]
 
 
