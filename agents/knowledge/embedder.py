@@ -37,10 +37,8 @@ def provider_model_of(agent: Agent) -> str:
         return provider.embedding_model if provider else ""
 
 
-def usable_model_of(agent: Agent) -> str:
-    """Names the model that this worker can embed the agent's documents with now, if any."""
-    local = local_model.name if local_model and local_model.is_ready else ""
-    return provider_model_of(agent) or local
+def ready_local_model() -> EmbeddingModel | None:
+    return local_model if local_model and local_model.is_ready else None
 
 
 def is_local_model_needed() -> bool:
@@ -51,7 +49,7 @@ def is_local_model_needed() -> bool:
 def embedder_for(agent_id: str, payer_id: int | None = None) -> "Embedder | LocalEmbedder | None":
     if provider_model_of(Agent.objects.get(pk=agent_id)):
         return Embedder.for_agent(agent_id, payer_id)
-    return LocalEmbedder(local_model) if local_model and local_model.is_ready else None
+    return LocalEmbedder(local) if (local := ready_local_model()) else None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,13 @@ from agents.documents.bounds import DOCUMENTS, run_reader
 from agents.documents.passages import passages_in, unpacked
 from agents.errors import Refusal, RunFailure
 from agents.knowledge.deleting import delete_documents, remove_some_passages
-from agents.knowledge.embedder import Embedder, LocalEmbedder, embedder_for, usable_model_of
+from agents.knowledge.embedder import (
+    Embedder,
+    LocalEmbedder,
+    embedder_for,
+    provider_model_of,
+    ready_local_model,
+)
 from agents.models import Agent, Document, Passage
 from agents.models.worded import with_wordings
 from agents.wording import Wording
@@ -27,7 +33,8 @@ async def index_pending(worker: UUID) -> None:
     """
     free = Document.objects.pending().filter(Q(worker=None) | Q(worker=worker))
     unread, shortest_first = free.exclude(state=State.EMBEDDING), free.order_by("passage_count")
-    for outdated in await db.read(_outdated):
+    outdated = await db.read(_lacking_local_vectors)
+    if await db.read(outdated.exists):
         await db.write(outdated.update, state=State.EMBEDDING, worker=worker)
     while document := await db.read(lambda: unread.first() or shortest_first.first()):
         if await db.write(free.filter(pk=document.pk, state=document.state).update, worker=worker):
@@ -38,17 +45,14 @@ async def index_pending(worker: UUID) -> None:
                 await _read(document)
 
 
-def _outdated() -> list[QuerySet[Document]]:
-    """Finds, for each agent, the documents that lack vectors by the model that it has now."""
-    ready = Document.objects.filter(state=State.READY)
-    # One that its provider has refused waits for Index again, since each attempt may be charged.
-    unfinished = Q(embedded_count__lt=F("passage_count"), problem="")
-    lacking = (
-        ready.filter(unfinished | ~Q(embedding_model=model), agent=agent)
-        for agent in Agent.objects.filter(pk__in=ready.values("agent"))
-        if (model := usable_model_of(agent))
-    )
-    return [documents for documents in lacking if documents.exists()]
+def _lacking_local_vectors() -> QuerySet[Document]:
+    """Only these are embedded unasked, since a provider would be sent the text, and charge."""
+    if not (local := ready_local_model()):
+        return Document.objects.none()
+    whole = Q(embedding_model=local.name, embedded_count__gte=F("passage_count"))
+    lacking = Document.objects.filter(~whole, state=State.READY)
+    agents = Agent.objects.filter(pk__in=lacking.values("agent"))
+    return lacking.filter(agent__in=[agent for agent in agents if not provider_model_of(agent)])
 
 
 def _claimed(document: Document) -> QuerySet[Document]:
@@ -119,14 +123,7 @@ async def _embed(document: Document, gives_way_to: QuerySet[Document]) -> None:
         # The local model's fault is no document's: it is shown once, and tried again by itself.
         if not isinstance(embedder, LocalEmbedder):
             problem = Wording("It can be found by its words only. {cause}", cause=failure)
-            model = await db.read(lambda: usable_model_of(document.agent))
-            count = document.embedded_count if model == document.embedding_model else 0
-            await _update(
-                document,
-                embedding_model=model,
-                embedded_count=count,
-                **with_wordings(problem=problem),
-            )
+            await _update(document, **with_wordings(problem=problem))
     await _update(document, state=State.READY)
 
 

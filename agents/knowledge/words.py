@@ -12,12 +12,11 @@ from django.db.models import Sum
 
 from agents import db
 from agents.models import Document, Passage
-from agents.searching.keywords import is_pair, weighed_keywords
+from agents.searching.keywords import NAME, TELLING, is_pair, weighed_keywords
 
 CANDIDATES = 100
-# The share of a query's weight that a passage must hold. One word alone is more often chance.
-MIN_SHARE_BY_ONE_WORD = 1 / 2
-MIN_SHARE_BY_SEVERAL = 1 / 3
+# A passage with no telling word of the query must hold this share of its weight.
+MIN_SHARE = 1 / 2
 MIN_SHARE_OF_BEST = 0.7
 
 # The ids come as one text, since making a Python row of each would take ten times as long.
@@ -72,8 +71,12 @@ def _ranked(holders: dict[str, str], keywords: dict[str, float], agent_id: str) 
         return np.bincount(places, each)
 
     shares = (summed(weights) / sum(weights.values())).round(6)
-    floors = np.where(summed(keywords) >= 2, MIN_SHARE_BY_SEVERAL, MIN_SHARE_BY_ONE_WORD)
-    fit = np.flatnonzero((shares >= floors) & (shares >= shares.max() * MIN_SHARE_OF_BEST))
+    is_fit = shares >= MIN_SHARE
+    # A question that is mostly about a name which no passage holds is about something else.
+    unknown = sum(keywords[term] for term in keywords.keys() - ids.keys() if keywords[term] == NAME)
+    enough = 1 if unknown <= sum(keywords.values()) / 2 else 2
+    is_fit |= summed({term: keywords[term] >= TELLING for term in ids}) >= enough
+    fit = np.flatnonzero(is_fit & (shares >= shares[is_fit].max(initial=0) * MIN_SHARE_OF_BEST))
     best = fit[np.argsort(-shares[fit], stable=True)[:CANDIDATES]]
     share_of = dict(zip(passages[best].tolist(), shares[best].tolist(), strict=True))
     terms_of = dict(Passage.objects.filter(pk__in=share_of).values_list("pk", "terms"))

@@ -5,7 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agents.searching.common_words import COMMON_WORDS
+from agents.searching.common_words import CHINESE_STOP_WORDS, COMMON_WORDS, EVERYDAY_WORDS
+from agents.searching.denials import without_denials
+from agents.searching.keywords import names_in
+from agents.searching.numbers import in_digits
 from agents.searching.words import is_unspaced, pairs_in, stem, words_in
 
 # A long page has most words somewhere, so it is compared in overlapping parts.
@@ -13,12 +16,14 @@ PART_LENGTH = 1500
 PART_STEP = 1200
 # The share of a sentence's own terms that a passage must hold.
 ENOUGH = 0.4
+# An answer of no more terms than this has few chances to share one by accident.
+SHORT = 12
 
 _SENTENCE_ENDS = re.compile("(?<=[.!?;])\\s|[\n\u3002\uff01\uff0c\uff1b\uff1f]")
 _LIST_NUMBER = re.compile(r"^\W{0,8}\d+[.)]\s")
-# Those of 1,250 and 3.5, which would otherwise be cut into small numbers that match by chance.
-_SEPARATORS = re.compile(r"(?<=\d)[.,](?=\d)")
 _ADDRESSES = re.compile(r"https?://[!-~]+")
+_YES_OR_NO = re.compile(r"\W*(?:(?:yes|no)[,.!*]|(?:yes|no)$|是的|不?可以)", re.IGNORECASE)
+_EVERYDAY = set(map(stem, EVERYDAY_WORDS))
 _OPEN_BRACKET = re.compile("[\\[\u3010][^\\]\u3011]*$")
 
 
@@ -44,6 +49,7 @@ class Attribution:
         """`checkpoint` is called between small pieces of work, and may raise to end it."""
         self._passages, self._checkpoint = passages, checkpoint
         self._question = _terms_in(question)
+        self._named = _terms_in(names_in(question))
         self._asked = {asked: _terms_in(asked) for asked in {each.asked for each in passages}}
         self._parts: list[_Part] = []
         self._holders: dict[str, set[int]] = defaultdict(set)
@@ -69,6 +75,7 @@ class Attribution:
 
     def _uses_in(self, text: str) -> list[tuple[int, set[str]]]:
         """Returns each part that is used, with the terms in which the text puts it."""
+        text = without_denials(text, self._checkpoint)
         names = _pattern_for({each.name for each in self._passages if each.name in text})
         uses, mentions = [], []
         for line in text.splitlines():
@@ -77,22 +84,21 @@ class Attribution:
             for sentence in _SENTENCE_ENDS.split(said):
                 self._checkpoint()
                 terms = _terms_in(sentence)
-                parts = self._repeated_in(terms, is_alone=sentence == text.strip())
-                uses += [(part, terms) for part in parts]
+                uses += [(part, terms) for part in self._repeated_in(terms)]
         used = {part for part, _ in uses}
         for found, terms in mentions:
             self._checkpoint()
             uses += [(part, terms) for part in self._meant_by(found, terms, used)]
-        return uses
+        return uses or self._behind_short(names.sub(" ", text[:PART_LENGTH]))
 
-    def _repeated_in(self, terms: set[str], *, is_alone: bool) -> list[int]:
+    def _repeated_in(self, terms: set[str]) -> list[int]:
         """Each term is credited once, so a passage that only agrees with a better one is not."""
         own, parts = terms - self._question, []
         while counts := Counter(part for term in own for part in self._holders.get(term, ())):
             backing = [
                 (len(self._evidence(part, own)), len(terms & self._parts[part].terms), -part)
                 for part in counts
-                if self._backs(part, own, terms, is_alone=is_alone)
+                if self._backs(part, own, terms)
             ]
             if not backing:
                 break
@@ -100,14 +106,37 @@ class Attribution:
             own -= self._parts[parts[-1]].terms
         return parts
 
-    def _backs(self, part: int, own: set[str], terms: set[str], *, is_alone: bool) -> bool:
+    def _backs(self, part: int, own: set[str], terms: set[str]) -> bool:
         evidence = self._evidence(part, own)
-        if not evidence or not (is_alone or len(terms & self._parts[part].terms) > 1):
+        if not evidence or len(terms & self._parts[part].terms) < 2:
             return False
         unasked = own - self._asked_for(part)
         is_much = len(evidence) >= max(ENOUGH * len(unasked), min(len(unasked), 2))
-        has_figure = any(term[0].isdigit() for term in evidence)
-        return is_much or (has_figure and len(terms & self._parts[part].terms) > 1)
+        return is_much or any(term[0].isdigit() for term in evidence)
+
+    def _behind_short(self, text: str) -> list[tuple[int, set[str]]]:
+        """A short answer may take just one word from a passage, or only agree with it."""
+        terms, names = _terms_in(text), _terms_in(names_in(text))
+        if len(terms) > SHORT:
+            return []
+        own, fitting = terms - self._question, []
+        for part in range(len(self._parts)):
+            self._checkpoint()
+            evidence, share = self._evidence(part, own), self._share_of_question(part)
+            words = {term for term in evidence - _EVERYDAY if not term.isdigit()}
+            if (
+                (evidence and len(evidence) >= ENOUGH * len(own))
+                or any(len(term) > 2 for term in evidence & names - _EVERYDAY)
+                or (words and share >= 0.5)
+                or (share > 0.5 and (evidence or _YES_OR_NO.match(text)))
+            ):
+                fitting.append((len(evidence), share, -part))
+        return [(-max(fitting)[-1], terms)] if fitting else []
+
+    def _share_of_question(self, part: int) -> float:
+        """Names count twice."""
+        held = self._question & self._parts[part].terms
+        return (len(held) + len(held & self._named)) / (len(self._question) + len(self._named) or 1)
 
     def _meant_by(self, mention: re.Match[str], terms: set[str], used: set[int]) -> list[int]:
         """A citation is believed. A file that is merely named may be one that did not help."""
@@ -126,7 +155,7 @@ class Attribution:
 
 def _terms_in(text: str) -> set[str]:
     terms = set()
-    for word in words_in(_SEPARATORS.sub("", _ADDRESSES.sub(" ", text))):
+    for word in words_in(CHINESE_STOP_WORDS.sub(" ", in_digits(_ADDRESSES.sub(" ", text)))):
         if is_unspaced(word):
             terms.update(set(pairs_in(word)) - COMMON_WORDS)
         elif word not in COMMON_WORDS and (len(word) > 2 or not word.isalpha()):

@@ -30,12 +30,13 @@ _BY_LANGUAGE = {
         still sure use used well within without yes yet""",
     "German": """aber als auch auf aus bei das dass dem den der des die diese ein eine einem einen
         einer fur haben hat ich ihr ihre ist kann keine konnen mit nach nicht noch oder sich sie
-        sind uber und von werden wie wir wird zum zur""",
+        sind uber und von werden wie wir wird zum zur es im ob um wann wer wo zu""",
     "French": """aux avec ces cette dans des elle est les mais nous par pas peut plus pour que qui
-        sont sur une votre vous""",
+        sont sur une votre vous au ce de du en et il je la le ne ou quel quelle se un""",
     "Spanish and Portuguese": """com como con del dos esta este hay las los mais mas nao para pero
-        por puede sin sobre son sus uma una""",
-    "Italian and Dutch": "che con dat del della een gli het met niet non per sono van voor zijn",
+        por puede sin sobre son sus uma una al cual da el em lo os qual""",
+    "Italian and Dutch": """che con dat del della di een gli het hoe met niet non op per sono te van
+        voor wat zijn""",
     "Chinese": """一个 一些 不是 为了 也可 什么 他们 以及 但是 你们 信息 关于 其他 可以 可能 因为
         如果 就是 已经 我们 或者 所以 所有 找到 抱歉 根据 没有 相关 这个 这些 进行 通过
         那个 需要""",
@@ -44,3 +45,15 @@ _BY_LANGUAGE = {
 }
 
 COMMON_WORDS = STOP_WORDS.union(*(words.split() for words in _BY_LANGUAGE.values()))
+
+# These say something, but a text that shares only one of them with a question does so by chance.
+_EVERYDAY = """
+    best better big come day days done end explain far first go going good great happen happens high
+    keep kind large last list little live long look lot mean means month months name new next number
+    often old part people person place put right see show small start take takes thanks thing things
+    think time times today two us usually way ways week weeks work works world write year years
+    monday tuesday wednesday thursday friday saturday sunday
+    csv doc document documents docx file files html md pdf pptx txt xls xlsx
+    一般 东西 事情 今天 公司 地方 工作 情况 时候 时间 现在 问题
+"""
+EVERYDAY_WORDS = frozenset(_EVERYDAY.split())

@@ -1,6 +1,5 @@
 """What documents take, and what becomes of them as models and releases change."""
 
-import re
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -85,38 +84,15 @@ def test_a_long_embedding_gives_way_to_a_new_file_and_then_carries_on(upload, pr
     assert [len(call.body["input"]) for call in provider.calls] == [32, 1, 32, 6]
 
 
-def test_stored_documents_get_vectors_by_a_new_model_without_being_read_again(upload, provider):
+def test_a_new_model_of_a_providers_is_sent_no_stored_document_unasked(upload, provider, sam):
     upload("old.txt", "Bring your dog")
-    ready("old.txt")
-    passage = Passage.objects.get()
+    old = ready("old.txt")
     provider.answer_with(embed)
     Provider.objects.update(embedding_model="meanings")
 
-    upload("new.txt", "Standing desks")  # It wakes the indexer, as a quarter of a minute would.
+    upload("new.txt", "Standing desks")
 
-    eventually(lambda: Document.objects.filter(state="ready", embedded_count=1).count() == 2)
-    assert Passage.objects.get(pk=passage.pk).embedding
-
-
-@pytest.mark.parametrize("common", [0, 3])
-def test_the_floor_on_similarity_follows_the_models_scale(upload, provider, alice, chat, common):
-    """With `common` at 3, unrelated texts have a similarity of 0.9, and at 0 of nothing."""
-    topics = ["dog|puppy", "Peru"]
-
-    def vector_of(text):
-        about = [bool(re.search(topic, text)) for topic in topics]
-        return [common, *about, not any(about), 0.5 * ("puppy" in text)]
-
-    Provider.objects.update(embedding_model="meanings")
-    upload("pets.txt", "Bring your dog")
-    embed(provider.next_call(), vector_of)
-    ready("pets.txt")
-    run = alice.api.say(chat)
-    provider.next_call().use(look_for("puppy"), look_for("What is the capital of Peru?"))
-    for _ in range(2):
-        embed(provider.next_call(), vector_of)
-
-    answer = provider.next_call().say("Done")
-    answer.finish()
-    alice.api.ended(run)
-    assert ["Bring your dog" in result for result in answer.results] == [True, False]
+    ready("new.txt")
+    assert [call.body["input"] for call in provider.calls] == [["Standing desks"]]
+    assert not ready("old.txt").embedded_count
+    assert f"reindex-{old.pk}" in sam.site.get("/manage/agents/assistant").text

@@ -2,12 +2,13 @@
 
 import random
 from array import array
+from types import SimpleNamespace
 
 import pytest
 
 from agents import db
 from agents.documents.passages import passages_in, unpacked
-from agents.knowledge import vectors
+from agents.knowledge import meaning, vectors
 from agents.knowledge.search import search
 from agents.models import Document, Passage
 
@@ -69,6 +70,64 @@ async def test_a_rare_word_a_code_a_number_and_a_name_are_found(library):
     }
 
     assert await found_by(*expected) == expected
+
+
+async def test_one_telling_word_of_a_natural_question_is_enough(library):
+    expected = {
+        "Could I order a bowl of soup to take away on Friday?": ["menu.txt"],
+        "Does Acme ever bother to have its dirty windows polished?": ["OspreyContract2024.txt"],
+        "食堂周末营业到几点？": ["食堂.txt"],
+    }
+
+    assert await found_by(*expected) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "unrelated"),
+    [
+        ("Dogs are welcome on any day.", "May visitors bring a dog along?", "a long day on Mars"),
+        ("Der Urlaub ist von Mai an zu nehmen.", "Wann gibt es Urlaub?", "wer ist der chef von x"),
+        ("Le loyer de la maison est dû.", "Quel est le loyer ?", "Quelle est la ville de Lima ?"),
+    ],
+)
+async def test_an_agent_with_one_tiny_document(assistant, text, asked, unrelated):
+    await db.write(store, "a.txt", text)
+
+    assert await found_by(asked, unrelated) == {asked: ["a.txt"], unrelated: []}
+
+
+@pytest.mark.parametrize(
+    ("similarities", "kept"),
+    [
+        ([0.81], 1),
+        ([0.82, 0.81], 2),
+        ([0.83, 0.81, 0.76, 0.74], 2),
+        ([0.5, 0.45, 0.2, 0.1], 2),
+        ([1, 0.7, 0], 2),
+        ([0.11, 0.02, 0], 1),
+        ([0.11, 0.1, 0.08], 0),
+        ([0, 0], 0),
+    ],
+)
+async def test_a_providers_best_matches_are_kept_on_any_scale(
+    assistant, monkeypatch, similarities, kept
+):
+    asked = []
+
+    async def embed(texts):
+        asked.extend(texts)
+        return [array("f", [1, 0]).tobytes()]
+
+    embedder = SimpleNamespace(model="theirs", vectors=embed)
+    monkeypatch.setattr(meaning, "embedder_for", lambda *ids: embedder)
+    fields = {"embedding_model": "theirs", "embedded_count": len(similarities)}
+    document = await db.write(Document.objects.create, agent=assistant, **fields)
+    stored = [array("f", [each, (1 - each**2) ** 0.5]).tobytes() for each in similarities]
+    rows = [Passage(document=document, embedding=vector) for vector in stored]
+    await db.write(Passage.objects.bulk_create, rows)
+
+    assert await search("assistant", "puppy") == rows[:kept]
+    assert asked == ["puppy"]
 
 
 async def test_a_tables_first_row_is_found_first_in_its_own_passage(library):

@@ -36,6 +36,19 @@ PASSAGES = [
         ("How hot for green tea?", "Steep it at 80 degrees.", [6]),
         ("Wann kommt das Geld?", "Es wird mit dem Gehalt erstattet.", [7]),
         ("Wo liegt Lima?", "Sie werden die Stadt mit dem Bus erreichen.", []),
+        # It is short, and takes one word, or a number in another form, or only agrees.
+        ("How long for parents?", "16.", [1]),
+        ("How much leave?", "You are entitled to twenty-five days.", [0]),
+        ("When is soup?", "On Mondays. Enjoy your meal!", [3]),
+        ("Is soup served on Monday?", "Yes, it is.", [3]),
+        ("Is Lima in Peru?", "Yes, it is.", []),
+        ("年假有几天？", "年假是十五天。", [5]),
+        # It says that it found nothing.
+        ("A pension?", "I found nothing about a pension in [leave.txt].", []),
+        ("A gym?", "I couldn't find a gym. The documents only cover paid and parental leave.", []),
+        ("A gym?", "The files do not mention one. You could ask your manager to book it.", []),
+        ("有年终奖吗？", "没有找到相关信息，建议提前咨询主管。", []),
+        ("A gym?", "There is no mention of a gym, but the canteen serves soup on Monday.", [3]),
         # It repeats only the question, or what was searched for.
         ("Does the canteen serve soup?", "I could not find whether the canteen serves soup.", []),
         ("How do I get online?", "I searched for the guest network, without luck.", []),
