@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from agents.searching.common_words import CHINESE_STOP_WORDS, COMMON_WORDS, EVERYDAY_WORDS
@@ -80,7 +81,8 @@ class Attribution:
         uses, mentions = [], []
         for line in text.splitlines():
             said = names.sub(" ", _LIST_NUMBER.sub("", line))
-            mentions += [(found, _terms_in(said)) for found in _last_of_each(names, line)]
+            if named := _last_of_each(names, line):
+                mentions += product(named, [_terms_in(said)])
             for sentence in _SENTENCE_ENDS.split(said):
                 self._checkpoint()
                 terms = _terms_in(sentence)
