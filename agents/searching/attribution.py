@@ -78,7 +78,8 @@ class Attribution:
         """Returns each part that is used, with the terms in which the text puts it."""
         text = without_denials(text, self._checkpoint)
         names = _pattern_for({each.name for each in self._passages if each.name in text})
-        uses, mentions = [], []
+        uses: list[tuple[int, set[str]]] = []
+        mentions: list[tuple[re.Match[str], set[str]]] = []
         for line in text.splitlines():
             said = names.sub(" ", _LIST_NUMBER.sub("", line))
             if named := _last_of_each(names, line):
