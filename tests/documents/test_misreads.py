@@ -11,6 +11,7 @@ from agents.documents.office import sheets
 from agents.documents.readers import read_file
 from agents.documents.reading import Reading
 from tests.documents.office.making import paragraph, read_word, saved
+from tests.support.pdfs import make_pdf
 
 TAB = "<w:r><w:tab/></w:r>"
 
@@ -42,6 +43,33 @@ def test_a_redline_parts_the_old_figure_from_the_new():
     canvas.line(50, 704, 50 + canvas.stringWidth("30"), 704)
 
     assert read_file(canvas.getpdfdata(), "a.pdf").text == "[Page 1]\n~~30~~45 days"
+
+
+@pytest.mark.parametrize(
+    ("draw", "words"),
+    [
+        (lambda canvas: canvas.drawString(80, 700, "950"), "printed over one another"),
+        (lambda canvas: canvas.rect(50, 400, 40, 200, fill=1), "drawings were left out"),
+        (lambda canvas: canvas.line(150, 700, 160, 710), "drawings were left out"),
+    ],
+    ids=["typed over", "bar", "tick"],
+)
+def test_what_the_text_of_a_pdf_cannot_show_has_a_note(draw, words):
+    canvas = Canvas(io.BytesIO())
+    canvas.drawString(50, 700, "Total 1200")
+    draw(canvas)
+
+    [note] = read_file(canvas.getpdfdata(), "a.pdf").notes
+
+    assert words in note
+
+
+def test_a_pdf_with_a_font_for_mathematics_has_a_note():
+    data = make_pdf("y = 3x + 7").replace(b"/Helvetica", b"/AB+CMMI10")
+
+    assert read_file(data, "a.pdf").notes == [
+        "Equations were flattened, and may read wrongly, on these pages: 1."
+    ]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ class Drawings:
     # How much of the page its pictures cover, where 1 is all of it.
     share: float = 0
     rules: list[Box] = field(default_factory=list)
+    # Plain shapes, such as the shading of a cell, the bar of a chart or a tick.
+    shapes: list[Box] = field(default_factory=list)
 
 
 def drawings_of(page: PdfPage) -> Drawings:
@@ -29,6 +31,8 @@ def drawings_of(page: PdfPage) -> Drawings:
             found.share += width * height / page_area
         elif min(width, height) <= RULE_WIDTH:
             found.rules.append(box)
+        else:
+            found.shapes.append(box)
     return found
 
 

@@ -15,6 +15,7 @@ PROSE_WIDTH = 11
 CELL_GAP, BARE_GAP = 0.7, 0.18
 LIST_INDENT = 2.5
 CELL_HEIGHT = 6
+_FIGURE = re.compile(r"[^\d^~]*\d[^^~]*")
 _LIST_MARKER = re.compile(r"[•◦▪‣●○■\uf000-\uf0ff]|\(?(\d{1,3}|[a-z]|[ivx]+)[.)]")
 
 
@@ -32,6 +33,13 @@ def lines_of(words: list[Word], fields: list[Word], rules: list[Box]) -> list[Li
         for flow in flows
         for row in _rows(sorted(chain(*flow), key=lambda phrase: -phrase.baseline))
     ]
+
+
+def has_overprinted_figures(words: list[Word]) -> bool:
+    """A figure that was whited out and typed over is still in the file, under the new one."""
+    figures = [word for word in words if _FIGURE.fullmatch(word.text)]
+    rows = _rows(sorted(figures, key=lambda word: -word.baseline))
+    return any(a.text != b.text and a.gap_to(b) < -0.3 for row in rows for a, b in pairwise(row))
 
 
 def _rows(words: Iterable[Word]) -> Iterator[list[Word]]:

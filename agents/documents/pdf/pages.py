@@ -1,5 +1,6 @@
 """Reads a PDF page by page, and notes on which pages something was left out or is in doubt."""
 
+import ctypes
 import re
 from collections import defaultdict
 from contextlib import closing
@@ -10,9 +11,9 @@ from pypdfium2 import PdfDocument, PdfiumError, PdfTextPage
 
 from agents.documents.pdf.annotations import annotations_of
 from agents.documents.pdf.drawings import drawings_of
-from agents.documents.pdf.layout import lines_of
+from agents.documents.pdf.layout import has_overprinted_figures, lines_of
 from agents.documents.pdf.tables import text_of
-from agents.documents.pdf.words import RIGHT_TO_LEFT, words_by_angle
+from agents.documents.pdf.words import RIGHT_TO_LEFT, Box, words_by_angle
 from agents.documents.reading import MAX_TEXT_LENGTH, Reading, unreadable
 from agents.wording import Wording
 
@@ -29,6 +30,11 @@ TABLES = Wording(
     "may be in the wrong column, on these pages: {pages}."
 )
 REVERSED = Wording("Text that runs from right to left may be out of order on these pages: {pages}.")
+OVERPRINTED = Wording(
+    "Figures are printed over one another, and all were read, though one may be covered up, "
+    "on these pages: {pages}."
+)
+EQUATIONS = Wording("Equations were flattened, and may read wrongly, on these pages: {pages}.")
 BLANK = Wording("These pages are blank, or too damaged to read: {pages}.")
 
 # A picture that covers less of its page is taken for a logo or an icon.
@@ -37,6 +43,9 @@ PICTURE_SHARE = 0.01
 STAMP_LENGTH = 100
 GARBLED_SHARE = 0.02
 MAX_RANGES = 20
+# Each costs a pass over the page's letters, so no more are looked into.
+MAX_SHAPES = 100
+_MATH_FONT = re.compile(rb"CMMI|CMEX|Math(?!ematicalPi)|MTMI|MT-?Extra")
 _NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 
 
@@ -111,13 +120,31 @@ def _read_page(document: PdfDocument, index: int) -> tuple[str, list[str]]:
         is_scan = length < STAMP_LENGTH if drawings.share > 0.5 else has_pictures and not length
         applies = {
             SCANNED: is_scan,
-            PICTURES: has_pictures and not is_scan,
+            PICTURES: (has_pictures or _has_bare_shapes(letters, drawings.shapes)) and not is_scan,
             BLANK: not length and not has_pictures,
             GARBLED: _is_garbled(letters, text),
             TABLES: any(has_empty_cells for _, has_empty_cells in parts),
+            OVERPRINTED: any(map(has_overprinted_figures, angles.values())),
+            EQUATIONS: _has_equations(letters),
             REVERSED: bool(RIGHT_TO_LEFT.search(text)),
         }
     return text, [template for template, is_so in applies.items() if is_so]
+
+
+def _has_bare_shapes(letters: PdfTextPage, shapes: list[Box]) -> bool:
+    """A shape with no text in it says something by itself, as a bar or a tick does."""
+    bare = (not letters.get_text_bounded(*shape).strip() for shape in shapes[:MAX_SHAPES])
+    return bool(letters.count_chars()) and any(bare)
+
+
+def _has_equations(letters: PdfTextPage) -> bool:
+    """Goes by the fonts of every third letter, in which TeX and Word set their formulas."""
+    name = ctypes.create_string_buffer(256)
+    return any(
+        pdfium.FPDFText_GetFontInfo(letters.raw, index, name, len(name), None)
+        and _MATH_FONT.search(name.value)
+        for index in range(0, letters.count_chars(), 3)
+    )
 
 
 def _is_garbled(letters: PdfTextPage, text: str) -> bool:
