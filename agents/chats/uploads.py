@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -9,13 +10,12 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from agents import db
-from agents.documents.bounds import ATTACHMENTS, read_apart
+from agents.documents.bounds import ATTACHMENTS, run_reader
 from agents.documents.checks import HEAD_BYTES, check_size, extension_of, image_type_of
-from agents.documents.readers import kind_of
-from agents.documents.reading import Reading
+from agents.documents.readers import kind_of, read_attachment
 from agents.errors import Refusal
 from agents.models import Attachment
-from agents.models.attachment import AttachmentQuerySet
+from agents.models.attachment import PART_LENGTH, AttachmentQuerySet
 from agents.models.storage import save_with_row
 
 MAX_IMAGE_BYTES = 10 * 1024 * 1024
@@ -36,10 +36,8 @@ async def take_in(user: User, upload: UploadedFile) -> Attachment:
     attachment = Attachment(name=name, size=upload.size or 0, image_type=image_type_of(head))
     if attachment.image_type:
         check_size(upload.size, MAX_IMAGE_BYTES)
-        reading = Reading("")
-    else:
-        reading = await _read(upload, head, name)
-    attachment.notes, parts = reading.notes, attachment.set_text(reading.text)
+    texts, attachment.notes = ([], []) if attachment.image_type else await _read(upload, head, name)
+    parts = attachment.set_parts(texts, sum(map(len, texts)))
     # It is nobody's until it is whole, so that a half cannot be sent. `forgotten` finds such a one.
     await db.write_apart(save_with_row, attachment.file, name, upload)
     for part in parts:
@@ -65,11 +63,12 @@ def forgotten() -> AttachmentQuerySet:
     return unsent().filter(created_at__lt=timezone.now() - UNSENT_FOR)
 
 
-async def _read(upload: UploadedFile, head: bytes, name: str) -> Reading:
+async def _read(upload: UploadedFile, head: bytes, name: str) -> tuple[list[str], list[str]]:
     if kind_of(head, name) == "txt" and extension_of(name) in IMAGE_EXTENSIONS:
         raise Refusal(
             422,
             "unreadable",
             "It is damaged, or is not a PNG, JPEG, GIF or WebP image. Open it, and save it again.",
         )
-    return await read_apart(upload, name, ATTACHMENTS, html_as_source=True)
+    reader = partial(read_attachment, name=name, part_length=PART_LENGTH)
+    return await run_reader(reader, upload, ATTACHMENTS)

@@ -6,13 +6,10 @@ import resource
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import IO, TypeVar
 
 import anyio
 
-from agents.documents.readers import read_file
-from agents.documents.reading import Reading
 from agents.errors import Problem, Refusal, ToolError
 from agents.tools.child import run_in_child
 from agents.wording import Wording
@@ -40,16 +37,11 @@ DOCUMENTS = Bounds(at_once=1, seconds=300)
 PAGES = Bounds(at_once=4, seconds=20, memory_bytes=2**29)
 
 
-async def read_apart(
-    file: bytes | IO[bytes], name: str, bounds: Bounds, *, html_as_source: bool = False
-) -> Reading:
-    """Raises a Refusal that says why the file cannot be read, and what to do."""
-    reader = partial(read_file, name=name, html_as_source=html_as_source)
-    return await run_reader(reader, file, bounds)
-
-
 async def run_reader(reader: Callable[[bytes], T], file: bytes | IO[bytes], bounds: Bounds) -> T:
-    """An open file is loaded only when its turn has come, so that a queue holds no memory."""
+    """Raises a Refusal that says why the file cannot be read, and what to do.
+
+    An open file is loaded only when its turn has come, so that a queue holds no memory.
+    """
     async with bounds.turns:
         data = file if isinstance(file, bytes) else await asyncio.to_thread(_content, file)
         try:

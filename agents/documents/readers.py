@@ -77,3 +77,10 @@ def read_file(
             )
         )
     return Reading(storable(reading.text[:MAX_TEXT_LENGTH]), notes)
+
+
+def read_attachment(data: bytes, name: str, part_length: int) -> tuple[list[str], list[str]]:
+    """Returns its text in parts, and its notes. One long string would hold the server's GIL."""
+    reading = read_file(data, name, html_as_source=True)
+    starts = range(0, len(reading.text), part_length)
+    return [reading.text[start : start + part_length] for start in starts], reading.notes

@@ -8,7 +8,7 @@ from itertools import count
 from lxml import etree
 from lxml.html import HtmlElement, builder
 
-from agents.documents.office.numerals import numeral
+from agents.documents.numerals import numeral
 
 # html-to-markdown skips whatever is nested more than 1,024 deep.
 MAX_DEPTH = 500

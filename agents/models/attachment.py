@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from django.conf import settings
 from django.db import models
@@ -67,10 +67,16 @@ class Attachment(UUIDModel):
 
     def set_text(self, whole: str) -> Iterator["TextPart"]:
         """Returns the parts that hold the rest, to be saved one at a time after the attachment."""
-        self.text, self.length = whole[:PART_LENGTH], len(whole)
+        starts = range(0, len(whole), PART_LENGTH)
+        return self.set_parts((whole[at : at + PART_LENGTH] for at in starts), len(whole))
+
+    def set_parts(self, texts: Iterable[str], length: int) -> Iterator["TextPart"]:
+        """Does the same for a text that is cut already, every PART_LENGTH characters."""
+        texts = iter(texts)
+        self.text, self.length = next(texts, ""), length
         return (
-            TextPart(attachment=self, start=start, text=whole[start : start + PART_LENGTH])
-            for start in range(PART_LENGTH, len(whole), PART_LENGTH)
+            TextPart(attachment=self, start=number * PART_LENGTH, text=text)
+            for number, text in enumerate(texts, 1)
         )
 
     def read_text(self, start: int, length: int) -> str:

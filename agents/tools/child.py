@@ -1,6 +1,7 @@
 """Runs a blocking function in a process, under a keeper. A thread could not be killed."""
 
 import asyncio
+import io
 import os
 import pickle
 import socket
@@ -68,6 +69,16 @@ def _pickled(request: object) -> list[bytes]:
     return parts
 
 
+def _unpickled(reply: io.BytesIO) -> Any:
+    def read(size: int) -> bytes:
+        """Lets other threads take the GIL between frames, as pickle by itself would not."""
+        return reply.read(size)
+
+    reply.seek(0)
+    frames = SimpleNamespace(read=read, readline=reply.readline)
+    return pickle.load(frames)  # noqa: S301  Our own child's.
+
+
 async def _ask(process: Process, request: list[bytes], max_reply_bytes: int) -> Any:
     assert process.stdin
     assert process.stdout
@@ -79,10 +90,12 @@ async def _ask(process: Process, request: list[bytes], max_reply_bytes: int) -> 
         length = int.from_bytes(await replies.receive_exactly(_LENGTH_BYTES))
         if length > max_reply_bytes:
             raise ToolError(f"The result is over the limit of {max_reply_bytes:,} bytes.")
-        reply = bytearray()
-        while missing := length - len(reply):
-            reply += await replies.receive_exactly(min(missing, _PIECE_BYTES))
-        return pickle.loads(reply)  # noqa: S301  Our own child's.
+        reply = io.BytesIO()
+        while missing := length - reply.tell():
+            reply.write(await replies.receive_exactly(min(missing, _PIECE_BYTES)))
+        if length > _PIECE_BYTES:
+            return await asyncio.to_thread(_unpickled, reply)
+        return _unpickled(reply)
     except (anyio.IncompleteRead, anyio.BrokenResourceError):
         raise ToolError(f"Its process died with exit code {await process.wait()}.") from None
 

@@ -1,15 +1,23 @@
 import asyncio
 import io
+import threading
 import zlib
+from functools import partial
 
 import pypdf
 import pytest
 from pypdf.generic import NameObject, StreamObject
 
-from agents.documents.bounds import ATTACHMENTS, Bounds, read_apart, run_reader
+from agents.documents.bounds import ATTACHMENTS, Bounds, run_reader
+from agents.documents.readers import read_file
 from agents.errors import Refusal
+from agents.tools import child
 from tests.documents import misbehaving
 from tests.support.pdfs import make_pdf
+
+
+def read_apart(file, name, bounds):
+    return run_reader(partial(read_file, name=name), file, bounds)
 
 
 async def test_a_csv_of_20_mb_is_read_whole():
@@ -77,3 +85,18 @@ async def test_a_file_waits_its_turn_unloaded_and_a_cancel_kills_the_reader_befo
 
     assert await life.read() == b""
     assert (await second).text == "Next"
+
+
+async def test_a_stop_does_not_wait_for_a_long_reply_to_be_unpickled(monkeypatch):
+    loop, begun, release = asyncio.get_running_loop(), asyncio.Event(), threading.Event()
+    monkeypatch.setattr(
+        child, "_unpickled", lambda _: (loop.call_soon_threadsafe(begun.set), release.wait())
+    )
+    reading = asyncio.create_task(read_apart(b"Tea\n" * 100_000, "a.txt", ATTACHMENTS))
+    await begun.wait()
+
+    reading.cancel()
+    await asyncio.wait([reading])
+
+    release.set()
+    assert reading.cancelled()

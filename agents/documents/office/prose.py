@@ -10,9 +10,9 @@ from textwrap import indent
 import anydoc
 from anydoc import Block, CellSlot, Inline, List, Note
 
+from agents.documents.numerals import numeral
 from agents.documents.office import notes
 from agents.documents.office.marks import TAB, UNKNOWN, marked
-from agents.documents.office.numerals import numeral
 from agents.documents.office.tables import table_lines
 from agents.documents.reading import Reading, unreadable
 

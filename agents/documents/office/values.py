@@ -28,7 +28,8 @@ def shown(value: object, number_format: str = "General") -> str:
         case datetime() if value.year <= MAC_EPOCH.year and _is_clock(number_format):
             # Hours that add up to more than a day, or to less than none, are no date.
             epoch = MAC_EPOCH if value.year >= MAC_EPOCH.year - 1 else WINDOWS_EPOCH
-            return shown(timedelta(seconds=round(to_excel(value, epoch) * 86_400, 3)))
+            days = to_excel(value, epoch)  # type: ignore[no-untyped-call]
+            return shown(timedelta(seconds=round(days * 86_400, 3)))
         case datetime():
             return f"{value.date()} {shown(value.time())}".removesuffix(" 00:00")
         case time():

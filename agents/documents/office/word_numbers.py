@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from lxml.etree import Element, SubElement
 
-from agents.documents.office.numerals import numeral
+from agents.documents.numerals import numeral
 from agents.documents.office.wordml import Styles, W, is_on, lineage, new_run, value_of
 from agents.wording import Wording
 
