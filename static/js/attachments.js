@@ -56,6 +56,9 @@ function remove(row) {
 function add(files) {
   if (!box.checkVisibility()) return; // The chat has been closed.
   strays.hidden = true;
+  // A file that is tried again takes the place of its refusal.
+  const names = [...files].map(({ name }) => name);
+  for (const row of rows("[data-problem]")) if (names.includes(nameOf(row))) row.remove();
   for (const file of files) waiting.set(addRow(file.name), file);
   uploadNext();
 }

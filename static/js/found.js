@@ -24,17 +24,29 @@ function highlight(part) {
   // The words hold only letters and digits, so nothing in them needs escaping.
   const words = foundWords.split(" ").sort((a, b) => b.length - a.length);
   const pattern = new RegExp(`${NOT_INSIDE_A_WORD}(?:${words.join("|")})${NOT_INSIDE_A_WORD}`, "gu");
-  wrapText(part, pattern, (_, node) => !node.parentElement.closest("mark, button, .hint") && document.createElement("mark"));
+  wrapText(part, pattern, (_, node) => !node.parentElement.closest("mark, button, .hint, .remarks") && document.createElement("mark"));
 }
 
 // Once the reader has moved on, a reload opens the chat at its end.
 const forget = () => history.replaceState(null, "", turns.dataset.url);
 
+function reloadToWrite() {
+  history.replaceState(null, "", "#draft");
+  location.reload();
+}
+
+// The keyboard and a screen reader start from what was found, and a phone's keyboard stays down.
+function takeFocus() {
+  const turn = document.getElementById(foundTurn);
+  if (turn && !location.hash) Object.assign(turn, { tabIndex: -1 }).focus({ preventScroll: true });
+}
+
 if (foundTurn) {
   on("prose:rendered", (prose) => parts().includes(prose) && highlight(prose));
   on("turns:changed", () => (document.getElementById(foundTurn) ? parts().forEach(highlight) : forget()));
   on("composer:sent", forget);
-  afterRequest("#carry-on", (ctx, ok) => ok && location.reload());
+  afterRequest("#carry-on", (ctx, ok) => ok && reloadToWrite());
   parts().forEach(highlight);
   hold(place);
+  takeFocus();
 }

@@ -6,9 +6,11 @@ import pytest
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
-from agents.models import Allowance, Conversation, Document, Member, Provider
+from agents.models import Allowance, Conversation, Document, Import, Member, Provider
 from agents.people import resets
+from agents.transfer.outcome import Outcome
 from agents.web.first_run import first_run_path
+from tests.chats.test_search import edit, turn
 from tests.support.client import PASSWORD
 from tests.support.provider import task
 from tests.test_access import ROUTES, SIGN_IN, a_source_in
@@ -57,6 +59,21 @@ def greet(name: str) -> None:  # A comment that is long enough to make its block
 ```
 """
 FILE = {"name": "notes.txt", "mimeType": "", "buffer": b"Notes"}
+GUESSED = {"name": "names.csv", "mimeType": "", "buffer": "Müller;Köln".encode("cp1252")}
+REFUSED = [{"name": name, "mimeType": "", "buffer": b""} for name in ("a.txt", "b.txt")]
+SOURCES = [
+    {"title": "leave.txt", "url": "", "passage": "25 days", "is_used": True},
+    {"title": "A page", "url": "https://a.test/", "passage": "25 days", "is_used": True},
+]
+
+
+def an_earlier_version(owner):
+    """Stores an answer with sources that an edit has left behind, and returns its address."""
+    chat = Conversation.objects.create(owner=owner, agent_id="assistant", title="Leave")
+    run = turn(chat, "You get 25 days [leave.txt].")
+    run.steps.update(sources=SOURCES)
+    edit(run, "Something else", "Plums")
+    return f"/chats/{chat.pk}?message={run.question_id}&q=days"
 
 
 @pytest.fixture
@@ -66,6 +83,13 @@ def tour(open_tab, server, root, tess, provider, equip):
     equip("assistant", "wait", "pay", delegates=["writer"])
     Allowance.objects.create(daily_tokens=100_000)
     Document.objects.create(agent_id="assistant", name="a.pdf", file="a", state="failed")
+    Document.objects.create(
+        agent_id="assistant", name="b.pdf", file="b", state="ready", notes=["Page 2 is a scan."]
+    )
+    outcome = Outcome(imported=1, skipped_count=1, problems=["The file is cut short."])
+    Import.objects.create(
+        user=root.user, name="a.zip", size=9, state="done", outcome=outcome.to_json()
+    )
 
     def tour(**options):
         tab = open_tab(server.url, **options)
@@ -78,9 +102,10 @@ def tour(open_tab, server, root, tess, provider, equip):
         page.keyboard.press("Enter")
         expect(page.locator("#draft")).to_be_focused()
         page.wait_for_load_state()
-        page.locator("#picker").set_input_files(FILE)
-        expect(page.locator("#attached [data-id]")).to_be_visible()
-        yield "a new chat with a file", page
+        page.locator("#picker").set_input_files([GUESSED, *REFUSED])
+        expect(page.locator("#attached .remarks p")).to_have_count(3)
+        yield "a new chat with a file's note and two refusals", page
+        page.locator("#dismiss-refused").click()
 
         tab.draft = page.locator("#draft")
         tab.draft.fill("Make a plan")
@@ -127,6 +152,14 @@ def tour(open_tab, server, root, tess, provider, equip):
         for path in [*PAGES, *OTHER_PAGES]:
             page.goto(path.format(**ids, person=tess.user.pk))
             yield path, page
+
+        page.goto(an_earlier_version(root.user))
+        expect(page.locator("mark, .citation, .as-read, #carry-on")).to_have_count(4)
+        yield "a found answer with sources, in another version", page
+        Import.objects.create(user=root.user, name="b.zip", size=9, received=4)
+        page.goto("/transfer")
+        expect(page.locator("#import-status progress")).to_be_visible()
+        yield "an import under way", page
 
         page.goto("/people/invites")
         page.locator("main .primary").click()

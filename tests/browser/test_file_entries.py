@@ -62,6 +62,16 @@ def test_each_refused_file_keeps_its_own_reason_until_it_is_dismissed(tab, provi
     expect(tab.page.locator("#attached")).to_be_hidden()
 
 
+def test_a_file_that_is_tried_again_takes_the_place_of_its_refusal(tab):
+    give(tab, {"a.txt": b""})
+    expect(entry(tab, "a.txt")).to_contain_text("is empty")
+
+    give(tab, {"a.txt": b"Tea"})
+
+    expect(attached(tab)).to_have_count(1)
+    expect(tab.page.locator("#attached li")).to_have_count(1)
+
+
 def test_warnings_follow_the_model_and_outlast_a_reload(tab):
     offer("large", can_see_images=True, context_tokens=1_000_000)
     Provider.objects.update(context_tokens=4096)

@@ -27,6 +27,7 @@ def test_a_result_far_up_a_long_chat_opens_there_highlighted(tab, alice, provide
     for again in (tab.page.reload, lambda: (tab.page.go_back(), tab.page.go_forward()), bool):
         expect(marks).to_have_text(["budgets", "上海", "预算", "budget"])
         expect(marks.first).to_be_in_viewport()
+        expect(tab.page.locator(".turn:has(mark)")).to_be_focused()
         again()
     press(tab, "Show later messages")
     expect(questions).to_have_count(75)
@@ -55,7 +56,7 @@ def test_another_version_opens_aside_until_one_carries_on_with_it(tab, alice, as
     assert alice.api.ended(run)["state"] == "done"
     expect(tab.page.locator(".prose")).to_have_text(["pears"])
     tab.page.get_by_role("button", name="Carry on with this version").dblclick()
-    expect(tab.draft).to_be_visible()
+    expect(tab.draft).to_be_focused()
     expect(tab.turns.locator(".question mark")).to_have_text("pears")
     asked = tab.answering(provider).messages
     assert [text for _, text in asked] == ["Ask for pears", "pears", "Tell a story"]
