@@ -21,6 +21,7 @@ from agents.transfer import importing_in_parts
 from agents.transfer.importing import import_upload
 from agents.transfer.outcome import Outcome
 from agents.web.access import action, fragment, page
+from agents.web.language import in_language
 
 # After a cancel, the chat that was being stored is still finished and counted.
 WATCHED_AFTER_CANCEL = timedelta(seconds=5)
@@ -73,7 +74,8 @@ async def cancel(request: HttpRequest, user: User) -> HttpResponse:
 async def upload(request: HttpRequest, user: User) -> HttpResponse:
     """Takes a form with the whole file."""
     outcome = await import_upload(request, user)
-    return await asyncio.to_thread(render, None, "transfer/outcome.html", {"outcome": outcome})
+    draw = in_language(lambda: render(None, "transfer/outcome.html", {"outcome": outcome}))
+    return await asyncio.to_thread(draw)
 
 
 async def _what_is_next(job: Import) -> HttpResponse:
@@ -87,7 +89,8 @@ async def _what_is_next(job: Import) -> HttpResponse:
 
 async def _show_status(user: User) -> HttpResponse:
     job = await db.read(importing_in_parts.latest, user)
-    return await asyncio.to_thread(lambda: render(None, "transfer/status.html", _status(job)))
+    draw = in_language(lambda: render(None, "transfer/status.html", _status(job)))
+    return await asyncio.to_thread(draw)
 
 
 def _status(job: Import | None) -> dict[str, Any]:

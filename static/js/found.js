@@ -37,8 +37,8 @@ function reloadToWrite() {
 
 // The keyboard and a screen reader start from what was found, and a phone's keyboard stays down.
 function takeFocus() {
-  const turn = document.getElementById(foundTurn);
-  if (turn && !location.hash) Object.assign(turn, { tabIndex: -1 }).focus({ preventScroll: true });
+  document.getElementById(foundTurn)?.setAttribute("tabindex", -1);
+  document.getElementById(location.hash.slice(1) || foundTurn)?.focus({ preventScroll: true });
 }
 
 if (foundTurn) {

@@ -8,7 +8,7 @@ import pytest
 from django.conf import settings
 from django.utils.translation import override
 
-from agents.models import Document, Provider, Run, Step
+from agents.models import Document, Import, Provider, Run, Step
 from agents.web.translating import translated
 from tests.support.waiting import eventually
 
@@ -109,3 +109,9 @@ def test_a_documents_problem_is_kept_translatable(sam):
     assert document.problem == "It is damaged, or is not DOCX. Open it, and save it again."
     with override("zh-hans"):
         assert translated(document.problem) == "文件已损坏，或不是 DOCX。请打开后重新保存。"
+
+
+def test_an_imports_status_is_in_the_pages_language(alice):
+    Import.objects.create(user=alice.user, name="a.zip", size=9, state="done")
+
+    assert "查看你的对话" in in_chinese(alice, "/transfer/status")
