@@ -154,7 +154,8 @@ def tour(open_tab, server, root, tess, provider, equip):
             yield path, page
 
         page.goto(an_earlier_version(root.user))
-        expect(page.locator("mark, .citation, .as-read, #carry-on")).to_have_count(4)
+        for shown in (".prose mark", ".citation", ".as-read", "#carry-on"):
+            expect(page.locator(shown)).to_be_visible()
         yield "a found answer with sources, in another version", page
         Import.objects.create(user=root.user, name="b.zip", size=9, received=4)
         page.goto("/transfer")
