@@ -8,8 +8,13 @@ pytestmark = pytest.mark.browser
 
 def test_a_run_and_its_title_need_one_request(open_tab, start_server, alice, provider):
     tab = open_tab(start_server(STOPPROJECT_TITLES="model").url, "alice")
-    # With no timers, the page cannot tire of waiting for the reply on a slow machine.
-    tab.page.evaluate("window.setTimeout = () => 0")
+    # On a slow machine the page must not tire of waiting for the reply, but must go on rendering.
+    tab.page.evaluate(
+        """() => {
+            const later = setTimeout;
+            window.setTimeout = (then, ...rest) => then.name === "work" && later(then, ...rest);
+        }"""
+    )
     requests = []
     tab.page.on("request", lambda request: requests.append(request.url.rpartition("/")[2]))
     # A reply that the page drops after its last event counts as failed, so either end will do.

@@ -49,12 +49,10 @@ class Gates:
         self.passed, self.tasks = 0, []
 
     def make_task(self, loop, coroutine, **options):
-        if coroutine.__qualname__ == "Spares._sweep":  # It serves every run.
+        name = getattr(coroutine, "__qualname__", "")  # The closing of a generator has none.
+        if name == "Spares._sweep":  # It serves every run.
             return asyncio.Task(coroutine, **options)
-        is_ours = (
-            coroutine.__qualname__ == "Runner._run_and_release"
-            or asyncio.current_task() in self.tasks
-        )
+        is_ours = name == "Runner._run_and_release" or asyncio.current_task() in self.tasks
         made = asyncio.Task(Gated(coroutine, self.at_gate) if is_ours else coroutine, **options)
         self.tasks += [made] * is_ours
         return made
@@ -138,7 +136,7 @@ async def test_a_stop_at_every_gate_leaves_nothing_behind(
     run, gates = await stop_at_every_gate(question)
 
     assert (run.state, len(run.steps.all())) == ("done", steps)
-    assert gates > 50
+    assert gates > 5 * steps  # The exact number depends on how the provider's bytes arrive.
 
 
 @pytest.mark.slow
