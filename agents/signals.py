@@ -16,6 +16,7 @@ from agents import broadcast
 from agents.models import (
     Agent,
     Attachment,
+    Blob,
     Conversation,
     Document,
     ImportPart,
@@ -123,7 +124,8 @@ def recheck_live_runs(action: str = "post_", update_fields: Any = None, **kwargs
 
 
 @receiver(post_delete, sender=Attachment)
+@receiver(post_delete, sender=Blob)
 @receiver(post_delete, sender=Document)
 @receiver(post_delete, sender=ImportPart)
-def delete_file(instance: Document | Attachment | ImportPart, **kwargs: Any) -> None:
+def delete_file(instance: Attachment | Blob | Document | ImportPart, **kwargs: Any) -> None:
     transaction.on_commit(lambda: instance.file.delete(save=False))

@@ -21,6 +21,7 @@ from agents.models.ticket import Ticket
 from agents.models.token import Token
 from agents.models.tool_servers import McpServer, SearchService
 from agents.models.users import DeletedPerson
+from agents.models.workspace import Blob, FileChange
 
 __all__ = [
     "Agent",
@@ -28,11 +29,13 @@ __all__ = [
     "Attachment",
     "Attempts",
     "AuditEntry",
+    "Blob",
     "Charge",
     "Conversation",
     "DeletedPerson",
     "Document",
     "Effort",
+    "FileChange",
     "FilePart",
     "Filing",
     "Import",

@@ -7,6 +7,7 @@ from django.utils.functional import cached_property
 
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.worded import NotesField
+from agents.models.workspace import DIGEST_LENGTH
 
 # No row holds more of a text, so none takes long to read or write.
 PART_LENGTH = 400_000
@@ -39,6 +40,8 @@ class Attachment(UUIDModel):
     name = models.CharField(max_length=255)
     file = models.FileField(upload_to=_stored_name)
     size = models.PositiveIntegerField()
+    # Of its bytes. Empty until a run needs it.
+    digest = models.CharField(max_length=DIGEST_LENGTH, blank=True, db_default="")
     # An image's type, going by its bytes. Empty for a document.
     image_type = models.CharField(max_length=20, blank=True)
     # What was read from a document, up to PART_LENGTH characters. The rest is in its parts.

@@ -17,6 +17,7 @@ from agents.models.step import Step as Step
 from agents.models.step import StepQuerySet as StepQuerySet
 from agents.models.stop import Stop as Stop
 from agents.models.worded import WordedModel
+from agents.models.workspace import FileChange
 
 AT_WORK_STATES = ("queued", "running")
 LIVE_STATES = (*AT_WORK_STATES, "stopping")
@@ -110,6 +111,8 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     is_answered = models.BooleanField(default=False, db_default=False)
     # Set on a held run when its chat changes to another version. Only a person then sends it.
     is_set_aside = models.BooleanField(default=False, db_default=False)
+    # While this is set, its changes count in no workspace.
+    is_undone = models.BooleanField(default=False, db_default=False)
     # From a client of /v1, for the calls of the run's own agent. Null for any other run.
     sampling = models.JSONField(null=True)
     stop_if_abandoned = models.BooleanField(default=False)
@@ -163,6 +166,10 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     @property
     def has_used_tools(self) -> bool:
         return any(step.is_tool for step in self.all_steps)
+
+    @property
+    def file_changes(self) -> list[FileChange]:
+        return list(self.changes.all()) if self.has_used_tools else []
 
     @property
     def model_calls(self) -> list[Step]:

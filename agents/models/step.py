@@ -80,6 +80,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     acted = models.BooleanField(default=False)
     # Each has `title` and `url`. One with a `passage` gains `is_used` if the answer drew on that.
     sources = models.JSONField(default=list)
+    # The images that the call made, each with `path`, `digest` and `size`.
+    images = models.JSONField(default=list, db_default=[])
 
     objects = StepQuerySet.as_manager()
 

@@ -13,7 +13,7 @@ from agents.errors import Refusal, not_found
 from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop
 from agents.models.base import as_key, as_uuid
 from agents.runner.lifecycle import current_runner
-from agents.runs import branching, skips
+from agents.runs import branching, undoing, skips
 from agents.runs.admission import BUSY
 from agents.runs.choosing import NO_PICK, Pick
 from agents.runs.continuing import Continue
@@ -90,6 +90,13 @@ async def select_version(user: User, run_id: object) -> UUID:
     """Returns the id of the conversation, which now shows this run's version of its turn."""
     found = await db.render(branching.find_leaf, user, run_id)
     return await current_runner().write_past_title(lambda: branching.select(user, run_id, found))
+
+
+async def set_undone(user: User, run_id: object, *, is_undone: bool) -> None:
+    found = await db.render(undoing.look_into, user, run_id)
+    await current_runner().write_past_title(
+        lambda: undoing.set_undone(user, run_id, is_undone, found)
+    )
 
 
 async def delete_conversation(user: User, conversation_id: object) -> None:

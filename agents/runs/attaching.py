@@ -1,20 +1,19 @@
 """Files on a question, and what the model is given of them."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import PurePath
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Case, F, When
+from django.db.models import Case, When
 from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.llm.dialect import IMAGES, ChatMessage
 from agents.models import Attachment, Conversation, Message, Provider
 from agents.wording import Wording
+from agents.workspace.listing import listing_of
 
 MAX_PER_MESSAGE = 10
 
@@ -61,23 +60,8 @@ def _can_see_images(provider: Provider | None, model: str) -> bool:
 
 
 def files_on(conversation: Conversation, run_ids: Sequence[UUID]) -> dict[UUID, list[Attachment]]:
-    """Returns the files of these runs' questions, by run, without their texts.
-
-    A document that has an earlier one's name is renamed here, as tools find a file by its name.
-    """
-    sent = Attachment.objects.filter(message__conversation=conversation).measured()
-    by_run = defaultdict(list)
-    for file in sent.annotate(run_id=F("message__run")):
-        by_run[file.run_id].append(file)  # type: ignore[attr-defined]
-    files = {pk: by_run[pk] for pk in run_ids if pk in by_run}
-    taken: set[str] = set()
-    for file in documents_in(files):
-        path, number = PurePath(file.name), 1
-        while file.name.casefold() in taken:
-            number += 1
-            file.name = f"{path.stem} ({number}){path.suffix}"
-        taken.add(file.name.casefold())
-    return files
+    """Returns the files of a thread's questions, by run, each named as in the workspace."""
+    return listing_of(conversation.pk, run_ids).attached
 
 
 def documents_in(files: Mapping[UUID, list[Attachment]]) -> list[Attachment]:

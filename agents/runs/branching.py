@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from agents.errors import Refusal
@@ -16,6 +16,7 @@ from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.attaching import attach
 from agents.runs.text import MAX_MESSAGE_LENGTH, check_text
+from agents.runs.threads import leaf_under as leaf_under
 from agents.runs.turns import BATCH, Turn
 from agents.runs.versions import publish_change, redrawn
 
@@ -95,29 +96,6 @@ def _leave_thread(conversation: Conversation) -> None:
         Message.objects.filter(pk=conversation.leaf_id).update(left_at=timezone.now())
     # The queue was written for this thread, so no other's answer sends it.
     Run.objects.held_in(conversation.pk).update(is_set_aside=True)
-
-
-def leaf_under(run: Run) -> UUID:
-    """The end of the thread under this question that was shown last, or else of the newest."""
-    messages = Message.objects.filter(conversation=run.conversation_id)
-    # Not the answers of a run that was retried.
-    current = messages.filter(run=F("run__question__run")).order_by("created_at")
-    children: dict[UUID | None, list[UUID]] = defaultdict(list)
-    left_at = {}
-    for pk, parent_id, left in current.values_list("pk", "parent", "left_at"):
-        children[parent_id].append(pk)
-        if pk == run.conversation.leaf_id:
-            left_at[pk] = timezone.now()
-        elif left:
-            left_at[pk] = left
-    under, level = set(), [run.question_id]
-    while level:
-        under.update(level)
-        level = [child for pk in level for child in children[pk]]
-    leaf = max(left_at.keys() & under, key=lambda pk: left_at[pk], default=run.question_id)
-    while children[leaf]:
-        leaf = children[leaf][-1]
-    return leaf
 
 
 def _turn_at_rest(user: User, run_id: object) -> Run:

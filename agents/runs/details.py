@@ -29,6 +29,7 @@ def is_open_to(viewer: User, pk: UUID) -> bool:
 
 def add_steps(runs: Sequence[Run]) -> None:
     prefetch_related_objects(runs, "steps")
+    prefetch_related_objects([run for run in runs if run.has_used_tools], "changes")
     # Only a receipt needs their providers.
     stopped = (run for run in runs if run.state == Run.State.STOPPED)
     prefetch_related_objects([step for run in stopped for step in run.steps.all()], "provider")

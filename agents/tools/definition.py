@@ -27,10 +27,18 @@ class Source:
 
 
 @pydantic.dataclasses.dataclass(frozen=True)
+class ToolFile:
+    name: str
+    data: bytes = field(repr=False)
+
+
+@pydantic.dataclasses.dataclass(frozen=True)
 class ToolResult:
     text: str
     # Listed under the answer, if the run completes.
     sources: list[Source] = field(default_factory=list)
+    # Saved in the workspace, each under a name that is free. The model is told their paths.
+    files: list[ToolFile] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -118,6 +118,11 @@ class Receipt(Schema):
         )
 
 
+class Change(Schema):
+    path: str
+    change: models.FileChange.Kind
+
+
 class Run(Schema):
     id: UUID
     conversation_id: UUID
@@ -131,6 +136,8 @@ class Run(Schema):
     keep_running: bool = Field(description="Whether it goes on once no page is showing it.")
     truncated: bool = Field(description="Whether the token limit cut the answer short.")
     sources: list[Source]
+    changes: list[Change] = Field(description="What it did to the workspace's files.")
+    is_undone: bool
     receipt: Receipt | None
 
     @classmethod
@@ -149,6 +156,8 @@ class Run(Schema):
             keep_running=not run.stop_if_abandoned,
             truncated=run.was_cut_short,
             sources=[Source(**source) for source in run.sources],
+            changes=[Change(path=each.path, change=each.change) for each in run.file_changes],
+            is_undone=run.is_undone,
             receipt=Receipt.of(receipt) if (receipt := receipts.receipt_of(run)) else None,
         )
 

@@ -1,0 +1,107 @@
+"""A thread's workspace: its turns' attachments and changes, applied in order.
+
+Undo and a switch of versions therefore move no bytes. They only alter which changes count.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import F
+
+from agents.models import Attachment, FileChange, Run
+from agents.models.workspace import Content
+from agents.workspace.paths import free_name, name_from
+
+
+class WorkspaceFile(NamedTuple):
+    path: str
+    # An attachment's digest is empty until a run has first opened the workspace.
+    content: Content
+    # Set while the path holds what was attached, whose text and notes then apply.
+    attachment: Attachment | None = None
+
+    @property
+    def size(self) -> int:
+        return self.content.size
+
+
+@dataclass
+class Listing:
+    files: dict[str, WorkspaceFile] = field(default_factory=dict)
+    # Each question's attachments, by its run. A `name` here is the path that it was given.
+    attached: dict[UUID, list[Attachment]] = field(default_factory=dict)
+
+
+def listing_of(conversation_id: UUID, thread: Sequence[UUID]) -> Listing:
+    """The thread is the ids of its turns' runs, oldest first."""
+    attached, listing = _attachments_by_run(conversation_id), Listing()
+    changes = ThreadChanges(conversation_id)
+    # Those of undone runs stay taken, so that an undo renames no attachment.
+    taken: set[str] = set()
+    for run_id in thread:
+        for file in attached.get(run_id, ()):
+            file.name = free_name(name_from(file.name), taken)
+            taken.add(file.name.casefold())
+            content = Content(file.digest, file.size)
+            listing.files[file.name] = WorkspaceFile(file.name, content, file)
+            listing.attached.setdefault(run_id, []).append(file)
+        for run in changes.runs_of_turn(run_id):
+            taken.update(path.partition("/")[0].casefold() for path in run.contents)
+            if not run.is_undone:
+                _apply(run.contents, listing.files)
+    return listing
+
+
+class ChangingRun(NamedTuple):
+    id: UUID
+    is_undone: bool
+    # What it left at each path that it changed. None: it deleted the file.
+    contents: dict[str, Content | None]
+
+
+class ThreadChanges:
+    """The changes of all of a chat's runs, read in two queries, or in one if there are none."""
+
+    def __init__(self, conversation_id: UUID) -> None:
+        self._contents: dict[UUID, dict[str, Content | None]] = defaultdict(dict)
+        rows = FileChange.objects.filter(run__conversation=conversation_id).order_by()
+        for run_id, path, digest, size in rows.values_list(
+            "run", "path", "digest_after", "size_after"
+        ):
+            self._contents[run_id][path] = Content(digest, size) if digest else None
+        runs = (
+            Run.objects.filter(conversation=conversation_id)
+            if self._contents
+            else Run.objects.none()
+        )
+        states = list(runs.values_list("pk", "continues_id", "is_undone"))
+        self._continued = {pk: earlier for pk, earlier, _ in states}
+        self._undone = {pk for pk, _, is_undone in states if is_undone}
+
+    def runs_of_turn(self, latest: UUID) -> Iterator[ChangingRun]:
+        """Yields those that changed files, oldest first. A retried run is no part of its turn."""
+        chain = [latest]
+        while earlier := self._continued.get(chain[-1]):
+            chain.append(earlier)
+        for pk in reversed(chain):
+            if pk in self._contents:
+                yield ChangingRun(pk, pk in self._undone, self._contents[pk])
+
+
+def _apply(contents: dict[str, Content | None], files: dict[str, WorkspaceFile]) -> None:
+    for path, content in contents.items():
+        if content:
+            files[path] = WorkspaceFile(path, content)
+        else:
+            files.pop(path, None)
+
+
+def _attachments_by_run(conversation_id: UUID) -> dict[UUID, list[Attachment]]:
+    sent = Attachment.objects.filter(message__conversation=conversation_id).measured()
+    by_run = defaultdict(list)
+    for file in sent.annotate(run_id=F("message__run")):
+        by_run[file.run_id].append(file)  # type: ignore[attr-defined]
+    return by_run

@@ -1,0 +1,25 @@
+"""How much a workspace may hold, and how much a person's chats may store between them."""
+
+from django.conf import settings
+from django.db.models import Sum
+
+from agents.errors import ToolError
+from agents.models import Blob
+
+MEGABYTE = 1024 * 1024
+MAX_FILES = 5000
+MAX_WORKSPACE_BYTES = 1024 * MEGABYTE
+
+
+def stored_for(owner_id: int) -> int:
+    """Counts what runs made in the person's chats, in every version."""
+    blobs = Blob.objects.filter(conversation__owner=owner_id, conversation__deleted_at=None)
+    return int(blobs.aggregate(size=Sum("size", default=0))["size"])
+
+
+def check_quota(owner_id: int, added: int) -> None:
+    if added and stored_for(owner_id) + added > settings.FILE_QUOTA_BYTES:
+        raise ToolError(
+            f"The chat's owner has used up their {settings.FILE_QUOTA_BYTES // MEGABYTE:,} MB for "
+            "files that agents make. Deleting a chat frees its share."
+        )

@@ -1,0 +1,60 @@
+"""Stores what a call made, and then records all of its changes in one transaction, or none."""
+
+from collections.abc import Collection, Mapping
+from typing import IO
+from uuid import UUID
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from agents.models import Blob, FileChange, Run
+from agents.models.conversation import lock_conversation
+from agents.models.workspace import Content
+
+BATCH = 500
+
+
+def reserve(conversation_id: UUID, contents: Collection[Content]) -> list[Blob]:
+    """Makes the rows for contents that the chat lacks. They count once they are recorded."""
+    blobs = [Blob(conversation_id=conversation_id, **content._asdict()) for content in contents]
+    for blob in blobs:
+        blob.file.name = blob.file.field.generate_filename(blob, "")
+    return Blob.objects.bulk_create(blobs, BATCH)
+
+
+def fill(blob: Blob, source: IO[bytes]) -> None:
+    """Its time grows with the file, so it is not for the database's writer."""
+    default_storage.save(blob.file.name, File(source))
+
+
+@transaction.atomic
+def record(
+    run: Run,
+    at_start: Mapping[str, Content],
+    changed: Mapping[str, Content | None],
+    filled: Collection[Blob],
+) -> bool:
+    """Records these paths' new contents against those that the run began with.
+
+    Returns False, and records nothing, if the run is no longer at work under this worker.
+    """
+    lock_conversation(run.conversation_id)
+    if not Run.objects.at_work().filter(pk=run.pk, worker=run.worker).exists():
+        return False
+    Blob.objects.filter(pk__in=[blob.pk for blob in filled]).update(is_whole=True)
+    FileChange.objects.filter(run=run, path__in=changed).delete()
+    changes = (
+        _change(run, path, at_start.get(path), content)
+        for path, content in changed.items()
+        if content != at_start.get(path)
+    )
+    FileChange.objects.bulk_create(changes, BATCH)
+    return True
+
+
+def _change(run: Run, path: str, before: Content | None, after: Content | None) -> FileChange:
+    change = FileChange(run=run, path=path)
+    change.digest_before, change.size_before = before or ("", 0)
+    change.digest_after, change.size_after = after or ("", 0)
+    return change
