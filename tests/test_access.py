@@ -12,6 +12,7 @@ from websockets.exceptions import InvalidStatus
 from agents.models import Attachment, Document, Import, Member, Provider, Run, Step, Token
 from agents.people import tokens
 from agents.web.routing import socket_routes
+from tests.support.workspace import change_files
 
 ALLOWED = "allowed"
 SIGN_IN = "sign in"
@@ -182,6 +183,11 @@ ROUTES = {
     "GET /api/conversations/{chat}": READERS,
     "POST /api/conversations/{chat}/messages": TAKING_PART,
     "GET /api/runs/{run}": READERS,
+    "GET /api/conversations/{chat}/files": READERS,
+    "GET /api/conversations/{chat}/files/{path}": READERS,
+    "GET /api/runs/{run}/changes/{path}": READERS,
+    "POST /api/runs/{run}/undo": TAKING_PART,
+    "POST /api/runs/{run}/redo": TAKING_PART,
     "GET /api/runs/{run}/sources": READERS,
     "GET /runs/{cited}/sources/{number}": (SIGN_IN, *READERS[1:]),
     "GET /api/runs/{run}/events": READERS,
@@ -266,12 +272,14 @@ def test_each_route_admits_only_whom_it_should(
         for pk in (chat, None)
     )
     step = Step.objects.get()
+    change_files(answering[0], {"a.txt": b"a"})
     ids = {
         **a_source_in(chat),
         "chat": chat,
         "spare": alice.api.new_conversation(),
         "run": answering[0],
         "step": step.pk,
+        "path": "a.txt",
         "document": Document.objects.create(agent_id="assistant", file="a", state="ready").pk,
         "spare_document": Document.objects.create(agent_id="assistant", file="b", state="ready").pk,
         "provider": Provider.objects.create(kind="environment").pk,

@@ -1,12 +1,14 @@
+from typing import IO
+
 from django.contrib.auth.models import User
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
+from django.http import HttpRequest, StreamingHttpResponse
 from ninja import File, Router, UploadedFile
 
 from agents import db
 from agents.api import schemas
 from agents.api.auth import caller
+from agents.api.downloads import DOWNLOAD_REPLY, download
 from agents.chats import uploads
 from agents.chats.staff_access import note_read
 from agents.errors import not_found
@@ -36,19 +38,12 @@ async def list_unsent_attachments(request: HttpRequest) -> Unsent:
     "/attachments/{id}",
     url_name="attachment",
     response={200: None},
-    openapi_extra={"responses": {200: {"description": "The file.", "content": {"*/*": {}}}}},
+    openapi_extra=DOWNLOAD_REPLY,
 )
-async def get_attachment(request: HttpRequest, id: str) -> HttpResponse:
+async def get_attachment(request: HttpRequest, id: str) -> StreamingHttpResponse:
     """An image is shown as the type that its bytes have. Anything else is only ever downloaded."""
-    attachment, data = await db.read_for(caller(request).username, _read, caller(request), id)
-    disposition = content_disposition_header(not attachment.image_type, attachment.name)
-    headers = {
-        "Content-Disposition": disposition,
-        "Content-Security-Policy": "default-src 'none'; sandbox",
-        "Cross-Origin-Resource-Policy": "same-origin",
-    }
-    kind = attachment.image_type or "application/octet-stream"
-    return HttpResponse(data, content_type=kind, headers=headers)
+    attachment, file = await db.read_for(caller(request).username, _open, caller(request), id)
+    return await download(file, attachment.name, attachment.size)
 
 
 @router.delete("/attachments/{id}", response={204: None})
@@ -57,12 +52,11 @@ async def remove_unsent_attachment(request: HttpRequest, id: str) -> None:
     await uploads.remove(await db.read(own.find, id))
 
 
-def _read(user: User, pk: str) -> tuple[Attachment, bytes]:
+def _open(user: User, pk: str) -> tuple[Attachment, IO[bytes]]:
     in_sight = Q(conversation__in=Conversation.objects.visible_to(user))
     attachment = Attachment.objects.filter(in_sight | Q(conversation=None, uploader=user)).find(pk)
     note_read(user, attachment.conversation_id)
     try:
-        with attachment.file.open("rb") as file:
-            return attachment, file.read()
+        return attachment, attachment.file.open("rb")
     except FileNotFoundError:
         raise not_found("attachment") from None

@@ -36,6 +36,7 @@ for module in (
     "me",
     "chats",
     "attachments",
+    "files",
     "runs",
     "turns",
     "usage",

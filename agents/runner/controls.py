@@ -13,7 +13,7 @@ from agents.errors import Refusal, not_found
 from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop
 from agents.models.base import as_key, as_uuid
 from agents.runner.lifecycle import current_runner
-from agents.runs import branching, undoing, skips
+from agents.runs import branching, skips, undoing
 from agents.runs.admission import BUSY
 from agents.runs.choosing import NO_PICK, Pick
 from agents.runs.continuing import Continue

@@ -8,9 +8,10 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from agents.errors import Refusal
-from agents.models import Conversation, Message, Partial, Run, Step, Stop
+from agents.models import Conversation, FileChange, Message, Partial, Run, Step, Stop
 from agents.runs.admission import locked_run
 from agents.runs.text import MAX_TITLE_LENGTH, check_text, title_from
+from agents.runs.undoing import set_undone
 from agents.runs.versions import publish_change, tell_members
 
 
@@ -31,9 +32,13 @@ def set_models_title(conversation_id: UUID, title: str) -> None:
 
 @transaction.atomic
 def discard_answer(user: User, run_id: object) -> None:
+    """Undoes its changes too, or else is refused as that undo is."""
     run = locked_run(user, run_id)
     if run.state != Run.State.STOPPED:
         raise Refusal(409, "not_stopped", "Only a stopped answer can be discarded.")
+    for pk in _with_those_it_continues(run):
+        if FileChange.objects.filter(run=pk).exists():
+            set_undone(user, pk, is_undone=True)
     remove_answers(run)
     Stop.objects.filter(run=run).update(partial=Partial.DISCARD)
     publish_change(run.conversation_id, run.pk)

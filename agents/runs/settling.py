@@ -77,6 +77,7 @@ def settle(
         _close_what_is_open(run, _ANSWER_STATES[state])
     if stop and stop.partial == Partial.DISCARD:
         remove_answers(run, with_inherited=False)
+        Run.objects.filter(pk=run_id, changes__isnull=False).update(is_undone=True)
     if stop:
         stop.settled_at = timezone.now()
         stop.save(update_fields=["settled_at", "phase"])

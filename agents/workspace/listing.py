@@ -13,7 +13,7 @@ from django.db.models import F
 
 from agents.models import Attachment, FileChange, Run
 from agents.models.workspace import Content
-from agents.workspace.paths import free_name, name_from
+from agents.workspace.paths import folders_of, free_name, name_from
 
 
 class WorkspaceFile(NamedTuple):
@@ -52,6 +52,9 @@ def listing_of(conversation_id: UUID, thread: Sequence[UUID]) -> Listing:
             taken.update(path.partition("/")[0].casefold() for path in run.contents)
             if not run.is_undone:
                 _apply(run.contents, listing.files)
+    # An undo on another thread may have brought a file back where this one has a folder.
+    for folder in {folder for path in listing.files for folder in folders_of(path)}:
+        listing.files.pop(folder, None)
     return listing
 
 
