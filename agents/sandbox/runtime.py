@@ -1,4 +1,4 @@
-"""The programs and libraries that a sandbox is made from."""
+"""What a sandbox is made of on this machine."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ from pathlib import Path
 class Runtime:
     bwrap: Path
     python: Path
-    # What code can read besides the system: Python's prefixes, libraries and fonts.
+    # Code sees these besides the system, each at the path that it has outside.
     read_only: tuple[Path, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
-    # Folders that are covered up even where they lie under something that code can read.
-    hidden: tuple[Path, ...] = ()
+    # Code sees each of these files, read-only, at the path that is its key.
+    placed: Mapping[str, Path] = field(default_factory=dict)
