@@ -14,3 +14,5 @@ class Runtime:
     environment: Mapping[str, str] = field(default_factory=dict)
     # Code sees each of these files, read-only, at the path that is its key.
     placed: Mapping[str, Path] = field(default_factory=dict)
+    # These folders look empty even if they lie inside something that code sees.
+    hidden: tuple[Path, ...] = ()
