@@ -12,6 +12,7 @@ from agents.forms.keys import KeyedServiceForm
 from agents.forms.secret_lines import SecretLinesField
 from agents.models import McpServer, SearchService
 from agents.runner.lifecycle import current_runner
+from agents.tools.mcp_address import DEFAULT_TIMEOUT_SECONDS
 
 
 @admin.register(SearchService)
@@ -36,7 +37,11 @@ class McpServerForm(forms.ModelForm[McpServer]):
 
     class Meta:
         model = McpServer
-        fields = ["id", "command", "url", "needs_approval", "is_shared"]
+        fields = ["id", "command", "url", "needs_approval", "is_shared", "timeout"]
+
+    def clean_timeout(self) -> int:
+        given: int | None = self.cleaned_data["timeout"]
+        return DEFAULT_TIMEOUT_SECONDS if given is None else given
 
     def save(self, commit: bool = True) -> McpServer:
         if self.cleaned_data["secrets"] or self.cleaned_data["remove_secrets"]:

@@ -46,7 +46,6 @@ async def _answer_with_sources(context: AgentContext, memory: Memory) -> None:
 
 async def converse(context: AgentContext, memory: Memory) -> str:
     agent, images = context.agent, PromptImages()
-    memory.instruct(agent.instructions.strip(), context.briefing)
     so_far = await _pick_up(context, memory)
     if so_far.is_whole_answer:
         return so_far.text
@@ -56,6 +55,7 @@ async def converse(context: AgentContext, memory: Memory) -> str:
             context = await as_it_is_now(context)
         target = await context.target()
         toolbox = await toolbox_for(context, target)
+        memory.instruct(agent.instructions.strip(), *toolbox.guidance, context.briefing)
         wraps_up = context.execution.calls.wraps_up
         call = FittedCall(context, toolbox, memory, images, begun)
         said = await call.make(target, is_last=wraps_up or not calls_left)

@@ -38,6 +38,7 @@ class Memory:
         """The preamble is what a client of /v1 sent before its question."""
         self.question, self.asked = question, Question()
         self.instructions = [each for each in preamble[:1] if each["role"] == "system"]
+        self._clients_own = [each["content"] for each in self.instructions]
         self._preamble = Part(list(preamble[len(self.instructions) :]))
         # Names the files that are not among its messages.
         self.files_notice: list[ChatMessage] = []
@@ -73,10 +74,9 @@ class Memory:
         """Those that a summary may replace. The model has yet to read the last round's results."""
         return [] if self.why_unsummarised else [*self.turns, *self.rounds[:-1]]
 
-    def instruct(self, first: str, last: str) -> None:
+    def instruct(self, first: str, *last: str) -> None:
         """Puts all instructions in one first message, which is all that some servers take."""
-        clients = [message["content"] for message in self.instructions]
-        text = "\n\n".join(filter(None, [first, *clients, last]))
+        text = "\n\n".join(filter(None, [first, *self._clients_own, *last]))
         self.instructions = [{"role": "system", "content": text}] if text else []
 
     def add_round(self, messages: list[ChatMessage]) -> None:

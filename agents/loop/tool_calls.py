@@ -181,7 +181,7 @@ async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[st
 
     leash = Leash(invoke)
     try:
-        _keep(step, await leash.result(tool.timeout))
+        _keep(step, await leash.result(tool.timeout, tool.max_timeout))
     except BaseException:
         if not leash.has_ended:
             logger.warning(

@@ -41,6 +41,10 @@ class Toolbox:
     def names(self) -> list[str]:
         return [*self.tools, *([DELEGATE] if self.delegates else [])]
 
+    @property
+    def guidance(self) -> list[str]:
+        return [*dict.fromkeys(tool.guidance for tool in self.tools.values())]
+
     @cached_property
     def offered(self) -> list[dict[str, Any]]:
         delegation = [_describe_delegation(self.delegates)] if self.delegates else []

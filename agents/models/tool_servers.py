@@ -3,13 +3,15 @@
 import shlex
 
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from agents.models import encryption
 from agents.models.service import KeyedService, validate_base_url
-from agents.tools.mcp_address import McpAddress
+from agents.tools.mcp_address import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUTS, McpAddress
 
 MCP_PREFIX = "mcp:"
+LONGEST_TIMEOUT_SECONDS = 24 * 60 * 60
 
 
 class SearchService(KeyedService):
@@ -47,6 +49,14 @@ class McpServer(models.Model):
         help_text="For a command that must run only once. All chats then use one process, which "
         "Stop kills only if no other call is using it. Otherwise each chat has its own.",
     )
+    timeout = models.PositiveIntegerField(
+        default=DEFAULT_TIMEOUT_SECONDS,
+        db_default=DEFAULT_TIMEOUT_SECONDS,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(LONGEST_TIMEOUT_SECONDS)],
+        help_text="Seconds that a call may go without a result or a report of progress. With "
+        f"progress, it may take {MAX_TIMEOUTS} times as long in all.",
+    )
 
     class Meta:
         verbose_name = "MCP server"
@@ -79,4 +89,4 @@ class McpServer(models.Model):
     def address(self) -> McpAddress:
         secrets = encryption.decrypt_mapping(self.encrypted_secrets)
         command = tuple(shlex.split(self.command))
-        return McpAddress(self.pk, command, self.url, secrets, self.is_shared)
+        return McpAddress(self.pk, command, self.url, secrets, self.is_shared, self.timeout)

@@ -64,6 +64,10 @@ class Tool:
     needs_approval: bool = False
     read_only: bool = False
     timeout: float = DEFAULT_TIMEOUT_SECONDS
+    # How long it may take in all, if each report of progress is to start `timeout` again.
+    max_timeout: float = 0
+    # Follows the instructions of an agent that is offered it. Tools that share one add it once.
+    guidance: str = ""
     # Whether the end of `invoke` proves the end of the work. With remote work it may not.
     confirms_end: bool = True
     # Whether to offer it to the model at all. It may use the database.

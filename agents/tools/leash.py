@@ -15,6 +15,13 @@ GRACE_SECONDS = 2
 NAG_SECONDS = 1
 
 _threads_of_tool: ContextVar[list[Future[Any]]] = ContextVar("threads_of_tool")
+_renew_timeout: ContextVar[Callable[[], None]] = ContextVar("renew_timeout")
+
+
+def renew_timeout() -> None:
+    """Starts the running call's timeout again, if its tool has a `max_timeout`."""
+    if renew := _renew_timeout.get(None):
+        renew()
 
 
 class WatchedThreads(ThreadPoolExecutor):
@@ -31,6 +38,7 @@ class Leash:
         self._scope, self._slack = anyio.CancelScope(), anyio.CancelScope()
         self._threads: list[Future[Any]] = []
         self._outcome: ToolResult | ToolError | None = None
+        self._renewed_at = anyio.current_time()
         # Not in a task group, which would wait for it for ever.
         self._task = asyncio.create_task(self._run(work))
 
@@ -52,20 +60,35 @@ class Leash:
         """Why the cancelled work may be going on, if the tool has said so."""
         return str(self._outcome) if isinstance(self._outcome, StillRunning) else ""
 
-    async def result(self, timeout: float) -> ToolResult:
+    async def result(self, timeout: float, max_timeout: float = 0) -> ToolResult:
         """Raises ToolError for any failure. On a cancel, the work gets GRACE_SECONDS to end."""
         try:
-            await asyncio.wait([self._task], timeout=timeout)
+            limit = await self._wait(timeout, max(timeout, max_timeout))
         finally:
             await self._end()
         if isinstance(self._outcome, ToolResult):
             return self._outcome
         if self.was_cancelled:
-            raise ToolError(f"It was cancelled after {timeout:g} s. Its effects are unknown.")
+            raise ToolError(f"It was cancelled after {limit}. Its effects are unknown.")
         raise self._outcome or ToolError("It cancelled itself.")
+
+    async def _wait(self, timeout: float, max_timeout: float) -> str:
+        """Returns when the work ends or its time is up, with words for the limit that applies."""
+        self._renew()
+        latest = self._renewed_at + max_timeout
+        while True:
+            deadline = min(self._renewed_at + timeout, latest)
+            if self._task.done() or deadline <= anyio.current_time():
+                is_silent = deadline < latest
+                return f"{timeout:g} s without progress" if is_silent else f"{max_timeout:g} s"
+            await asyncio.wait([self._task], timeout=deadline - anyio.current_time())
+
+    def _renew(self) -> None:
+        self._renewed_at = anyio.current_time()
 
     async def _run(self, work: Callable[[], Awaitable[ToolResult]]) -> None:
         _threads_of_tool.set(self._threads)
+        _renew_timeout.set(self._renew)
         try:
             with self._scope, self._slack:
                 await anyio.lowlevel.checkpoint_if_cancelled()

@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import PurePath
 
+DEFAULT_TIMEOUT_SECONDS = 300
+# However much progress a call reports, it ends after this many of its server's timeouts.
+MAX_TIMEOUTS = 12
+
 _SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie|\bpin\b", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@]*:([^/@]+)@")
 # As in a URL's query, or in a header that is given as an argument.
@@ -27,6 +31,8 @@ class McpAddress:
     # Environment variables for a command, or headers for a URL.
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
     is_shared: bool = True
+    # A change to it is no reason to restart the server.
+    timeout: float = field(default=DEFAULT_TIMEOUT_SECONDS, compare=False)
 
     @property
     def has_process_per_chat(self) -> bool:
