@@ -76,6 +76,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     delegate = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+")
     decision = models.CharField(max_length=10, choices=Decision, blank=True)
     read_only = models.BooleanField(default=False)
+    # Whether its tool can change nothing but the workspace, and does that only as it ends `done`.
+    is_undoable = models.BooleanField(default=False, db_default=False)
     # Whether the tool was set going. A call that was refused, denied or never reached was not.
     acted = models.BooleanField(default=False)
     # Each has `title` and `url`. One with a `passage` gains `is_used` if the answer drew on that.
@@ -123,7 +125,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
 
     @property
     def may_have_had_effects(self) -> bool:
-        return self.acted and not (self.read_only or self.delegate_id)
+        kept_nothing = self.is_undoable and self.state != self.State.DONE
+        return self.acted and not (self.read_only or self.delegate_id or kept_nothing)
 
     @property
     def outward_state(self) -> tuple[object, ...]:
