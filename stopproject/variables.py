@@ -145,6 +145,7 @@ class Variables(BaseSettings):
     STOPPROJECT_ABANDON_AFTER: float = Field(default=30, gt=0, description="be a number above 0")
     STOPPROJECT_RATE_LIMIT: float = Field(default=6000, gt=0, description="be a number above 0")
     STOPPROJECT_MAX_RUNS: float = _number_from(1, default=500)
+    STOPPROJECT_FILE_QUOTA_MB: float = _number_from(0, default=5120)
     STOPPROJECT_DRAIN: float = _number_from(0, default=5)
     STOPPROJECT_LEASE: float = _number_from(3, default=10)
     # Seven are kept by the threads of agents/db.py; pages share the rest.

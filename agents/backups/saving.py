@@ -18,6 +18,7 @@ from django.db.models import FileField, Model
 from agents.backups import archive
 from agents.errors import Problem
 from agents.models.encryption import secret_digest
+from agents.workspace.sweeping import sweep_lock
 from stopproject.logs import about
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,11 @@ def save_backup(path: Path) -> archive.Manifest:
     """The file appears whole or not at all, and only its owner can read it."""
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as new:
         try:
-            with ZipFile(new, "w", ZIP_DEFLATED, compresslevel=1) as zipped, _snapshot():
+            with (
+                sweep_lock(),
+                ZipFile(new, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
+                _snapshot(),
+            ):
                 manifest = _fill(zipped)
             new.flush()
             os.fsync(new.fileno())
@@ -94,8 +99,13 @@ def _write_table(zipped: ZipFile, model: type[Model]) -> int:
 
 
 def _write_uploads(zipped: ZipFile, model: type[Model]) -> None:
+    rows = model._base_manager.order_by()
+    if model._meta.label_lower == "agents.blob":
+        rows = rows.filter(
+            is_whole=True
+        )  # The others are still being written, and nothing uses them.
     for field in (f for f in model._meta.concrete_fields if isinstance(f, FileField)):
-        names = model._base_manager.order_by().values_list(field.attname, flat=True).distinct()
+        names = rows.values_list(field.attname, flat=True).distinct()
         for name in filter(None, names):
             try:
                 upload = default_storage.open(name)

@@ -18,8 +18,10 @@ from agents import broadcast, db
 from agents.models import (
     Allowance,
     Attachment,
+    Blob,
     Conversation,
     DeletedPerson,
+    FileChange,
     Member,
     Message,
     Run,
@@ -30,9 +32,11 @@ from agents.models import (
 from agents.models.conversation import ConversationQuerySet
 from agents.models.run import lock_runs
 from agents.runs.stopping import StopRequest, request_stop
+from agents.workspace.sweeping import BLOBS_AT_ONCE, delete_blobs
 
 MESSAGES_AT_ONCE = 50
 STEPS_AT_ONCE = 200
+CHANGES_AT_ONCE = 500
 FILES_AT_ONCE = 5
 WAIT_SECONDS = 1
 
@@ -71,7 +75,11 @@ async def clear_away() -> None:
     is_live = Exists(Run.objects.live().filter(conversation=OuterRef("pk")))
     settled = _hidden().filter(~is_live).order_by("-deleted_at").values_list("pk", flat=True)
     while chat_id := await db.read(settled.first):
-        await db.write(remove_some, chat_id)
+        blobs = Blob.objects.filter(conversation=chat_id)[:BLOBS_AT_ONCE]
+        if some := await db.read(list, blobs):
+            await delete_blobs(some)
+        else:
+            await db.write(remove_some, chat_id)
     leaving = DeletedPerson.objects.exclude(user__in=_hidden().values("owner"))
     for user_id in await db.read(list, leaving.values_list("user", flat=True)):
         await db.write(User.objects.filter(pk=user_id).delete)
@@ -92,6 +100,7 @@ def remove_some(chat_id: UUID) -> bool:
     stages: list[tuple[QuerySet[Any], int]] = [
         (messages.filter(role=Message.Role.ASSISTANT), MESSAGES_AT_ONCE),
         (Step.objects.filter(run__conversation=chat_id), STEPS_AT_ONCE),
+        (FileChange.objects.filter(run__conversation=chat_id), CHANGES_AT_ONCE),
         (messages, MESSAGES_AT_ONCE),
         (TextPart.objects.filter(attachment__conversation=chat_id), FILES_AT_ONCE),
         (Attachment.objects.filter(conversation=chat_id), FILES_AT_ONCE),

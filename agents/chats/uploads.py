@@ -10,9 +10,16 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from agents import db
-from agents.documents.bounds import ATTACHMENTS, run_reader
-from agents.documents.checks import HEAD_BYTES, check_size, extension_of, image_type_of
-from agents.documents.readers import kind_of, read_attachment
+from agents.documents.bounds import ATTACHMENTS, OutOfBounds, run_reader
+from agents.documents.checks import (
+    HEAD_BYTES,
+    check_size,
+    extension_of,
+    image_type_of,
+    is_meant_to_be_seen,
+    media_type_of,
+)
+from agents.documents.readers import NOT_READ, kind_of, read_attachment
 from agents.errors import Refusal
 from agents.models import Attachment
 from agents.models.attachment import PART_LENGTH, AttachmentQuerySet
@@ -64,11 +71,20 @@ def forgotten() -> AttachmentQuerySet:
 
 
 async def _read(upload: UploadedFile, head: bytes, name: str) -> tuple[list[str], list[str]]:
-    if kind_of(head, name) == "txt" and extension_of(name) in IMAGE_EXTENSIONS:
+    """A file that no reader takes is kept for code, with no text. A faulty document is refused."""
+    try:
+        kind = kind_of(head, name)
+    except Refusal as unsupported:
+        needs_advice = is_meant_to_be_seen(media_type_of(head), name)
+        return [], [NOT_READ, unsupported.message] if needs_advice else [NOT_READ]
+    if kind == "txt" and extension_of(name) in IMAGE_EXTENSIONS:
         raise Refusal(
             422,
             "unreadable",
             "It is damaged, or is not a PNG, JPEG, GIF or WebP image. Open it, and save it again.",
         )
     reader = partial(read_attachment, name=name, part_length=PART_LENGTH)
-    return await run_reader(reader, upload, ATTACHMENTS)
+    try:
+        return await run_reader(reader, upload, ATTACHMENTS)
+    except OutOfBounds as why:
+        return [], [NOT_READ, why.message]

@@ -19,6 +19,13 @@ T = TypeVar("T")
 MAX_REPLY_BYTES = 256 * 2**20
 
 
+class OutOfBounds(Refusal):
+    """The reader was ended for its time or its memory, so nothing is known of the file."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(422, "unreadable", why)
+
+
 @dataclass
 class Bounds:
     """Each kind of caller has turns of its own, so that none can keep another waiting."""
@@ -54,14 +61,14 @@ async def run_reader(reader: Callable[[bytes], T], file: bytes | IO[bytes], boun
                 "It took too long to read: over {seconds} seconds. Split it, or save it again.",
                 seconds=bounds.seconds,
             )
-            raise Refusal(422, "unreadable", why) from None
+            raise OutOfBounds(why) from None
         except ToolError:  # Native code aborts when it runs out of memory, as it does on a fault.
             why = Wording(
                 "It is damaged, or needs more than {limit:,} MiB of memory to read. "
                 "Split it, or save it again.",
                 limit=bounds.memory_bytes // 2**20,
             )
-            raise Refusal(422, "unreadable", why) from None
+            raise OutOfBounds(why) from None
     if isinstance(outcome, _Refused):
         raise Refusal(422, outcome.code, outcome.message)
     return outcome

@@ -12,6 +12,7 @@ UNKNOWN_TYPE = "application/octet-stream"
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 _WIDE_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_IWORK = ("pages", "numbers", "key")
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 KINDS_BY_TYPE = {
@@ -62,11 +63,16 @@ def extension_of(name: str) -> str:
     return PurePath(name).suffix.lower().removeprefix(".")
 
 
+def is_meant_to_be_seen(media_type: str, name: str) -> bool:
+    """Tells whether people would expect a model to take in a file of this type by itself."""
+    return media_type.startswith(("image/", "audio/", "video/")) or extension_of(name) in _IWORK
+
+
 def unsupported(media_type: str, name: str) -> Refusal:
     """Says what a file is that no reader takes, and what to do about it."""
     family, _, subtype = media_type.partition("/")
     match family, subtype.removeprefix("x-"):
-        case _ if extension_of(name) in {"pages", "numbers", "key"}:
+        case _ if extension_of(name) in _IWORK:
             why = Wording("It is an Apple iWork file. Export it as PDF, Word, Excel or PowerPoint.")
         case _ if media_type in IMAGE_TYPES:
             why = Wording("It is a picture. Attach it to a message, for a model that sees images.")

@@ -4,7 +4,7 @@ import io
 
 import chardet
 
-from agents.documents.reading import Reading, unreadable
+from agents.documents.reading import BeyondReading, Reading
 from agents.wording import Wording
 
 # chardet is this sure only of what a file declares or proves, and never of its statistics.
@@ -31,7 +31,9 @@ def read_plain(data: bytes, charset: str | None = None) -> Reading:
     encoding = charset or guess["encoding"] or "utf-8"
     text = io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read().removeprefix("\ufeff")
     if not guess["encoding"] and "\0" in text:
-        raise unreadable("It is not text: it holds NUL bytes. If it should be, save it as UTF-8.")
+        raise BeyondReading(
+            "It is not text: it holds NUL bytes. If it should be, save it as UTF-8."
+        )
     notes: list[str] = []
     if not charset and (guess["confidence"] < SURE or encoding in UNMARKED):
         notes.append(

@@ -15,7 +15,7 @@ from agents.documents.markup import read_html
 from agents.documents.notebooks import read_notebook
 from agents.documents.pdf import read_pdf
 from agents.documents.plain import read_plain
-from agents.documents.reading import MAX_TEXT_LENGTH, Reading, damaged, unreadable
+from agents.documents.reading import MAX_TEXT_LENGTH, BeyondReading, Reading, damaged, unreadable
 from agents.errors import Problem
 from agents.llm.events import storable
 from agents.wording import Wording
@@ -29,6 +29,8 @@ READERS: dict[str, Callable[[bytes], Reading]] = {
 }
 # What the first bytes show of an Office file of any kind, or of a PDF with something before it.
 _CONTAINERS = {"application/zip", UNKNOWN_TYPE}
+
+NOT_READ = Wording("It was not read. An agent that can run code can open it.")
 
 
 def kind_of(head: bytes, name: str) -> str:
@@ -81,6 +83,9 @@ def read_file(
 
 def read_attachment(data: bytes, name: str, part_length: int) -> tuple[list[str], list[str]]:
     """Returns its text in parts, and its notes. One long string would hold the server's GIL."""
-    reading = read_file(data, name, html_as_source=True)
+    try:
+        reading = read_file(data, name, html_as_source=True)
+    except BeyondReading as why:
+        return [], [NOT_READ, why.message]
     starts = range(0, len(reading.text), part_length)
     return [reading.text[start : start + part_length] for start in starts], reading.notes

@@ -15,6 +15,13 @@ class Reading:
     notes: list[str] = field(default_factory=list)
 
 
+class BeyondReading(Problem):
+    """The file may well be sound, but it is not text, or is more than a reader can take."""
+
+    def __init__(self, reason: str, **values: object) -> None:
+        super().__init__("unreadable", reason, **values)
+
+
 def unreadable(reason: str, **values: object) -> Problem:
     """The reason names the cause, and says what to do about it."""
     return Problem("unreadable", reason, **values)

@@ -33,7 +33,7 @@ AttachmentManager = TextDeferringManager.from_queryset(AttachmentQuerySet)
 
 
 class Attachment(UUIDModel):
-    """A document or image on a question. Until that is sent, it is its uploader's alone."""
+    """A file on a question. Until that is sent, it is its uploader's alone."""
 
     uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     conversation = models.ForeignKey("Conversation", models.CASCADE, null=True)
@@ -63,6 +63,11 @@ class Attachment(UUIDModel):
     @cached_property
     def text_length(self) -> int:
         return len(self.text) if self.length is None else self.length
+
+    @property
+    def is_unread(self) -> bool:
+        """Tells whether it is only stored, for code to open. Its notes then say so."""
+        return not (self.image_type or self.text_length)
 
     @property
     def is_table(self) -> bool:

@@ -33,10 +33,18 @@ class Blob(UUIDModel):
     file = models.FileField(upload_to=_stored_name)
     # The row comes before its file, so that a worker's death leaves no file that no row names.
     is_whole = models.BooleanField(default=False)
+    # Set once the sweep has found a finished run's change that names it, and need not look again.
+    is_kept = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        indexes = [models.Index(fields=["conversation", "digest"], name="blobs_by_digest")]
+        indexes = [
+            # With the size here, a quota is added up from the index alone.
+            models.Index(fields=["conversation", "digest", "size"], name="blobs_by_digest"),
+            models.Index(
+                fields=["conversation"], condition=models.Q(is_kept=False), name="blobs_to_sweep"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["conversation", "digest"],

@@ -28,6 +28,7 @@ from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
 from agents.runs import progress
 from agents.runs.settling import close_out
+from agents.workspace.sweeping import sweep
 from stopproject.logs import about
 
 logger = logging.getLogger(__name__)
@@ -206,6 +207,10 @@ async def finish_deletions(runner: Runner) -> None:
     await clear_away()
 
 
+async def sweep_workspaces(runner: Runner) -> None:
+    await sweep()
+
+
 SECONDS_BETWEEN: dict[Chore, float] = {
     obey_database: 0.5,
     save_text: 1,
@@ -220,6 +225,7 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     index_finished_messages: 10,
     keep_streams_alive: 15,
     finish_deletions: 5,
+    sweep_workspaces: 15,
     tell_of_imports: 3,
     clear_away_imports: 15,
     delete_forgotten_uploads: 600,

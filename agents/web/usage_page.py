@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -14,6 +15,7 @@ from agents.runs.limits import standing_of
 from agents.usage import report
 from agents.usage.stops import stops_in
 from agents.web.access import page
+from agents.workspace.quota import stored_for
 
 PERIODS = (7, 30, 90, 365)
 REASONS = {
@@ -52,6 +54,8 @@ def usage(request: HttpRequest, user: User) -> HttpResponse:
         },
         "savings": report.savings(period),
         "standing": standing_of(user.pk) if period.user else [],
+        "stored": stored_for(user.pk) if period.user else 0,
+        "quota": settings.FILE_QUOTA_BYTES,
     }
     return render(request, "usage/page.html", context)
 

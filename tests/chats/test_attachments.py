@@ -105,7 +105,7 @@ async def test_a_file_that_was_never_sent_or_never_whole_goes_after_a_day(transa
     ("name", "data", "words"),
     [
         ("a.png", b"<svg/>", "not a PNG"),
-        ("a.exe", b"MZ\0\0\1", "It is a program"),
+        ("a.xlsx", b"PK\3\4" + bytes(40), "damaged"),
         ("a.txt", b"", "empty"),
         ("a.png", PNG + bytes(10 * 2**20), "10 MiB"),
     ],

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from lxml import etree
 from lxml.etree import Element
 
-from agents.documents.reading import unreadable
+from agents.documents.reading import BeyondReading
 
 MAX_UNPACKED_BYTES = 500_000_000
 RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -39,7 +39,7 @@ class Package:
         """The sizes that a ZIP declares can be trusted, since zipfile unpacks no more."""
         parts = (part for part in self._zip.infolist() if part.filename.endswith(ending))
         if sum(part.file_size for part in parts) > limit:
-            raise unreadable(
+            raise BeyondReading(
                 "Its contents unpack to more than {limit} MB. Split it into smaller files.",
                 limit=limit // 10**6,
             )

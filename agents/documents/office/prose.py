@@ -14,7 +14,7 @@ from agents.documents.numerals import numeral
 from agents.documents.office import notes
 from agents.documents.office.marks import TAB, UNKNOWN, marked
 from agents.documents.office.tables import table_lines
-from agents.documents.reading import Reading, unreadable
+from agents.documents.reading import BeyondReading, Reading
 
 # anydoc holds a whole file in memory, at over 20 times the size of its XML.
 MAX_XML_BYTES = 35_000_000
@@ -27,7 +27,9 @@ def read_prose(
     try:
         document = anydoc.to_document(data)
     except anydoc.ResourceLimitError:
-        raise unreadable("It is too large or too intricate. Split it into smaller files.") from None
+        raise BeyondReading(
+            "It is too large or too intricate. Split it into smaller files."
+        ) from None
     except anydoc.EncryptedError:
         raise notes.locked() from None
     writer = _Writer(document.notes, "Speaker notes: " if is_deck else "", not is_prepared)

@@ -1,0 +1,73 @@
+"""Frees the contents that no change names: those a run replaced itself, or never recorded."""
+
+from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import timedelta
+from itertools import chain
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+from filelock import FileLock, Timeout
+
+from agents import db
+from agents.models import Blob, FileChange, Run
+from agents.models.conversation import lock_conversation
+
+BLOBS_AT_ONCE = 100
+# An import may be writing a blob that is not whole, and so may a thread that outlived its run.
+WRITING_TIME = timedelta(minutes=15)
+
+
+async def sweep() -> None:
+    """Each blob is looked at once, so with none that is new this is one query of an empty index."""
+    chats = _unswept().order_by("conversation").values_list("conversation", flat=True)
+    with suppress(Timeout):
+        while chat_id := await db.read(chats.first):
+            if unused := await db.write(_sort_some, chat_id):
+                await delete_blobs(unused)
+
+
+def sweep_lock(*, blocking: bool = True) -> AbstractContextManager[object]:
+    """A backup holds this, since a snapshot of SQLite does not keep the files that it names."""
+    path = Path(settings.DATA_DIR, "sweep.lock")
+    return nullcontext() if settings.USES_POSTGRESQL else FileLock(path, blocking=blocking)
+
+
+async def delete_blobs(blobs: Collection[Blob]) -> None:
+    """Their bytes go first, and not on the writer, since the time that takes grows with them."""
+    for blob in blobs:
+        await db.read_slowly(default_storage.delete, str(blob.file.name))
+    await db.write(Blob.objects.filter(pk__in=[blob.pk for blob in blobs]).delete)
+
+
+def _unswept() -> QuerySet[Blob]:
+    is_written = Q(is_whole=True) | Q(created_at__lt=timezone.now() - WRITING_TIME)
+    is_busy = Exists(Run.objects.live().filter(conversation=OuterRef("conversation")))
+    return Blob.objects.filter(is_written, ~is_busy, is_kept=False)
+
+
+def _sort_some(chat_id: UUID) -> list[Blob]:
+    """Returns those of the chat's next blobs that are unused, which it then no longer holds.
+
+    A run starts under the same lock, so it either keeps the sweep away or finds them gone.
+    """
+    with sweep_lock(blocking=False), transaction.atomic():
+        lock_conversation(chat_id)
+        blobs = list(_unswept().filter(conversation=chat_id)[:BLOBS_AT_ONCE])
+        named = _named_among(chat_id, [blob.digest for blob in blobs])
+        kept = [blob.pk for blob in blobs if blob.is_whole and blob.digest in named]
+        unused = [blob for blob in blobs if blob.pk not in kept]
+        Blob.objects.filter(pk__in=kept).update(is_kept=True)
+        Blob.objects.filter(pk__in=[blob.pk for blob in unused]).update(is_whole=False)
+    return unused
+
+
+def _named_among(chat_id: UUID, digests: list[str]) -> set[str]:
+    changes = FileChange.objects.filter(run__conversation=chat_id).order_by()
+    naming = changes.filter(Q(digest_before__in=digests) | Q(digest_after__in=digests))
+    return set(chain(*naming.values_list("digest_before", "digest_after").distinct()))
