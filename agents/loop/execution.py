@@ -22,7 +22,7 @@ from agents.runs.limits import Limit, LimitMet
 from agents.runs.phases import phase_of
 from agents.runs.progress import Draft
 from agents.runs.rounds import stored_drafts
-from agents.runs.settling import interrupted_result
+from agents.runs.settling import interrupted_result, output_to_keep
 from agents.runs.skips import skips_of
 from agents.runs.stopping import StopRequest
 
@@ -41,7 +41,7 @@ class Execution:
         self.drafts: list[Draft] = []
         # Rises whenever the stored steps have changed.
         self.revision = 0
-        # The first also beats for nested agents' text, which only pages show.
+        # The first also beats for nested agents' text and tools' output, which only pages show.
         self.nested_pulse = Pulse()
         self.pulse = Pulse(also=self.nested_pulse)
         self.decisions = Pulse()
@@ -55,8 +55,12 @@ class Execution:
         return [d for d in self.drafts if d.step.outward_state != self._saved_states[d.step.pk]]
 
     @property
+    def open_calls(self) -> list[Draft]:
+        return [draft for draft in self.drafts if not draft.step.ended_at]
+
+    @property
     def open_model_calls(self) -> list[Draft]:
-        return [d for d in self.drafts if not d.step.ended_at and not d.step.is_tool]
+        return [draft for draft in self.open_calls if not draft.step.is_tool]
 
     @property
     def phase(self) -> Phase:
@@ -178,5 +182,6 @@ def end_step(step: Step, state: Step.State) -> None:
     if step.ended_at:
         return
     step.state, step.ended_at, step.place = state, timezone.now(), None
+    step.output = output_to_keep(step)
     if step.is_tool and not step.result:
         step.result = interrupted_result(had_acted=step.acted)

@@ -14,6 +14,7 @@ from agents.llm.tool_calls import ToolCall
 from agents.loop.approval import is_approved
 from agents.loop.context import AgentContext
 from agents.loop.execution import Execution, end_step
+from agents.loop.live_output import showing_output
 from agents.loop.rights import as_it_is_now
 from agents.loop.skipping import WRAPPED_UP, result_of_skip
 from agents.loop.toolbox import Toolbox, toolbox_for
@@ -69,6 +70,7 @@ async def resume_tools(context: AgentContext, steps: list[Step], delegate: Deleg
         return
     for step in interrupted:
         step.state, step.result, step.note = Step.State.RUNNING, "", ""
+        step.output = ""
         step.started_at, step.ended_at, step.is_inherited = timezone.now(), None, False
     await _run_side_by_side(context, interrupted, delegate, new=[])
 
@@ -140,7 +142,8 @@ async def _carry_out(context: AgentContext, step: Step, work: Work) -> None:
     with execution.calls.open(step) as scope:
         async with execution.running(step):
             try:
-                await work()
+                with showing_output(step, execution.nested_pulse.beat_soon):
+                    await work()
             except ToolError as error:
                 _fail(step, error)
     if scope.cancelled_caught:

@@ -49,6 +49,11 @@ class Migration(migrations.Migration):
             name="is_undoable",
             field=models.BooleanField(db_default=False, default=False),
         ),
+        migrations.AddField(
+            model_name="step",
+            name="output",
+            field=models.TextField(blank=True, db_default="", default=""),
+        ),
         migrations.CreateModel(
             name="Blob",
             fields=[

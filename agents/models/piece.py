@@ -5,7 +5,7 @@ from agents.models.step import Step
 
 
 class Piece(models.Model):
-    """What a live model call wrote in one second. A call's pieces go when it is saved whole."""
+    """What a live call wrote in one second. A call's pieces go when it is saved whole."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     step = models.ForeignKey(Step, models.CASCADE, related_name="+")

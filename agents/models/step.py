@@ -84,6 +84,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     sources = models.JSONField(default=list)
     # The images that the call made, each with `path`, `digest` and `size`.
     images = models.JSONField(default=list, db_default=[])
+    # What the tool showed people while it ran. It is never sent to the model.
+    output = models.TextField(blank=True, default="", db_default="")
 
     objects = StepQuerySet.as_manager()
 
@@ -109,6 +111,18 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     def writes_message(self) -> bool:
         is_aside = self.is_for_title or self.is_for_summary
         return self.kind == self.Kind.MODEL and self.parent_id is None and not is_aside
+
+    @property
+    def live_text(self) -> str:
+        """The text that grows while the step runs, unless it writes a message."""
+        return self.output if self.is_tool else self.result
+
+    @live_text.setter
+    def live_text(self, text: str) -> None:
+        if self.is_tool:
+            self.output = text
+        else:
+            self.result = text
 
     @property
     def model(self) -> str | None:

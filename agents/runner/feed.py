@@ -23,8 +23,8 @@ def follow(runner: Runner, run_id: UUID, *, nested: bool = False) -> AsyncIterat
     """Yields at once, then at each change or when a keep-alive is due, until the run has ended.
 
     The drafts are live: read them before the next await. If the database fails, so that the run's
-    end cannot be read from it, this raises a Problem. A nested agent's text counts as a change only
-    if `nested` is set.
+    end cannot be read from it, this raises a Problem. A nested agent's text and a tool's output
+    count as changes only if `nested` is set.
     """
     job = runner.jobs.get(run_id)
     return _follow_job(job, nested) if job else _follow_mirror(runner, run_id, nested)

@@ -96,13 +96,13 @@ class Mirror:
 
     def _catch_up(self, call: Draft) -> bool:
         """Gives a call what has been heard of it, and returns whether any of that is new."""
-        step, had = call.step, call.length + len(call.step.result)
+        step, had = call.step, call.length + len(call.step.live_text)
         reasoning, text = (self._texts[text_key(step.pk, name)] for name in ("reasoning", "text"))
         if step.writes_message:
             call.reasoning, call.text = reasoning, text
         else:
-            step.result = text
-        return call.length + len(step.result) > had
+            step.live_text = text
+        return call.length + len(step.live_text) > had
 
     def _ask_owner(self) -> None:
         if self._owner and time.monotonic() - self._asked_at >= ASK_SECONDS:
@@ -145,7 +145,7 @@ class Mirrors:
 
 
 def _stored(run_id: UUID) -> tuple[UUID | None, list[Draft], list[Draft]]:
-    """The owner of a run that has not ended, its drafts, and its open model calls among them."""
+    """The owner of a run that has not ended, its drafts, and its open calls among them."""
     owner = Run.objects.filter(pk=run_id, ended_at=None).values_list("worker", flat=True).first()
     drafts = stored_drafts(run_id)
-    return owner, drafts, [d for d in drafts if not (d.step.ended_at or d.step.is_tool)]
+    return owner, drafts, [d for d in drafts if not d.step.ended_at]

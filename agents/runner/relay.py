@@ -40,8 +40,10 @@ class Relay:
     def _send_news(self) -> None:
         job, execution, pieces = self._job, self._job.execution, []
         if self._revision != execution.revision:
-            self._revision, self._calls = execution.revision, execution.open_model_calls
+            self._revision, self._calls = execution.revision, execution.open_calls
         for call in self._calls:
+            if call.step.is_tool and call.step.ended_at:
+                continue  # Its output has been abridged, so offsets mean nothing.
             for key, text in texts_of(call).items():
                 if len(text) > (offset := self._sent.get(key, 0)):
                     pieces.append((key, offset, text[offset:]))
@@ -72,6 +74,6 @@ def text_key(step_id: UUID, field: str) -> str:
 
 
 def texts_of(call: Draft) -> dict[str, str]:
-    """What a model call has written, by key. A nested agent's text is its step's result."""
-    pk, text = call.step.pk, call.text or call.step.result
+    """What a model call has written or a tool has shown, by key."""
+    pk, text = call.step.pk, call.text or call.step.live_text
     return {text_key(pk, "reasoning"): call.reasoning, text_key(pk, "text"): text}

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 import anyio
 from django.conf import settings
@@ -44,14 +45,21 @@ IMPORTS_KEPT_FOR = timedelta(days=1)
 
 
 async def save_text(runner: Runner) -> None:
-    """Saves what each open model call has written and spent."""
-    calls = {job: job.execution.open_model_calls for job in runner.jobs.values()}
-    sizes = {job: [(d.step.pk, d.length, d.step.tokens) for d in calls[job]] for job in calls}
+    """Saves what each open call has written and spent."""
+    calls = {
+        job: [d for d in job.execution.open_calls if d.step.completion_tokens or d.step.output]
+        for job in runner.jobs.values()
+    }
+    sizes = {job: [_size_of(draft) for draft in calls[job]] for job in calls}
     if grown := [job for job in calls if calls[job] and sizes[job] != job.saved_sizes]:
-        drafts = [draft for job in grown for draft in calls[job] if draft.step.completion_tokens]
+        drafts = [draft for job in grown for draft in calls[job]]
         await db.write(progress.save_drafts, drafts, runner.worker)
         for job in grown:
             job.saved_sizes = sizes[job]
+
+
+def _size_of(draft: progress.Draft) -> tuple[UUID, int, int]:
+    return draft.step.pk, draft.length + len(draft.step.output), draft.step.tokens
 
 
 async def obey_database(runner: Runner) -> None:

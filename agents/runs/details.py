@@ -8,12 +8,15 @@ from django.db.models import prefetch_related_objects
 
 from agents.errors import not_found
 from agents.models import Agent, Run, Step
+from agents.runs.pieces import add_saved_text
 
 
 def detailed(run_id: object, viewer: User | None = None) -> Run:
     runs = Run.objects.visible_to(viewer) if viewer else Run.objects.all()
     run = runs.select_related("stop__by").find(run_id)
     add_steps([run])
+    if run.is_live:
+        add_saved_text([step for step in run.steps.all() if step.is_tool], [])
     return run
 
 

@@ -26,7 +26,7 @@ class LiveRun:
 
 
 def live_runs() -> list[LiveRun]:
-    bulky = ("result", "arguments", "replay", "sources")
+    bulky = ("result", "output", "arguments", "replay", "sources")
     steps = Step.objects.select_related("delegate").defer(*bulky)
     runs = Run.objects.live().undeleted().select_related("user", "agent").order_by("created_at")
     providers, now = Provider.objects.in_bulk(), timezone.now()

@@ -50,7 +50,7 @@ class Draft:
 
 
 def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
-    """Saves what each open model call has written and spent, if its run is still this worker's."""
+    """Saves what each open call has written and spent, if its run is still this worker's."""
     with transaction.atomic(), connection.cursor() as cursor:
         lock_runs({draft.step.run_id for draft in drafts})
         running = Run.objects.filter(worker=worker, state=Run.State.RUNNING)
@@ -58,7 +58,8 @@ def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
         drafts = [draft for draft in drafts if draft.step.run_id in run_ids]
         pieces = [_unsaved_piece(draft) for draft in drafts]
         Piece.objects.bulk_create(piece for piece in pieces if piece.text or piece.reasoning)
-        counts = [(d.step.completion_tokens, d.step.cost, for_sql(d.step.pk)) for d in drafts]
+        calls = [draft.step for draft in drafts if not draft.step.is_tool]
+        counts = [(call.completion_tokens, call.cost, for_sql(call.pk)) for call in calls]
         cursor.executemany(_SAVE_COUNT, counts)
     for draft, piece in zip(drafts, pieces, strict=True):
         draft.saved = (
@@ -69,14 +70,14 @@ def save_drafts(drafts: Collection[Draft], worker: UUID) -> None:
 
 def add_saved_text(steps: Iterable[Step], messages: Iterable[Message]) -> None:
     """Brings the steps that are open, or their messages, up to their last piece."""
-    open_calls = {step.pk: step for step in steps if not (step.ended_at or step.is_tool)}
+    open_calls = {step.pk: step for step in steps if not step.ended_at}
     answers = {message.step_id: message for message in messages}
     for piece in Piece.objects.filter(step__in=open_calls):
         if answer := answers.get(piece.step_id):
             answer.text = _extended(answer.text, piece.text_offset, piece.text)
             answer.reasoning = _extended(answer.reasoning, piece.reasoning_offset, piece.reasoning)
         elif not (step := open_calls[piece.step_id]).writes_message:
-            step.result = _extended(step.result, piece.text_offset, piece.text)
+            step.live_text = _extended(step.live_text, piece.text_offset, piece.text)
 
 
 def _extended(text: str, offset: int, more: str) -> str:
@@ -88,7 +89,7 @@ def _unsaved_piece(draft: Draft) -> Piece:
     return Piece(
         run_id=draft.step.run_id,
         step_id=draft.step.pk,
-        text=(draft.text or draft.step.result)[text_offset:],
+        text=(draft.text or draft.step.live_text)[text_offset:],
         text_offset=text_offset,
         reasoning=draft.reasoning[reasoning_offset:],
         reasoning_offset=reasoning_offset,

@@ -20,11 +20,15 @@ from agents.runs.pieces import add_saved_text
 from agents.runs.progress import Draft, save_step
 from agents.runs.tickets import give_back
 from agents.runs.versions import publish_change
+from agents.tools import terminal
 from stopproject.logs import about
 
 logger = logging.getLogger(__name__)
 
 WORKER_LOST = RunFailure("worker_lost", "The server went down while this answer was being written.")
+
+# In characters, of the output of a call that has ended.
+KEPT_OF_EACH_END = 10_000
 
 _ANSWER_STATES = {
     Run.State.DONE: Message.State.COMPLETE,
@@ -98,6 +102,10 @@ def interrupted_result(*, had_acted: bool) -> str:
     return "This call was interrupted before it started, so it had no effect."
 
 
+def output_to_keep(step: Step) -> str:
+    return terminal.abridged(terminal.as_shown(step.output), KEPT_OF_EACH_END, KEPT_OF_EACH_END)
+
+
 def _close_what_is_open(run: Run, answer_state: Message.State) -> None:
     """Closes what no draft has given an end, as when the worker is gone."""
     steps = list(run.steps.filter(ended_at=None))
@@ -122,6 +130,7 @@ def _close_step(step: Step) -> None:
     step.ended_at, step.retry_at, step.place = timezone.now(), None, None
     if step.is_tool:
         step.acted |= is_unknown
+        step.output = output_to_keep(step)
         step.result = interrupted_result(had_acted=step.acted)
     step.save()
 

@@ -27,7 +27,7 @@ class LiveTurn:
         self._work = ShownWork(viewer)
         self._drafts: list[Draft] | None = None
         self._revision: object = None
-        self._nested: list[Draft] = []
+        self._in_tree: list[Draft] = []
         # The call that is writing the answer, and how much of its text and reasoning has been sent.
         self._writer: Draft | None = None
         self._sent = (0, 0)
@@ -49,15 +49,15 @@ class LiveTurn:
         live = list(drafts)
         still = [_as_it_is_now(draft) for draft in live]
         context = work_context(self._run, still, self._viewer.user, self._may_steer)
-        self._writer, self._nested = None, []
+        self._writer, self._in_tree = None, []
         for draft, seen in zip(live, still, strict=True):
-            if seen.step.ended_at or seen.step.is_tool:
+            if seen.step.ended_at:
                 continue
             if seen.step.writes_message:
                 self._writer, self._sent = draft, (len(seen.text), len(seen.reasoning))
                 self._awaits_seam = bool(context["text"] and not seen.text)
             elif not seen.step.is_for_title:
-                self._nested.append(draft)
+                self._in_tree.append(draft)
         start = sum(len(each.text) for each in context["rounds"])
         offset = max(self.cursor.text - start, 0)
         self.cursor = replace(self.cursor, text=start + offset)
@@ -71,9 +71,8 @@ class LiveTurn:
             text = "" if self._awaits_seam else writer.text[self._sent[0] :]
             reasoning = writer.reasoning[self._sent[1] :]
             self._sent = self._sent[0] + len(text), self._sent[1] + len(reasoning)
-        if nested := self._work.text_added_to(draft.step for draft in self._nested):
-            return self._update(text, reasoning, nested=nested)
-        return self._update(text, reasoning) if text or reasoning else b""
+        added = self._work.text_added_to(draft.step for draft in self._in_tree)
+        return self._update(text, reasoning, **added) if text or reasoning or added else b""
 
     def _update(self, text: str, reasoning: str, **more: Any) -> bytes:
         sent = self.cursor

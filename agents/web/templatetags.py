@@ -15,6 +15,7 @@ from agents.runner.lifecycle import current_runner
 from agents.runs.history import parse_arguments
 from agents.runs.limits import limits_in
 from agents.runs.turns import Turn
+from agents.tools.terminal import as_shown
 from agents.web.found import highlighted
 from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.step_names import names, step_name
@@ -54,6 +55,7 @@ def fields(*named: BoundField | str, label: str = "", help: str = "") -> dict[st
 
 
 register.simple_tag(chat_links)
+register.filter(as_shown)
 register.filter(highlighted)
 register.filter(names)
 register.filter(step_name)

@@ -68,12 +68,14 @@ class ShownWork:
         self._note([node for each in context["rounds"] for node in each.rows])
         return {"work": self._viewer.html("chat/work.html", context)}
 
-    def text_added_to(self, calls: Iterable[Step]) -> dict[str, str]:
-        """What nested agents have written since, by the id of each model call."""
-        added = {}
+    def text_added_to(self, calls: Iterable[Step]) -> dict[str, dict[str, str]]:
+        """What is new of `nested` agents' text and of tools' `output`, by the id of each call."""
+        added: dict[str, dict[str, str]] = {}
         for call in calls:
-            if text := call.result[self._lengths[call.pk] :]:
-                added[str(call.pk)] = text
+            if call.is_tool and call.ended_at:
+                continue  # Its output has been abridged, and comes with its row.
+            if text := call.live_text[self._lengths[call.pk] :]:
+                added.setdefault("output" if call.is_tool else "nested", {})[str(call.pk)] = text
                 self._lengths[call.pk] += len(text)
         return added
 
@@ -110,7 +112,7 @@ class ShownWork:
 
     def _note(self, nodes: list[Node]) -> None:
         for step in (each.step for node in nodes for each in node.walk()):
-            self._states[step.pk], self._lengths[step.pk] = _state_of(step), len(step.result)
+            self._states[step.pk], self._lengths[step.pk] = _state_of(step), len(step.live_text)
 
 
 def _state_of(step: Step) -> tuple[object, ...]:

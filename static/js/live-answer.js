@@ -1,5 +1,6 @@
 // Streams the live answer into its turn: one stream, and only while the tab can be seen.
 // The stream is the reply to this page's own send, or else one that is opened for the turn.
+import { appendOutput } from "./call-output.js";
 import { emit, on } from "./events.js";
 import { announce, showError } from "./notices.js";
 import { appendProse, setProse } from "./prose.js";
@@ -32,6 +33,7 @@ function showingIn(turn) {
     if (news.rows || news.work || (news.work === "" && work.firstChild)) showWork(work, news.rows ?? news.work);
     (news.isFromStart ? setProse : appendProse)(prose, news.text);
     for (const [id, text] of Object.entries(news.nested ?? {})) appendProse(document.getElementById(`written-${id}`), text);
+    for (const [id, text] of Object.entries(news.output ?? {})) appendOutput(document.getElementById(`output-${id}`), text);
     if (news.writtenBy) turn.querySelector(".written-by").textContent = news.writtenBy;
     if (news.reasoning) {
       reasoning.lastElementChild.append(news.reasoning);

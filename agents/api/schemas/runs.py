@@ -9,6 +9,7 @@ from pydantic import Field
 from agents import models
 from agents.api.schemas.base import NullIfBlank, Partial, Schema, Username
 from agents.runs import receipts
+from agents.tools.terminal import as_shown
 
 
 class Accepted(Schema):
@@ -60,6 +61,7 @@ class Step(Schema):
     state: models.Step.State
     arguments: str = Field(description="A tool call's, as the model wrote them.")
     result: str = Field(description="A tool's result, or what a nested agent wrote.")
+    output: str = Field("", description="What a tool showed while it ran. No model is sent it.")
     note: str
     finish_reason: str = Field(description="`length` if the token limit cut a model call short.")
     retry_at: datetime | None = Field(description="Set while it waits to be tried again.")
@@ -73,6 +75,7 @@ class Step(Schema):
     @classmethod
     def of(cls, step: models.Step) -> Self:
         described = cls.model_validate(step)
+        described.output = as_shown(step.output)
         described.usage = None if step.is_tool or step.is_inherited else Usage.of(step)
         return described
 
