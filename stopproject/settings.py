@@ -57,6 +57,9 @@ TOOLS = [
     *_env.STOPPROJECT_TOOLS,
 ]
 FETCH_ALLOW = _env.STOPPROJECT_FETCH_ALLOW
+SANDBOX = _env.STOPPROJECT_SANDBOX
+# In a checkout, scripts/sandbox puts the libraries for an agent's code here.
+FETCHED_SANDBOX = ASSETS_DIR / ".tools" / "sandbox"
 
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]"]
 PUBLIC_URL = _env.STOPPROJECT_URL

@@ -83,7 +83,7 @@ def _sender(address: str) -> str:
     return address
 
 
-def _embeddings(choice: str) -> str:
+def _on_off_or_path(choice: str) -> str:
     if choice.lower() in {"on", "off"}:
         return choice.lower()
     _expect(Path(choice).is_absolute())
@@ -138,8 +138,11 @@ class Variables(BaseSettings):
     STOPPROJECT_TITLES: Annotated[Literal["model", "first-words"], AnyCase] = Field(
         default="model", description="be model or first-words"
     )
-    STOPPROJECT_EMBEDDINGS: Annotated[str, AfterValidator(_embeddings)] = Field(
+    STOPPROJECT_EMBEDDINGS: Annotated[str, AfterValidator(_on_off_or_path)] = Field(
         default="on", description="be on, off or the full path of a model's folder"
+    )
+    STOPPROJECT_SANDBOX: Annotated[str, AfterValidator(_on_off_or_path)] = Field(
+        default="on", description="be on, off or the full path of a Python"
     )
 
     STOPPROJECT_ABANDON_AFTER: float = Field(default=30, gt=0, description="be a number above 0")

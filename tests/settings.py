@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 
 from tests.support.services import Postgres, Redis
@@ -18,6 +19,7 @@ if os.environ.get("TEST_DATA_OWNER") != worker:
     atexit.register(shutil.rmtree, os.environ["STOPPROJECT_DATA_DIR"], ignore_errors=True)
     os.environ |= {"STOPPROJECT_DRAIN": "0", "STOPPROJECT_TITLES": "first-words"}
     os.environ["STOPPROJECT_EMBEDDINGS"] = "off"  # Or any document would start a download.
+    os.environ["STOPPROJECT_SANDBOX"] = sys.executable  # The dev group has its libraries.
     if os.environ.get("TEST_DATABASE") == "postgresql":
         SERVICES = {"DATABASE_URL": Postgres(), "REDIS_URL": Redis()}
         for variable, service in SERVICES.items():

@@ -23,11 +23,14 @@ from agents.models import Provider, Step
 from agents.runner import upkeep, workers
 from agents.runner.consumer import Runner
 from agents.tools.leash import WatchedThreads
+from agents.workspace import sandboxing
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 # How long open streams have, at shutdown, to say how their runs ended.
 LAST_WORDS_SECONDS = 0.5
+# How long the start waits for the sandbox, so that the first run has run_code too.
+SANDBOX_WAIT_SECONDS = 2
 # How long a busy thread may keep Python's lock from the event loop. A Stop needs it many times.
 SWITCH_SECONDS = 0.0005
 
@@ -70,10 +73,12 @@ class RunnerService:
         self._spawn(upkeep.keep_indexing(self.runner))
         for chore in upkeep.SECONDS_BETWEEN:
             self._spawn(upkeep.repeat(chore, self.runner))
+        sandbox_check = self._spawn(sandboxing.check())
         await upkeep.attempt(upkeep.close_lost_runs, self.runner)
         await upkeep.attempt(upkeep.prepare_model, self.runner)
         await asyncio.to_thread(warm_up)
         await asyncio.to_thread(load_table)
+        await asyncio.wait([sandbox_check], timeout=SANDBOX_WAIT_SECONDS)
         if self.runner.link:
             await self.runner.link.first_attempt.wait()
 

@@ -30,6 +30,7 @@ from agents.runner.job import STORAGE_FAILED
 from agents.runs import progress
 from agents.runs.settling import close_out
 from agents.workspace.sweeping import sweep
+from agents.workspace import sandboxing
 from stopproject.logs import about
 
 logger = logging.getLogger(__name__)
@@ -168,6 +169,10 @@ async def free_idle_search_memory(runner: Runner) -> None:
         await local_model.end_if_idle()
 
 
+async def check_sandbox(runner: Runner) -> None:
+    await sandboxing.check()
+
+
 async def prepare_model(runner: Runner) -> None:
     await runner.services.targets.prepare_default()
 
@@ -227,6 +232,7 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     close_lost_runs: 1,
     close_unstarted_runs: 5,
     fetch_embedding_model: 2,
+    check_sandbox: 1,
     free_idle_search_memory: 15,
     follow_model_choice: 5,
     measure_loop_lag: 0.15,
