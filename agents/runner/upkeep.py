@@ -29,8 +29,8 @@ from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
 from agents.runs import progress
 from agents.runs.settling import close_out
-from agents.workspace.sweeping import sweep
 from agents.workspace import sandboxing
+from agents.workspace.sweeping import sweep
 from stopproject.logs import about
 
 logger = logging.getLogger(__name__)
