@@ -57,6 +57,7 @@ class Sandbox:
         self._info_pipe, info = self._pipe_from_sandbox()
         self._output_pipe, output = self._pipe_from_sandbox()
         self._complaint_pipe, complaint = self._pipe_from_sandbox()
+        os.chown(folder, *layout.owner())
         os.fchown(output, *layout.owner())  # Or the code could not open /dev/stdout.
         gate, self._gate = os.pipe()
         self._pipes.callback(os.close, self._gate)
@@ -91,17 +92,21 @@ class Sandbox:
 
     async def release(self, limits: Limits) -> None:
         """Bounds the first process, from which all others inherit, and lets it run."""
+        reason = ""
         if pid := await self._learn_pid():
-            with suppress(ProcessLookupError, BrokenPipeError):  # Bubblewrap will say why.
+            try:
                 _bound(pid, limits)
                 if layout.is_root():
                     _map_every_user(pid)
                 os.write(self._gate, b".")
+            except OSError as error:
+                reason = f"Its limits could not be set: {error}"
+                self.kill()
             if await _read(self._output_pipe, 1):
                 return
         exit_code = await self.wait()
         words = self._complaint.decode(errors="replace").strip()
-        raise SandboxError(words or f"bwrap exited with code {exit_code}.")
+        raise SandboxError(words or reason or f"bwrap exited with code {exit_code}.")
 
     async def read(self) -> bytes:
         """Returns the next of the output, or nothing at its end."""
@@ -150,7 +155,7 @@ class Sandbox:
 async def sandboxed(
     runtime: Runtime, language: layout.Language, code: str, folder: Path, limits: Limits
 ) -> AsyncIterator[Sandbox]:
-    """Yields once the code is starting. However the block is left, every process is dead by then."""
+    """Yields as the code starts. Every process is dead before the block is left, by any way."""
     with ExitStack() as pipes:
         sandbox = Sandbox(pipes)
         try:

@@ -2,8 +2,11 @@
 
 import asyncio
 import hashlib
+import mmap
 import os
+import shutil
 import stat
+import tempfile
 import threading
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
@@ -66,7 +69,7 @@ class Folder:
         for path in await self._do(self._prune, files, empty_folders):
             await copy(path, await self._do(self._create, path))
             await self._do(self._complete, path, files[path])
-        await self._do(self._let_the_clock_tick)
+        await self._do(self._make_changes_show)
 
     async def scan(self) -> Scan:
         """Says what the folder holds, once no code runs in it. Raises ToolError if too much."""
@@ -157,7 +160,10 @@ class Folder:
         for path in sorted(folders):
             (self.path / path).mkdir()
             _hand_over(self.path / path)
-        return [path for path in files if path not in self._index]
+        missing = [path for path in files if path not in self._index]
+        if sum(files[path][1] for path in missing) > shutil.disk_usage(self.path).free // 2:
+            raise ToolError("The server's disk is too full to hold a copy of the workspace.")
+        return missing
 
     def _create(self, path: str) -> IO[bytes]:
         self._target = (self.path / path).open("xb")
@@ -177,8 +183,11 @@ class Folder:
             raise ToolError(f"The stored copy of {path!r} is damaged: its size is wrong.")
         self._index[path] = Known(content, _signature(status))
 
-    def _let_the_clock_tick(self) -> None:
-        """A change in the same tick of the disk's clock as the last would leave no trace."""
+    def _make_changes_show(self) -> None:
+        """Sees to it that any change from now on alters the signature of a file that is known."""
+        if not _dates_mapped_writes(self.path.parent):
+            self._index = {}
+        # A change in the same tick of the disk's clock as the last would leave no trace.
         ticks = {known.signature[0] for known in self._index.values()}
         self.path.touch()
         while self.path.stat().st_ctime_ns in ticks:
@@ -223,6 +232,16 @@ class Folder:
 def _signature(status: os.stat_result) -> tuple[int, ...]:
     """Code can set a file's mtime back, but not its ctime."""
     return status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size, status.st_mode
+
+
+def _dates_mapped_writes(folder: Path) -> bool:
+    """Says whether a write through mmap changes a file's times here. On a tmpfs it does not."""
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"0")
+        os.utime(file.fileno(), (0, 0))
+        with mmap.mmap(file.fileno(), 1) as mapped:
+            mapped[0] += 1
+        return os.fstat(file.fileno()).st_mtime != 0
 
 
 def _hand_over(path: Path) -> None:

@@ -41,11 +41,13 @@ class Folders:
     @asynccontextmanager
     async def lease(self, chat_id: Hashable) -> AsyncIterator[Folder]:
         """Yields a folder that no other call has, and that no other chat has ever had."""
+        home = self._claim_home()
+        self._evict(lambda idle: idle.folder.path.parent != home)  # Someone has deleted the root.
         if warm := [idle for idle in self._idle if idle.chat_id == chat_id]:
             self._idle.remove(warm[-1])
             folder = warm[-1].folder
         else:
-            folder = Folder(self._claim_home(), self._max_files, self._max_bytes)
+            folder = Folder(home, self._max_files, self._max_bytes)
         self._leased[folder] = chat_id
         try:
             yield folder

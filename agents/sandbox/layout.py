@@ -11,6 +11,7 @@ from agents.sandbox.runtime import Runtime
 Language = Literal["python", "shell"]
 
 WORKSPACE = "/workspace"
+SCRATCH = ["/tmp", "/dev/shm"]  # noqa: S108  The sandbox's own.
 NOBODY = 65534
 MAX_MATH_THREADS = 4
 
@@ -37,8 +38,9 @@ def mounts(runtime: Runtime, folder: Path, limits: Limits) -> list[str]:
     scratch = ["--perms", "1777", "--size", str(limits.scratch_bytes), "--tmpfs"]
     return [
         *("--proc", "/proc", "--dev", "/dev"),
-        *(*scratch, "/dev/shm", *scratch, "/tmp"),  # noqa: S108  The sandbox's own.
+        *(argument for path in SCRATCH for argument in (*scratch, path)),
         *_host_mounts(runtime),
+        *_placed_files(runtime),
         *("--bind", str(folder), WORKSPACE, "--chdir", WORKSPACE),
     ]
 
@@ -70,6 +72,12 @@ def _shows_already(path: Path, shown: set[Path], covered: set[Path]) -> bool:
     return next((each for each in path.parents if each in shown or each in covered), None) in shown
 
 
+def _placed_files(runtime: Runtime) -> Iterator[str]:
+    for path, source in runtime.placed.items():
+        yield from ("--perms", "1777", "--dir", str(Path(path).parent))
+        yield from ("--ro-bind", str(source), path)
+
+
 def files(language: Language, code: str) -> dict[str, str]:
     user, group = owner()
     return {
@@ -91,7 +99,7 @@ def variables(runtime: Runtime) -> dict[str, str]:
         "MPLBACKEND": "Agg",
         "PYTHONUNBUFFERED": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
-        **dict.fromkeys(["HOME", "TMPDIR"], "/tmp"),  # noqa: S108  The sandbox's own.
+        **dict.fromkeys(["HOME", "TMPDIR"], SCRATCH[0]),
         **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], threads),
         **given,
         "PYTHONPATH": ":".join(filter(None, ["/code", given.get("PYTHONPATH")])),

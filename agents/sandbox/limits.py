@@ -28,7 +28,7 @@ class Limits:
     kept_characters: int = 20_000
     disk_bytes: int = 2048 * MEGABYTE
     scratch_bytes: int = 512 * MEGABYTE  # For each of /tmp and /dev/shm.
-    files: int = 20_000  # Folders count too.
+    files: int = 100_000  # Folders count too.
     free_bytes: int = 1024 * MEGABYTE
 
     def of_each_process(self) -> dict[int, int]:

@@ -1,6 +1,5 @@
 """Runs a model's code in the sandbox, on a folder, within limits."""
 
-import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 import anyio
 
 from agents.sandbox.bubblewrap import Sandbox, SandboxError, sandboxed
-from agents.sandbox.layout import Language, owner
+from agents.sandbox.layout import Language
 from agents.sandbox.limits import Limit, Limits, limit_behind
 from agents.sandbox.output import Output
 from agents.sandbox.runtime import Runtime
@@ -46,7 +45,6 @@ async def run(
 
     Raises SandboxError, a ToolError, if the sandbox cannot be started.
     """
-    os.chown(folder, *owner())
     watcher = await anyio.to_thread.run_sync(Watcher, folder, limits, abandon_on_cancel=True)
     output = Output(limits.kept_characters)
     async with sandboxed(runtime, language, code, folder, limits) as sandbox:
@@ -105,5 +103,6 @@ async def _follow(
             if output.size > limits.output_bytes:
                 end_at(Limit.OUTPUT)
             await anyio.sleep(_PAUSE_SECONDS)
+        await sandbox.wait()
         guards.cancel_scope.cancel()
     return met[0] if met else None

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import anyio
 
+from agents.sandbox.layout import SCRATCH
 from agents.sandbox.limits import Limit, Limits
 from agents.sandbox.walking import TooDeep, walk
 
@@ -56,20 +57,28 @@ class Watcher:
             return Limit.MEMORY
         return None
 
-    def look_at_files(self, pid: int | None = None) -> Limit | None:
+    def look_at_files(self, pid: int) -> Limit | None:
         try:
             found = [status for _, status in islice(walk(self._folder), self._max_entries + 1)]
         except (TooDeep, PermissionError):  # What cannot be measured is not let through.
             return Limit.FILES
-        if len(found) > self._max_entries:
+        if len(found) > self._max_entries or _scratch_files(pid) > self._limits.files:
             return Limit.FILES
-        if pid:
-            found += _unlinked_files(_processes(pid), self._folder.stat().st_dev)
+        found += _unlinked_files(_processes(pid), self._folder.stat().st_dev)
         return Limit.DISK if _bytes_on_disk(found) > self._max_bytes else None
 
 
 def _bytes_on_disk(found: list[os.stat_result]) -> int:
     return sum({status.st_ino: status.st_blocks for status in found}.values()) * _BLOCK_BYTES
+
+
+def _scratch_files(pid: int) -> int:
+    """An empty file takes none of a tmpfs's size, but does take the kernel's memory."""
+    try:
+        usages = [os.statvfs(f"/proc/{pid}/root{path}") for path in SCRATCH]
+    except OSError:  # The sandbox has just ended.
+        return 0
+    return sum(usage.f_files - usage.f_ffree for usage in usages)
 
 
 def _processes(pid: int) -> list[Path]:
