@@ -125,6 +125,15 @@ ROUTES = {
     "GET /chats/{chat}/changes": READERS,
     "GET /chats/{chat}/earlier/{step}": READERS,
     "GET /chats/{chat}/later/{run}/{step}": READERS,
+    "GET /chats/{chat}/files": READERS,
+    "GET /chats/{chat}/files/preview?path={path}": READERS,
+    "GET /chats/{chat}/files/linked?path={path}": READERS,
+    "GET /runs/{run}/files": READERS,
+    "GET /runs/{run}/files/preview?path={path}": READERS,
+    "GET /runs/{run}/files/diff?path={path}": READERS,
+    "GET /runs/{run}/files/linked?path={path}": READERS,
+    "POST /runs/{run}/undo": TAKING_PART,
+    "POST /runs/{run}/redo": TAKING_PART,
     "POST /chats/{chat}/file": MEMBERS,
     "POST /chats/{chat}/share": OWNER,
     "POST /chats/{chat}/unshare": OWNER,
@@ -317,5 +326,5 @@ def test_no_route_is_missing_from_the_table():
     }
 
     assert served - {"/api/", "/v1/"} == {
-        re.sub("{.*?}", "*", route.split()[1]) for route in ROUTES
+        re.sub("{.*?}", "*", route.split()[1].partition("?")[0]) for route in ROUTES
     }

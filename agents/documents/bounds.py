@@ -42,6 +42,8 @@ class Bounds:
 ATTACHMENTS = Bounds(at_once=2, seconds=120)
 DOCUMENTS = Bounds(at_once=1, seconds=300)
 PAGES = Bounds(at_once=4, seconds=20, memory_bytes=2**29)
+PREVIEWS = Bounds(at_once=2, seconds=20)
+DIFFS = Bounds(at_once=2, seconds=5, memory_bytes=2**29)
 
 
 async def run_reader(reader: Callable[[bytes], T], file: bytes | IO[bytes], bounds: Bounds) -> T:

@@ -55,13 +55,19 @@ def read_file(
     html_as_source: bool = False,
     charset: str | None = None,
     url: str | None = None,
+    max_rows: int | None = None,
 ) -> Reading:
-    """Gives a reading that can be stored, or raises a Problem. A fetched file has the last two."""
+    """Gives a reading that can be stored, or raises a Problem.
+
+    A fetched file has `charset` and `url`. `max_rows` spares the rest of each sheet of a workbook.
+    """
     reader = READERS[kind := kind_of(data, name)]
     if reader is read_html and not html_as_source:
         reader = partial(read_html, charset=charset, url=url)
     elif reader in {read_html, read_plain}:
         reader = partial(read_plain, charset=charset)
+    elif kind in office.READERS:
+        reader = partial(office.read, extension=kind, max_rows=max_rows)
     try:
         reading = reader(data)
     except (Problem, MemoryError):

@@ -12,6 +12,11 @@ from agents.runs.hang_ups import keeps_billing
 from agents.runs.receipts import Line, Receipt, lines_of, receipt_of
 
 
+def has_lasting_effects(step: Step) -> bool:
+    """Whether the call may have done something besides changing the chat's files."""
+    return step.may_have_had_effects and not step.is_undoable
+
+
 @dataclass(frozen=True)
 class Recap:
     receipt: Receipt
@@ -61,9 +66,15 @@ class Recap:
 
     @property
     def changed_nothing(self) -> bool:
-        """Whether it called tools, and none of them can have had an effect."""
+        """Whether it called tools, and none of them changed a file or can have had an effect."""
         has_tools = any(step.is_tool and not step.delegate_id for step in self._steps)
-        return has_tools and not self._with_effects
+        has_changes = any(run.file_changes for run in self.runs)
+        return has_tools and not (has_changes or self._with_effects)
+
+    @property
+    def cut_off_a_write(self) -> bool:
+        """Whether this stop ended a call that was changing files, which is all or nothing."""
+        return any(step.acted and step.is_undoable and not step.read_only for step in self.stopped)
 
     @property
     def may_cost_more(self) -> bool:
@@ -97,7 +108,7 @@ class Recap:
 
     @property
     def _with_effects(self) -> list[Step]:
-        return [step for step in self._steps if step.may_have_had_effects]
+        return [step for step in self._steps if has_lasting_effects(step)]
 
 
 def recaps_of(runs: Iterable[Run]) -> dict[UUID, Recap]:
@@ -106,7 +117,7 @@ def recaps_of(runs: Iterable[Run]) -> dict[UUID, Recap]:
     earlier = Run.objects.filter(question__in=[run.question_id for run in receipts])
     earlier = earlier.exclude(pk__in=[run.pk for run in receipts]).order_by("created_at")
     runs_of = defaultdict(list)
-    for run in earlier.with_details():
+    for run in earlier.with_details().prefetch_related("changes"):
         runs_of[run.question_id].append(run)
     return {
         run.pk: Recap(receipt, [*runs_of[run.question_id], run])

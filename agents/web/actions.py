@@ -93,6 +93,11 @@ async def discard(request: HttpRequest, user: User, pk: UUID) -> None:
 
 
 @action
+async def set_undone(request: HttpRequest, user: User, pk: UUID, is_undone: bool) -> None:
+    await controls.set_undone(user, pk, is_undone=is_undone)
+
+
+@action
 async def keep_running(request: HttpRequest, user: User, pk: UUID) -> None:
     await db.write(editing.set_keep_running, user, pk, "keep_running" in request.POST)
 

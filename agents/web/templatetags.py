@@ -1,3 +1,4 @@
+import hashlib
 import json
 from decimal import Decimal
 from typing import Any
@@ -16,6 +17,7 @@ from agents.runs.history import parse_arguments
 from agents.runs.limits import limits_in
 from agents.runs.turns import Turn
 from agents.tools.terminal import as_shown
+from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
 from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.step_names import names, step_name
@@ -40,12 +42,18 @@ def local_model_progress(context: template.Context, *, when_ready: bool = False)
 
 @register.inclusion_tag("chat/answer.html", takes_context=True)
 def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
-    return work_context(turn.run, turn.drafts, context["user"], context["takes_part"])
+    work = work_context(turn.run, turn.drafts, context["user"], context["takes_part"])
+    return work | _files_context(context, turn.run)
 
 
 @register.inclusion_tag("chat/receipt.html", takes_context=True)
 def receipt(context: template.Context, run: Run) -> dict[str, Any]:
-    return {"run": run, "stop": run.stop, "recap": context["recaps"][run.pk]}
+    stopped = {"run": run, "stop": run.stop, "recap": context["recaps"][run.pk]}
+    return stopped | _files_context(context, run)
+
+
+def _files_context(context: template.Context, run: Run) -> dict[str, Any]:
+    return {"files": context.get("turn_files", {}).get(run.pk), "may_undo": context["takes_part"]}
 
 
 @register.inclusion_tag("layout/fields.html")
@@ -56,7 +64,9 @@ def fields(*named: BoundField | str, label: str = "", help: str = "") -> dict[st
 
 register.simple_tag(chat_links)
 register.filter(as_shown)
+register.filter(address_of_change)
 register.filter(highlighted)
+register.filter(may_be_text)
 register.filter(names)
 register.filter(step_name)
 register.filter("translated", translated)
@@ -104,6 +114,18 @@ def gist(arguments: list[tuple[str, str]]) -> str:
     """Stands beside a call's name. A query or a file's name says more than an offset after it."""
     named = dict(arguments)
     return named.get("query") or named.get("path") or arguments[-1][1]
+
+
+@register.filter
+def folder_and_name(path: str) -> tuple[str, str]:
+    folder, slash, name = path.rpartition("/")
+    return folder + slash, name
+
+
+@register.filter
+def as_id(text: str) -> str:
+    """Lets a morph tell which row is which, whatever characters its path has."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @register.filter

@@ -21,6 +21,7 @@ from agents.runs.holding import queue_of
 from agents.runs.recap import recaps_of
 from agents.runs.turns import Turn, changed_turns, runs_on_thread, turns_with
 from agents.web.picker import chosen_option
+from agents.web.turn_files import files_of_turns
 
 TURNS_PER_PAGE = 25
 # A page holds this many characters of answers, in which each step counts for STEP_SIZE.
@@ -97,6 +98,7 @@ def transcript(
         "turns": turns,
         "offers_earlier": True,
         "recaps": recaps_of(turn.run for turn in turns),
+        "turn_files": files_of_turns([turn.run for turn in turns]),
         "queue": queue,
         "has_next_in_queue": any(not run.is_set_aside for run in queue),
         "is_busy": shown.runs.live().exists,

@@ -132,7 +132,7 @@ if (form) {
 
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || event.repeat || isComposing(event)) return;
-    const closesSomething = document.querySelector(":popover-open:not(#notice)");
+    const closesSomething = document.querySelector(":popover-open:not(#notice), :modal");
     if (!closesSomething && button.dataset.mode === "stop") stop();
   });
 

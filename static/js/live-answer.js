@@ -16,6 +16,7 @@ let current = null;
 function showWork(work, html) {
   const asked = work.querySelector(".approval, .retrying")?.id;
   htmx.swap({ text: html, target: work, swap: "innerMorph", sourceElement: work });
+  emit("work:changed");
   const asking = work.querySelector(".approval, .retrying");
   if (asking && asking.id !== asked) announce((asking.querySelector("p") ?? asking).textContent);
 }

@@ -19,7 +19,7 @@ export function announce(message) {
   announcer.textContent = message;
 }
 
-function explain({ response, text }) {
+export function explain({ response, text }) {
   if (text === undefined) return gettext("The server could not be reached.");
   try {
     return JSON.parse(text).message;
@@ -34,7 +34,7 @@ on("htmx:before:request", ({ ctx }) => {
   if (!ctx.sourceElement.matches("[data-background]")) hideError();
 });
 
-afterRequest(":not([data-background])", (ctx, ok) => {
+afterRequest(":not([data-background], [data-explains-itself])", (ctx, ok) => {
   const lead = ctx.sourceElement.matches("[data-stop]") ? gettext("Could not stop.") + " " : "";
   const wasReplaced = ctx.request.signal.reason?.name === "AbortError";
   if (!ok && !wasReplaced) showError(lead + explain(ctx));

@@ -12,13 +12,13 @@ EXTENSIONS = (
 )
 
 
-def _read(data: bytes, extension: str) -> Reading:
+def read(data: bytes, extension: str, max_rows: int | None = None) -> Reading:
     # The libraries are slow to load, and only the child process needs them.
     from agents.documents.office.opening import read_office
 
-    return read_office(data, extension)
+    return read_office(data, extension, max_rows)
 
 
 READERS: dict[str, Callable[[bytes], Reading]] = {
-    extension: partial(_read, extension=extension) for extension in EXTENSIONS
+    extension: partial(read, extension=extension) for extension in EXTENSIONS
 }

@@ -26,7 +26,7 @@ _SAVE_AS = {
 }
 
 
-def read_office(data: bytes, extension: str) -> Reading:
+def read_office(data: bytes, extension: str, max_rows: int | None = None) -> Reading:
     kind = format_from_bytes(data) or ""
     if kind in _SAVE_AS:
         return _read_roughly(data, kind.upper(), _SAVE_AS[kind])
@@ -36,7 +36,7 @@ def read_office(data: bytes, extension: str) -> Reading:
             return _read_roughly(data, "XLSB", kind)
         if package.is_strict:
             return _read_roughly(data, "Strict Open XML", kind)
-        return _PACKAGE_READERS[kind](package)
+        return read_xlsx(package, max_rows) if kind == "xlsx" else _PACKAGE_READERS[kind](package)
     if data.startswith(_COMPOUND):
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise locked()

@@ -40,7 +40,7 @@ _UNCALCULATED = Wording(
 )
 
 
-def read_xlsx(package: Package) -> Reading:
+def read_xlsx(package: Package, max_rows: int | None = None) -> Reading:
     # openpyxl warns of each feature that it could not save again.
     with warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(
@@ -51,10 +51,10 @@ def read_xlsx(package: Package) -> Reading:
             rich_text=True,
         )
         with closing(book):
-            return read_sheets(_sheets(package, book))
+            return read_sheets(_sheets(package, book, max_rows))
 
 
-def _sheets(package: Package, book: Any) -> Iterator[Sheet]:
+def _sheets(package: Package, book: Any, max_rows: int | None) -> Iterator[Sheet]:
     workbook, parts = package.xml(package.main), package.targets(package.main)
     # Programs that cannot calculate save 0 for each formula, and ask Excel to calculate them all.
     is_stale = any(c.get("fullCalcOnLoad") in _TRUE for c in workbook.iter(f"{_S}calcPr"))
@@ -64,7 +64,7 @@ def _sheets(package: Package, book: Any) -> Iterator[Sheet]:
         sheet = Sheet(entry.get("name"), is_hidden=entry.get("state", "visible") != "visible")
         part = parts.get(entry.get(f"{RELATIONSHIP}id"))
         if part in worksheets:
-            survey = _Survey(package, part, sheet, is_stale)
+            survey = _Survey(package, part, sheet, is_stale, max_rows)
             sheet.rows = _rows(book[sheet.name], survey)
         if part:
             _add_comments(package, part, sheet)
@@ -77,7 +77,9 @@ def _sheets(package: Package, book: Any) -> Iterator[Sheet]:
 class _Survey:
     """One pass over a sheet's XML, which adds to the sheet what openpyxl leaves out."""
 
-    def __init__(self, package: Package, part: str, sheet: Sheet, is_stale: bool) -> None:
+    def __init__(
+        self, package: Package, part: str, sheet: Sheet, is_stale: bool, max_rows: int | None
+    ) -> None:
         self._sheet, self._is_stale = sheet, is_stale
         self._addresses = package.targets(part, "hyperlink")
         self._row = 0
@@ -87,6 +89,13 @@ class _Survey:
         with package.open(part) as xml:
             for _, element in etree.iterparse(xml, tag=_SURVEYED, resolve_entities=False):
                 self._take(element)
+                if max_rows and self.last_row > max_rows:
+                    note = Wording(
+                        "Only the first {limit} rows of a sheet are shown.", limit=max_rows
+                    )
+                    sheet.notes.append(note)
+                    self.last_row = max_rows
+                    break
                 element.clear()
                 while element.getprevious() is not None:
                     del element.getparent()[0]

@@ -3,6 +3,7 @@ import { gettext } from "../words.js";
 import { formula } from "./formula.js";
 import { isAllowedLink, MAX_DEPTH, parseInline } from "./parser.js";
 import { h } from "./patch.js";
+import { fileImage, fileLink, pathIn } from "./workspace.js";
 
 const MAX_LENGTH = 20_000;
 
@@ -21,7 +22,7 @@ export function inlinesOf(source, { id, definitions }) {
       open.push(isTooDeep ? open.at(-1) : element);
     } else if (token.nesting < 0) {
       const { tag, attributes } = open.pop();
-      if (tag === "a" && children.every((child) => child.trim?.() === "")) children.push(attributes.href ?? "");
+      if (tag === "a" && children.every((child) => child.trim?.() === "")) children.push(attributes.href ?? attributes["data-path"] ?? "");
     } else if (token.type !== "text" || token.content) {
       // A display formula ends its own line.
       if (token.type !== "softbreak" || !previous?.meta?.isDisplay) children.push(leaf(token, id));
@@ -33,6 +34,7 @@ export function inlinesOf(source, { id, definitions }) {
 
 function link(token, attribute, children) {
   const address = token.attrGet(attribute);
+  if (pathIn(address)) return fileLink(pathIn(address), children);
   const attributes = { target: "_blank", rel: "noopener noreferrer nofollow", title: token.attrGet("title") };
   return h("a", { href: isAllowedLink(address) ? address : null, ...attributes }, children);
 }
@@ -48,8 +50,9 @@ function leaf(token, id) {
       return formula(token);
     case "footnote_ref":
       return h("sup", {}, [h("a", { href: `#${footnoteId(id, token.meta.label)}` }, [`[${token.meta.label}]`])]);
-    // An image would load unasked, and its address can carry the conversation to a stranger.
+    // Any but the chat's own image would load unasked, and its address can carry the conversation to a stranger.
     case "image":
+      if (pathIn(token.attrGet("src"))) return fileImage(pathIn(token.attrGet("src")), token.content);
       return link(token, "src", [gettext("Image: %(name)s", { name: token.content || token.attrGet("src") })]);
     default:
       return token.content;

@@ -3,6 +3,7 @@ import cjkFriendly from "../../vendor/markdown-it-cjk-friendly/index.js";
 import footnotes from "../../vendor/markdown-it-footnote/index.mjs";
 import markdownIt from "../../vendor/markdown-it/markdown-it.esm.min.mjs";
 import { tex } from "./tex.js";
+import { pathIn } from "./workspace.js";
 
 // This is below markdown-it's own limit of 100, at which it drops the rest of the text.
 export const MAX_DEPTH = 60;
@@ -14,7 +15,7 @@ export const isAllowedLink = (address) => /^(https?:\/\/|mailto:)/i.test(address
 const parser = markdownIt({ linkify: true }).use(cjkFriendly).use(footnotes).use(tex);
 // A footnote stays where it was written, whether or not anything refers to it.
 parser.disable(["footnote_tail", "footnote_inline"]);
-parser.validateLink = isAllowedLink;
+parser.validateLink = (address) => isAllowedLink(address) || pathIn(address) !== null;
 // An address is shown as it was written.
 parser.normalizeLinkText = String;
 parser.block.ruler.before("table", "past_limits", pastLimits);

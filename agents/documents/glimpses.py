@@ -1,0 +1,99 @@
+"""The first part of a file, as tables and stretches of text, for a person to look at."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from io import StringIO
+from itertools import groupby, islice
+
+from agents.documents.plain import read_plain
+from agents.documents.readers import read_file
+from agents.documents.reading import Reading
+
+MAX_LENGTH = 50_000
+MAX_ROWS = 100
+MAX_COLUMNS = 30
+
+_BETWEEN_CELLS = re.compile(r"(?<!\\)\|")
+_RULE = re.compile(r"\|( ?:?-+:? ?\|)+")
+_HEADING = re.compile(r"#{1,6} ")
+
+
+@dataclass(frozen=True)
+class Part:
+    """Only one of its fields is filled."""
+
+    heading: str = ""
+    text: str = ""
+    rows: list[list[str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    parts: list[Part]
+    notes: list[str]
+    is_cut: bool
+
+
+def read_head(head: bytes, *, is_whole: bool) -> Reading:
+    """Reads the first bytes of a text, which may end within a character."""
+    if b"\0" not in head:
+        with suppress(UnicodeDecodeError):
+            return Reading(codecs.getincrementaldecoder("utf-8-sig")().decode(head, is_whole))
+    return read_plain(head)
+
+
+def of_table(reading: Reading, *, is_whole: bool) -> Glimpse:
+    """Takes the commonest separator of the first line for that of a CSV or TSV."""
+    separator = max(",\t;", key=reading.text.partition("\n")[0].count)
+    lines = csv.reader(StringIO(reading.text, newline=""), delimiter=separator)
+    rows = list(islice(lines, MAX_ROWS + 2))
+    table, is_cut = _table(rows if is_whole else rows[:-1] or rows)
+    return Glimpse([table], reading.notes, is_cut or not is_whole)
+
+
+def of_document(data: bytes, name: str) -> Glimpse:
+    """Runs in a child process."""
+    return of_reading(read_file(data, name, max_rows=MAX_ROWS))
+
+
+def of_reading(reading: Reading) -> Glimpse:
+    """Finds a reader's headings and tables. As Markdown, a cell's `*` or `$` would be misread."""
+    text, is_cut = reading.text[:MAX_LENGTH], len(reading.text) > MAX_LENGTH
+    lines = text.split("\n")
+    parts = []
+    for kind, group in groupby(lines[:-1] or lines if is_cut else lines, _kind_of_line):
+        if kind == "row":
+            table, is_table_cut = _table(map(_cells, _without_rule(list(group))))
+            parts.append(table)
+            is_cut |= is_table_cut
+        elif kind == "heading":
+            parts += (Part(heading=line.partition(" ")[2]) for line in group)
+        elif stretch := "\n".join(group).strip("\n"):
+            parts.append(Part(text=stretch))
+    return Glimpse(parts, reading.notes, is_cut)
+
+
+def _kind_of_line(line: str) -> str:
+    if line.startswith("| ") and line.endswith(" |"):
+        return "row"
+    return "heading" if _HEADING.match(line) else "text"
+
+
+def _without_rule(lines: list[str]) -> list[str]:
+    return [line for at, line in enumerate(lines) if at != 1 or not _RULE.fullmatch(line)]
+
+
+def _cells(line: str) -> list[str]:
+    cells = _BETWEEN_CELLS.split(line)[1:-1]
+    return [cell.strip().replace("\\|", "|").replace("<br>", "\n") for cell in cells]
+
+
+def _table(rows: Iterable[list[str]]) -> tuple[Part, bool]:
+    """Returns the heading row and those that fit, and whether any cell was left out."""
+    whole = list(rows)
+    shown = [row[:MAX_COLUMNS] for row in whole[: MAX_ROWS + 1]]
+    return Part(rows=shown), shown != whole

@@ -1,0 +1,29 @@
+// Draws the kinds of preview that the server sends as their source: code, and what needs a frame.
+import { on } from "./events.js";
+import { codeBlock } from "./prose/code.js";
+import { libraries } from "./prose/libraries.js";
+import { patch } from "./prose/patch.js";
+
+const sources = new WeakMap();
+
+function takeSource(element) {
+  if (!sources.has(element)) sources.set(element, element.textContent);
+  return sources.get(element);
+}
+
+function drawCode() {
+  const element = document.querySelector("#files [data-code]");
+  if (element) Array.from(patch(element, [codeBlock({ content: takeSource(element), info: element.dataset.code })]));
+}
+
+on("file:shown", async (view) => {
+  drawCode();
+  const framed = view.querySelector("[data-framed]");
+  if (!framed) return;
+  const source = takeSource(framed);
+  framed.replaceChildren();
+  const { showPreview } = await import("./preview.js");
+  showPreview(framed, framed.dataset.framed, source);
+});
+
+libraries.addEventListener("load", drawCode);
