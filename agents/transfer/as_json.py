@@ -1,25 +1,31 @@
 """Conversations in our own format, a piece at a time."""
 
+import math
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
-from agents.models import Attachment, Conversation, Message, Run, Step
+from agents.models import Attachment, Conversation, FileChange, Message, Run, Step
 from agents.runs.pieces import add_saved_text
 from agents.transfer.formats import own
+from agents.workspace.contents import stored_names
 
 Answers = dict[UUID, Message]
 
 TURNS_AT_ONCE = 20
 # The size is a multiple of three, so that the pieces join up as Base64.
 _PIECE_BYTES = 3 * 2**16
+_HAS_CHANGES = Exists(FileChange.objects.filter(run=OuterRef("pk")))
 
 
 def as_json(conversations: Iterable[Conversation], user: User) -> Iterator[bytes]:
@@ -49,6 +55,9 @@ def _conversation(conversation: Conversation, user: User) -> Iterator[bytes]:
     yield b',"attachments":'
     files = (file for pk in tree.attachment_ids for file in Attachment.objects.filter(pk=pk))
     yield from _array(map(_attachment, files))
+    if digests := tree.named_digests - tree.attached_digests():
+        yield b',"contents":'
+        yield from _array([piece] for piece in _pieces(conversation.pk, digests))
     yield b"}"
 
 
@@ -62,14 +71,26 @@ class _Tree:
         self.parent_of = {pk: parent_id for pk, parent_id, asked in links if pk == asked}
         self.turn_of: dict[UUID | None, UUID] = {pk: asked for pk, _, asked in links}
         self.attached: dict[UUID, list[UUID]] = defaultdict(list)
-        sent = Attachment.objects.filter(message__conversation=conversation)
-        for message_id, attachment_id in sent.values_list("message", "pk"):
+        self.sent = Attachment.objects.filter(message__conversation=conversation)
+        for message_id, attachment_id in self.sent.values_list("message", "pk"):
             self.attached[message_id].append(attachment_id)
         self.attachment_ids = dict.fromkeys(pk for id in self.parent_of for pk in self.attached[id])
+        # These are the contents that the changes of the turns so far refer to.
+        self.named_digests: set[str] = set()
         held = set(conversation.runs.filter(state="held").values_list("question", flat=True))
         # The leaf may have been discarded since the conversation was read.
         latest = next((pk for pk in reversed(self.parent_of) if pk not in held), None)
         self.leaf_id = self.turn_of.get(conversation.leaf_id) or latest
+
+    def attached_digests(self) -> set[str]:
+        """A run that is live may have given an attachment its digest since the export began."""
+        if not self.named_digests:
+            return set()
+        return {
+            digest
+            for pk, digest in self.sent.values_list("pk", "digest")
+            if pk in self.attachment_ids
+        }
 
     def turns(self) -> Iterator[dict[str, Any]]:
         ids = list(self.parent_of)
@@ -79,7 +100,7 @@ class _Tree:
             messages = Message.objects.filter(run__question__in=batch).in_bulk()
             runs: dict[UUID, list[Run]] = defaultdict(list)
             asked = Run.objects.filter(question__in=batch).select_related("stop__by")
-            for run in asked.order_by("created_at"):
+            for run in asked.order_by("created_at").annotate(has_changes=_HAS_CHANGES):
                 runs[run.question_id].append(run)
             answers = {each.step_id: each for each in messages.values() if each.step_id}
             for pk in batch:
@@ -95,17 +116,26 @@ class _Tree:
             "author": question.author or self.owner,
             "createdAt": question.created_at,
             "attachmentIds": self.attached[question.pk],
-            "runs": [_run(run, answers) for run in runs],
+            "runs": [_run(run, answers, self._changes(run)) for run in runs],
         }
 
+    def _changes(self, run: Any) -> list[dict[str, Any]]:
+        rows = run.changes.values_list("path", "digest_before", "digest_after")
+        changes = []
+        for path, before, after in rows if run.has_changes else ():
+            changes.append({"path": path, "before": before or None, "after": after or None})
+            self.named_digests.update(filter(None, (before, after)))
+        return changes
 
-def _run(run: Run, answers: Answers) -> dict[str, Any]:
+
+def _run(run: Run, answers: Answers, changes: list[dict[str, Any]]) -> dict[str, Any]:
     steps = list(run.steps.all())
     if run.is_live:
         add_saved_text(steps, answers.values())
     stop = getattr(run, "stop", None)
     stop = stop and _columns(stop, own.Stop, by=stop.by and stop.by.username)
-    return _columns(run, own.Run, stop=stop, steps=[_step(s, answers.get(s.pk)) for s in steps])
+    parts = [_step(step, answers.get(step.pk)) for step in steps]
+    return _columns(run, own.Run, stop=stop, steps=parts, changes=changes)
 
 
 def _step(step: Step, answer: Message | None) -> dict[str, Any]:
@@ -131,12 +161,24 @@ def _attachment(attachment: Attachment) -> Iterator[bytes]:
     yield b'"}'
 
 
+def _pieces(conversation_id: UUID, digests: set[str]) -> Iterator[bytes]:
+    """Each is a record of its own, so that an import holds little of a large file at a time."""
+    for digest, name in sorted(stored_names(conversation_id).items()):
+        if digest in digests:
+            with suppress(FileNotFoundError), default_storage.open(name) as file:
+                for _ in range(math.ceil(file.size / _PIECE_BYTES) or 1):
+                    data = b64encode(file.read(_PIECE_BYTES))
+                    yield b'{"digest":"%b","data":"%b"}' % (digest.encode(), data)
+
+
 def _columns(row: object, part: type[own.Part], **given: object) -> dict[str, Any]:
     """Each field of the part, as it is given or else as the row has it."""
-    return {
-        str(field.alias): given[name] if name in given else getattr(row, name)
-        for name, field in part.model_fields.items()
-    }
+    columns = {}
+    for name, field in part.model_fields.items():
+        value = given[name] if name in given else getattr(row, name)
+        if not (field.exclude_if and field.exclude_if(value)):
+            columns[str(field.alias)] = value
+    return columns
 
 
 def _opened(fields: dict[str, Any]) -> bytes:

@@ -60,6 +60,9 @@ def _answer(turn: Turn) -> Iterator[str]:
             yield _closed(each.text)
         if calls := [node for call in each.calls for node in call.walk() if node.step.is_tool]:
             yield "\n".join(map(_call, calls))
+    if changes := run.file_changes:
+        yield "Files, since undone:" if run.is_undone else "Files:"
+        yield "\n".join(f"- {each.change.value.title()}: {_plain(each.path)}" for each in changes)
     if run.sources:
         yield "\n".join(f"- {_plain(s['title'])} {s['url']}".rstrip() for s in run.sources)
     if run.state == Run.State.STOPPED:

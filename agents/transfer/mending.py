@@ -2,9 +2,10 @@
 
 from uuid import uuid4
 
-from agents.transfer.formats.own import Run, Step
+from agents.transfer.formats.own import Change, Run, Step
 from agents.transfer.limits import MAX_AGENT_DEPTH, BadFile, at_most
 from agents.wording import Wording
+from agents.workspace.paths import folders_of
 
 UNFINISHED = Wording("This had no finished answer when it was exported.")
 NO_RESULT = "This call had no result when it was exported. Its effects are unknown."
@@ -12,6 +13,7 @@ NO_RESULT = "This call had no result when it was exported. Its effects are unkno
 
 def mend(run: Run) -> None:
     _check_steps(run.steps)
+    _check_changes(run.changes)
     run.ended_at = run.ended_at or run.created_at
     if run.state in {"stopping", "stopped"} and run.stop:
         run.state, run.stop.settled_at = "stopped", run.stop.settled_at or run.ended_at
@@ -53,6 +55,14 @@ def _check_steps(steps: list[Step]) -> None:
             raise BadFile("The step {id!r} is of a kind that cannot have an answer.", id=step.id)
         if not isinstance(step.replay.get("extras", []), list):
             raise BadFile("The step {id!r} has a malformed replay.", id=step.id)
+
+
+def _check_changes(changes: list[Change]) -> None:
+    if len({change.path for change in changes}) < len(changes):
+        raise BadFile("Two changes of a run have the same path.")
+    files = {change.path for change in changes if change.after}
+    if both := files.intersection(folder for path in files for folder in folders_of(path)):
+        raise BadFile("The path {path!r} is both a file and a folder.", path=min(both))
 
 
 def _has_answer(run: Run) -> bool:

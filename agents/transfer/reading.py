@@ -141,7 +141,13 @@ def _listed(records: Records, spool: IO[bytes]) -> Iterator[Found]:
 
 def _read_field(records: Records, key: str, found: Found, tally: Tally) -> None:
     """Our own chats have no limit on their size, so their turns and files are read one by one."""
-    add = {"turns": found.chat.add_turn, "attachments": found.chat.add_attachment}.get(key)
+    chat = found.chat
+    adders = {
+        "turns": chat.add_turn,
+        "attachments": chat.add_attachment,
+        "contents": chat.add_piece,
+    }
+    add = adders.get(key)
     if add and records.peek() == b"[" and _source_of(found.fields) in {"", own.NAME}:
         found.fields[key] = []
         for number, _ in enumerate(records.items()):

@@ -12,11 +12,13 @@ from typing import Any, NamedTuple, Self
 from uuid import UUID, uuid5
 
 from django.contrib.auth.models import User
+from django.core.files import File as StoredFile
 from django.db.models import Model
 
-from agents.documents.checks import image_type_of
+from agents.documents.checks import HEAD_BYTES, image_type_of
 from agents.errors import Refusal
-from agents.models import Agent, Attachment, Conversation, Message, Run, Step, Stop
+from agents.models import Agent, Attachment, Conversation, FileChange, Message, Run, Step, Stop
+from agents.models.workspace import Content
 from agents.runs.choosing import offered_models
 from agents.transfer.formats import own
 from agents.transfer.matching import NO_WORKER, UNFINISHED, Here, Match
@@ -51,7 +53,14 @@ class Importer:
 
 class File(NamedTuple):
     row: Attachment
-    data: bytes
+    data: "StoredFile[Any]"
+
+
+class Made(NamedTuple):
+    """A content that a run made. The first change that names it follows at once."""
+
+    content: Content
+    data: "StoredFile[Any]"
 
 
 class Whole(NamedTuple):
@@ -70,13 +79,20 @@ class Succession(NamedTuple):
     new_end_id: UUID
 
 
-Row = Model | File | Whole | Succession
+Row = Model | File | Made | Whole | Succession
 
 
 class Rows:
     def __init__(
-        self, chat: Staged, into: Conversation, importer: Importer, matches: dict[str, Match]
+        self,
+        chat: Staged,
+        into: Conversation,
+        importer: Importer,
+        matches: dict[str, Match],
+        lacking: set[str],
     ) -> None:
+        """`lacking` has the digests of the contents that are yet to be stored as blobs."""
+        self.lacking = lacking
         self.chat, self.into, self.importer, self.matches = chat, into, importer, matches
         self.lost_agents = {chat.head.agent_id} - importer.agent_ids
         self.file_ids: dict[str, UUID] = {}
@@ -138,23 +154,24 @@ class Rows:
         yield from self._runs(turn.runs, here, pk, links)
 
     def _attachment(self, file_id: str) -> Iterator[Row]:
-        if file_id in self.file_ids or (offset := self.chat.attachments[file_id]) is None:
+        if file_id in self.file_ids or not (attached := self.chat.attachments[file_id]):
             return
         self.file_ids[file_id] = pk = uuid5(self.into.pk, f"file {file_id}")
-        file: own.Attachment = self.chat.load(offset)
-        assert file.data is not None
+        file: own.Attachment = self.chat.load(attached.offset)
+        data = self.chat.contents.open(attached.digest)
         row = Attachment(
             id=pk,
             conversation_id=self.into.pk,
             uploader_id=self.importer.user_id,
-            name=" ".join(re.split(r"[/\\]", file.name)[-1].split()) or "file",
-            size=len(file.data),
+            name=_plain_name(file.name),
+            size=data.size,
+            digest=attached.digest,
             # It is served as this type, so the file's word is not taken for it.
-            image_type=file.image_type and image_type_of(file.data),
+            image_type=file.image_type and image_type_of(data.read(HEAD_BYTES)),
             notes=file.notes,
         )
         parts = row.set_text(file.text)
-        yield File(row, file.data)
+        yield File(row, data)
         yield from parts
 
     def _runs(
@@ -175,7 +192,7 @@ class Rows:
                 "worker": NO_WORKER,
                 "version": UNFINISHED,
             }
-            rows.append(Run(**run.model_dump(exclude={"stop", "steps"}) | ours))
+            rows.append(Run(**run.model_dump(exclude={"stop", "steps", "changes"}) | ours))
             self.run_ids[run.id] = pk
             earlier.add(pk)
         # The question refers to the last run, so that comes first.
@@ -185,6 +202,7 @@ class Rows:
         for run, pk in zip(runs, ids, strict=True):
             here.run_id, here.end_id, here.end_at = pk, here.question_id, asked_at
             yield from self._work(run, here)
+            yield from self._changes(run, pk)
         self.new_messages += here.end_id != here.question_id
         yield Whole(ids)
 
@@ -218,6 +236,25 @@ class Rows:
                 here.end_id, here.end_at = answer.pk, answer.created_at
                 yield answer
 
+    def _changes(self, run: own.Run, run_id: UUID) -> Iterator[Row]:
+        contents = self.chat.contents
+        for change in run.changes:
+            before, after = change.before or "", change.after or ""
+            if (
+                after and after not in contents
+            ):  # No file is better than an earlier one in its place.
+                self.chat.left_out["files"] += 1
+                after = ""
+            if before != after:
+                row = FileChange(run_id=run_id, path=change.path)
+                row.digest_before, row.size_before = before, contents.size_of(before)
+                row.digest_after, row.size_after = after, contents.size_of(after)
+                for content in (row.before, row.after):
+                    if content and content.digest in self.lacking:
+                        self.lacking.remove(content.digest)
+                        yield Made(content, contents.open(content.digest))
+                yield row
+
     def _agent(self, agent_id: str) -> str:
         if agent_id in self.importer.agent_ids:
             return agent_id
@@ -227,6 +264,12 @@ class Rows:
     def _author(self, name: str) -> str:
         name = name.removesuffix(IMPORTED)
         return "" if name in {"", self.importer.username} else name[:130] + IMPORTED
+
+
+def _plain_name(given: str) -> str:
+    """A name that an upload could have stays as it is, since it is the file's path for runs too."""
+    name = re.split(r"[/\\]", given)[-1]
+    return name if name.isprintable() and name.strip() else " ".join(name.split()) or "file"
 
 
 def _run_id(seed: UUID, number: int) -> UUID:

@@ -8,16 +8,17 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.core.files.base import ContentFile
 from django.db import Error, transaction
 from django.db.models import Model
 
 from agents.errors import Refusal
-from agents.models import Attachment, Conversation, Message, Run
+from agents.models import Attachment, Blob, Conversation, Message, Run
 from agents.models.conversation import lock_conversation
 from agents.models.storage import require_room
 from agents.transfer.matching import UNFINISHED
-from agents.transfer.rows import File, Row, Succession, Whole
+from agents.transfer.rows import File, Made, Row, Succession, Whole
+from agents.workspace import recording
+from agents.workspace.contents import stored_names
 
 BATCH_ROWS = 75
 BATCH_LENGTH = 250_000
@@ -65,14 +66,19 @@ def check_room(length: int) -> None:
 def _size_of(row: Row) -> int:
     if isinstance(row, File):
         return BATCH_LENGTH
+    if isinstance(row, Made):
+        return min(row.content.size, BATCH_LENGTH // 2)
     values = vars(row).values() if isinstance(row, Model) else ()
     return sum(len(str(value)) for value in values if isinstance(value, str | list | dict))
 
 
 def _may_part(before: Row, after: Row) -> bool:
-    """A question and its run refer to each other, and a run is whole only once it is in place."""
+    """A question and its run refer to each other, and a run is whole only once it is in place.
+
+    A content without its change would be swept away.
+    """
     is_question = isinstance(before, Message) and before.role == Message.Role.USER
-    return not (is_question or isinstance(after, Whole | Succession))
+    return not (is_question or isinstance(before, Made) or isinstance(after, Whole | Succession))
 
 
 def _write_batch(chat_id: UUID, batch: list[Row], length: int) -> None:
@@ -84,12 +90,17 @@ def _write_batch(chat_id: UUID, batch: list[Row], length: int) -> None:
         if isinstance(row, Model):
             by_model[type(row)].append(row)
     whole = [pk for row in batch if isinstance(row, Whole) for pk in row.run_ids]
+    made = [row for row in batch if isinstance(row, Made)]
+    blobs = _reserve(chat_id, made)
     try:
+        for blob, each in zip(blobs, made, strict=True):
+            recording.fill(blob, each.data)
         for file in files:
-            file.row.file.save(file.row.name, ContentFile(file.data), save=False)
+            file.row.file.save(file.row.name, file.data, save=False)
         with briefly(chat_id):
             for model, rows in by_model.items():
                 model.objects.bulk_create(rows, ignore_conflicts=True)
+            _keep(chat_id, blobs)
             Run.objects.filter(pk__in=whole, version=UNFINISHED).update(version=1)
             for row in batch:
                 if isinstance(row, Succession):
@@ -97,6 +108,29 @@ def _write_batch(chat_id: UUID, batch: list[Row], length: int) -> None:
     finally:
         for file in files:
             _delete_if_unused(file.row)
+        _delete_unless_kept(blobs)
+
+
+def _reserve(chat_id: UUID, made: list[Made]) -> list[Blob]:
+    if not made:
+        return []
+    with briefly(chat_id):
+        return recording.reserve(chat_id, [each.content for each in made])
+
+
+def _keep(chat_id: UUID, blobs: list[Blob]) -> None:
+    """A run or another import may have stored some of the same contents meanwhile."""
+    if blobs:
+        held = stored_names(chat_id, [blob.digest for blob in blobs])
+        new = [blob.pk for blob in blobs if blob.digest not in held]
+        if Blob.objects.filter(pk__in=new).update(is_whole=True, is_kept=True) < len(new):
+            raise Refusal(409, "import_conflict", "It changed meanwhile. Import the file again.")
+
+
+def _delete_unless_kept(blobs: list[Blob]) -> None:
+    if blobs:
+        with suppress(Error):
+            Blob.objects.filter(pk__in=[blob.pk for blob in blobs], is_whole=False).delete()
 
 
 def _delete_if_unused(row: Attachment) -> None:

@@ -16,6 +16,7 @@ from agents.transfer.formats import own
 from agents.transfer.formats.foreign import Former
 from agents.transfer.limits import BadFile, at_most
 from agents.transfer.mending import mend
+from agents.transfer.staged_contents import StagedContents
 from agents.transfer.trees import parents_first
 
 NO_TEXT = "[This message had no text.]"
@@ -56,6 +57,15 @@ class Outline:
     former_question: Gist
     former_answer: Gist
     has_gained: bool
+    # These are the contents that its runs' changes refer to.
+    digests: tuple[str, ...]
+
+
+class Attached(NamedTuple):
+    """Where an attachment is in the spool. Its bytes are among the contents."""
+
+    offset: int
+    digest: str
 
 
 class Staged:
@@ -65,8 +75,9 @@ class Staged:
         self._spool = spool
         spool.truncate(0)
         self.turns: list[Outline] = []
-        # This holds where each file is in the spool, or None if the export lacks its bytes.
-        self.attachments: dict[str, int | None] = {}
+        # A file is None if the export lacks its bytes.
+        self.attachments: dict[str, Attached | None] = {}
+        self.contents = StagedContents(spool)
         self.left_out: Counter[str] = Counter()
         # This is how many bytes have been set aside.
         self.size = 0
@@ -83,7 +94,7 @@ class Staged:
         _check_row(turn, "runs")
         for run in turn.runs:
             mend(run)
-            _check_row(run, "steps")
+            _check_row(run, "steps", "changes")
             for step in run.steps:
                 _check_row(step, "answer")
                 _check_row(step.answer)
@@ -100,6 +111,7 @@ class Staged:
             former_question=Gist.of(former.question) if former else question,
             former_answer=Gist.of(former.answer) if former else answers[-1],
             has_gained=bool(former and former.lacks_a_document),
+            digests=tuple(_digests_in(turn)),
         )
         self.turns.append(outline)
         at_most(limits.MAX_TURNS_EACH, len(self.turns), "turns")
@@ -108,12 +120,20 @@ class Staged:
         file = own.Attachment.model_validate(_storable(data))
         _check_row(file, "text", "data")
         self.left_out["files"] += file.data is None
-        self.attachments[file.id] = None if file.data is None else self._keep(file)
+        self.attachments[file.id] = None
+        if file.data is not None:
+            digest, file.data = self.contents.add_whole(file.data), None
+            self.attachments[file.id] = Attached(self._keep(file), digest)
+
+    def add_piece(self, data: Any) -> None:
+        self.contents.add_piece(own.Piece.model_validate(data))
+        self.size = self._spool.tell()
 
     def close(self, head: Any) -> None:
         """Checks the chat as a whole, and puts each turn after the one that it follows."""
         self.head = own.Conversation.model_validate(_storable(head))
         _check_row(self.head)
+        self.contents.check()
         self.size += len(self.head.model_dump_json())
         self.turns = parents_first(sorted(self.turns, key=lambda turn: turn.created_at), "turn")
         for turn in self.turns:
@@ -139,6 +159,11 @@ class Staged:
 def _check_row(part: own.Part | None, *stored_apart: str) -> None:
     row = json.dumps(part and part.model_dump(exclude=set(stored_apart)), default=str)
     at_most(limits.MAX_ROW_BYTES, len(row), "bytes in one record")
+
+
+def _digests_in(turn: own.Turn) -> set[str]:
+    changes = (change for run in turn.runs for change in run.changes)
+    return {digest for change in changes for digest in (change.before, change.after) if digest}
 
 
 def _answer_of(run: own.Run) -> str:

@@ -1,5 +1,6 @@
 """Makes the stored chat hold all that a chat from a file holds, and takes nothing from it."""
 
+import math
 from contextlib import suppress
 from typing import NamedTuple
 from uuid import UUID
@@ -9,14 +10,16 @@ from django.db.models import Value
 from django.db.models.functions import Greatest
 
 from agents.errors import Refusal
-from agents.models import Conversation, Filing, ImportNotice, Message, Run
+from agents.models import Blob, Conversation, Filing, ImportNotice, Message, Run
 from agents.runs.versions import publish_change, redrawn
 from agents.transfer.formats import own
-from agents.transfer.matching import NO_WORKER, Here, match_turns, stored_turns
+from agents.transfer.matching import NO_WORKER, Here, Match, match_turns, stored_turns
 from agents.transfer.outcome import Outcome as Outcome
 from agents.transfer.rows import Importer, Rows
 from agents.transfer.short_transactions import briefly, check_room, write
 from agents.transfer.staged_chat import Staged
+from agents.workspace.contents import stored_names
+from agents.workspace.quota import MEGABYTE, room_for
 
 # An earlier release put this before the origin of a chat that was not all there yet.
 UNFINISHED = "unfinished:"
@@ -37,17 +40,19 @@ class Move(NamedTuple):
 
 def store(chat: Staged, importer: Importer) -> Stored:
     found = _find(chat, importer)
+    stored = stored_turns(found.pk) if found else []
+    matches = match_turns(chat.turns, stored)
+    lacking = _lacking(chat, matches, found)
+    _check_quota(importer, sum(map(chat.contents.size_of, lacking)))
     into = found or _create(chat, importer)
     # A chat that a crash left half imported has no thread on show yet.
     is_new = not found or (not into.leaf_id and bool(chat.turns and into.origin))
-    stored = stored_turns(into.pk) if found else []
-    matches = match_turns(chat.turns, stored)
     followed = {turn.parent_id for turn in chat.turns if turn.id not in matches}
     if any(match.here.is_live for id, match in matches.items() if id in followed):
         raise Refusal(
             409, "conversation_busy", "It is being answered here. Import the file again afterwards."
         )
-    rows = Rows(chat, into, importer, matches)
+    rows = Rows(chat, into, importer, matches, lacking)
     write(into.pk, rows)
     move = _move_of_leaf(chat, into, rows, stored)
     has_succession = any(match.first_new_run is not None for match in matches.values())
@@ -65,6 +70,41 @@ def _find(chat: Staged, importer: Importer) -> Conversation | None:
     # The second condition lets the database use the index of origins.
     imported = owned.filter(origin__in=[*names, UNFINISHED + chat.origin]).exclude(origin="")
     return min(imported.order_by(), key=lambda each: each.origin not in names, default=None)
+
+
+def _lacking(chat: Staged, matches: dict[str, Match], found: Conversation | None) -> set[str]:
+    """Returns the digests that new runs name, and that neither the chat nor a new file has."""
+    named: set[str] = set()
+    new_files, old_files = set[str](), set[str]()
+    for turn in chat.turns:
+        match = matches.get(turn.id)
+        (old_files if match else new_files).update(turn.attachment_ids)
+        if not match or match.first_new_run is not None:
+            named.update(digest for digest in turn.digests if digest in chat.contents)
+    named -= {file.digest for id in new_files - old_files if (file := chat.attachments[id])}
+    return named - _held_for_good(found.pk, named) if found and named else named
+
+
+def _held_for_good(chat_id: UUID, digests: set[str]) -> set[str]:
+    """Returns those that the chat holds, which the sweep will then leave alone."""
+    blobs = Blob.objects.filter(conversation=chat_id, is_whole=True)
+    unswept = blobs.filter(is_kept=False).values_list("digest", flat=True)
+    if wanted := digests.intersection(unswept):
+        with briefly(chat_id):
+            blobs.filter(digest__in=wanted).update(is_kept=True)
+    return set(stored_names(chat_id))
+
+
+def _check_quota(importer: Importer, needed: int) -> None:
+    if needed and needed > (room := room_for(importer.user_id)):
+        raise Refusal(
+            413,
+            "too_large",
+            "Its files need {needed:,} MB, and you have room for {room:,} MB more. "
+            "Delete some chats that have files, and import it again.",
+            needed=math.ceil(needed / MEGABYTE),
+            room=room // MEGABYTE,
+        )
 
 
 @transaction.atomic

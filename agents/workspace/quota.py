@@ -17,8 +17,12 @@ def stored_for(owner_id: int) -> int:
     return int(blobs.aggregate(size=Sum("size", default=0))["size"])
 
 
+def room_for(owner_id: int) -> int:
+    return max(int(settings.FILE_QUOTA_BYTES) - stored_for(owner_id), 0)
+
+
 def check_quota(owner_id: int, added: int) -> None:
-    if added and stored_for(owner_id) + added > settings.FILE_QUOTA_BYTES:
+    if added and added > room_for(owner_id):
         raise ToolError(
             f"The chat's owner has used up their {settings.FILE_QUOTA_BYTES // MEGABYTE:,} MB for "
             "files that agents make. Deleting a chat frees its share."

@@ -10,11 +10,13 @@ from django.db import connection
 from agents.backups.restoring import restore_backup
 from agents.errors import Problem
 from agents.management.commands.restore import refuse_unless_empty
-from agents.models import Document, Install, Provider, Token
+from agents.models import Document, Install, Provider, Run, Token
 from agents.runner import workers
+from agents.workspace import recording
 from tests.support.client import Api, Site
 from tests.support.server import manage
 from tests.support.waiting import eventually
+from tests.support.workspace import answer_changing, change_files, content_of, workspace_of
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -42,9 +44,14 @@ def test_a_backup_made_while_serving_restores_whole(
     sam.site.post("/manage/agents/assistant/documents/upload", files=files)
     eventually(Document.objects.filter(state="ready").exists)
     result_of(("echo", {"text": "é\u2028😀"}))
+    made = {"a/large.bin": bytes(range(256)) * 9000, "empty": b""}
+    answer_changing(alice.api, provider, chat, made)
     token, messages = Token.objects.issue(alice.user), alice.api.messages(chat)
     live = alice.api.say(alice.api.new_conversation())
     provider.next_call()
+    change_files(live, {"so-far.txt": b"So far"})
+    busy = Run.objects.get(pk=live).conversation_id
+    recording.reserve(busy, [content_of(b"Still being written")])
 
     backup, cookies = tmp_path / "a.zip", alice.site.cookies
     assert "2 users, 2 conversations" in succeeds("backup", backup)
@@ -58,6 +65,7 @@ def test_a_backup_made_while_serving_restores_whole(
     api = cleanup.enter_context(Api(server.url, token))
     assert cleanup.enter_context(Site(server.url, cookies=cookies)).get("/").is_success
     assert (api.messages(chat), api.run(live)["error"]["code"]) == (messages, "worker_lost")
+    assert [workspace_of(api, pk) for pk in (chat, busy)] == [made, {"so-far.txt": b"So far"}]
     assert "年假 is long" in result_of(("search_knowledge", {"query": "年假"}), api=api)
     assert big in cleanup.enter_context(Api(server.url, staff_token)).ok("GET", models)["models"]
     assert provider.calls[-1].headers["Authorization"] == "Bearer sk-very-secret"

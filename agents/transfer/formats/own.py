@@ -9,6 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from agents.errors import ToolError
+from agents.workspace.paths import check_path
+
 NAME = "stopproject"
 VERSION = 1
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -19,6 +22,13 @@ def _in_the_past(moment: datetime) -> datetime:
     return min(max(moment, EPOCH), datetime.now(UTC)).astimezone(UTC)
 
 
+def _within_a_workspace(path: str) -> str:
+    try:
+        return check_path(path)
+    except ToolError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+
+
 Moment = Annotated[AwareDatetime, AfterValidator(_in_the_past)]
 Name = Annotated[str, Field(max_length=200)]
 Code = Annotated[str, Field(max_length=50)]
@@ -26,6 +36,9 @@ Username = Annotated[str, Field(max_length=150)]
 Tokens = Annotated[int, Field(ge=0, lt=2**31)]
 Price = Annotated[Decimal, Field(ge=0, le=Decimal("999999.999999999"))]
 Cost = Annotated[Decimal, Field(ge=0, le=999_999_999_999)]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Base64 = Annotated[bytes, AfterValidator(lambda data: b64decode(data, validate=True))]
+WorkspacePath = Annotated[str, AfterValidator(_within_a_workspace)]
 
 
 class Part(BaseModel):
@@ -44,6 +57,12 @@ class Source(Part):
     url: str = ""
     passage: str = Field("", exclude_if=not_)
     is_used: bool = Field(False, exclude_if=not_)
+
+
+class Image(Part):
+    path: WorkspacePath
+    digest: Digest
+    size: Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Step(Part):
@@ -89,8 +108,11 @@ class Step(Part):
     delegate_id: Code | None = None
     decision: Literal["", "approved", "denied", "skipped"] = ""
     read_only: bool = False
+    is_undoable: bool = Field(False, exclude_if=not_)
     acted: bool = False
+    output: str = Field("", exclude_if=not_)
     sources: list[Source] = []
+    images: list[Image] = Field([], exclude_if=not_)
     answer: Answer | None = None
 
 
@@ -107,6 +129,13 @@ class Stop(Part):
     by: Username | None = None
 
 
+class Change(Part):
+    path: WorkspacePath
+    # None means that there was no file.
+    before: Digest | None
+    after: Digest | None
+
+
 class Run(Part):
     id: Name
     continues_id: Name | None = None
@@ -119,6 +148,8 @@ class Run(Part):
     ended_at: Moment | None = None
     stop: Stop | None = None
     steps: list[Step] = []
+    changes: list[Change] = Field([], exclude_if=not_)
+    is_undone: bool = Field(False, exclude_if=not_)
 
 
 class Turn(Part):
@@ -138,7 +169,14 @@ class Attachment(Part):
     image_type: Literal["", "image/png", "image/jpeg", "image/gif", "image/webp"] = ""
     text: str = ""
     notes: list[str] = []
-    data: Annotated[bytes, AfterValidator(lambda data: b64decode(data, validate=True))] | None
+    data: Base64 | None
+
+
+class Piece(Part):
+    """Some of a workspace file's bytes. The pieces with one digest follow one another."""
+
+    digest: Digest
+    data: Base64
 
 
 class Said(Part):
@@ -160,3 +198,4 @@ class Conversation(Part):
     leaf_id: Name | None = None
     turns: list[Turn]
     attachments: list[Attachment] = []
+    contents: list[Piece] = Field([], exclude_if=not_)
