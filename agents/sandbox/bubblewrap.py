@@ -123,6 +123,8 @@ class Sandbox:
         if self.pid and self._process.poll() is None:
             with suppress(ProcessLookupError):
                 os.kill(self.pid, signal.SIGKILL)
+            with suppress(BrokenPipeError):  # As root, bubblewrap itself may be waiting there.
+                os.write(self._gate, b".")
 
     async def end(self) -> None:
         await self._learn_pid()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import anyio
@@ -82,6 +83,26 @@ async def test_a_cancel_at_any_moment_of_the_start_leaves_nothing(execute):
             await task
         assert not bwrap.is_running()
     assert psutil.Process().num_fds() <= descriptors + 1  # The watcher may be in a folder.
+
+
+async def test_a_cancel_before_bubblewrap_has_answered_lets_no_code_run(
+    execute, runtime, folder, tmp_path
+):
+    late = tmp_path / "bwrap"
+    late.write_text(
+        f'#!/bin/sh\nuntil [ -e {tmp_path}/go ]; do sleep 0.01; done\nexec {runtime.bwrap} "$@"'
+    )
+    late.chmod(0o755)
+    task = asyncio.create_task(execute("shell", "touch ran", runtime=replace(runtime, bwrap=late)))
+    [bwrap] = await asyncio.to_thread(eventually, sandboxes)
+
+    task.cancel()
+    (tmp_path / "go").touch()
+
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert not bwrap.is_running()
+    assert not (folder / "ran").exists()
 
 
 async def test_a_listener_that_fails_ends_the_code(execute, folder):
