@@ -8,7 +8,7 @@ from stopproject.short_route import route_to
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
 PROBES = {"healthz", "readyz", "metrics"}
-CONTENT_SECURITY_POLICY = "; ".join(
+_PAGE_POLICY = "; ".join(
     [
         "default-src 'none'",
         "script-src 'self'",
@@ -16,11 +16,14 @@ CONTENT_SECURITY_POLICY = "; ".join(
         "font-src 'self'",
         "img-src 'self' data:",
         "connect-src 'self'",
+        "frame-src 'self'",
         "form-action 'self'",
         "frame-ancestors 'none'",
         "base-uri 'none'",
     ]
 )
+# Both policies hold, so a frame can be at one path of ours and go nowhere else, whatever our host.
+CONTENT_SECURITY_POLICY = f"{_PAGE_POLICY}, frame-src *:*/preview"
 
 
 def with_policies(response: HttpResponseBase) -> HttpResponseBase:

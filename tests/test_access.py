@@ -45,6 +45,8 @@ ROUTES = {
     "GET /agents/{agent}": ANY_USER_PAGE,
     "GET /agents/{agent}/models": ANY_USER,
     "GET /agents/{agent}/remarks": ANY_USER,
+    "GET /preview": ANY_USER,
+    "GET /preview/diagrams.js": ANY_USER,
     "GET /chats": ANY_USER_PAGE,
     "GET /password": ANY_USER_PAGE,
     "GET /people": ADMIN_PAGE,
