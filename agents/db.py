@@ -36,6 +36,7 @@ _quick_readers = ThreadPoolExecutor(2, "db-look-up")
 _readers = ThreadPoolExecutor(3, "db-read")
 _rendering = asyncio.Semaphore(2)
 _slow_readers = ThreadPoolExecutor(2, "db-read-slowly")
+_carriers = ThreadPoolExecutor(2, "db-carry")
 _turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 # SQLite admits one writer. A queue is fair, where threads polling for its lock are not.
 _writer = ThreadPoolExecutor(1, "db-write")
@@ -90,6 +91,18 @@ async def render(page: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> 
 async def look_up(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Reads a few rows by an index, and no more: Stop, the poll and the lease need its threads."""
     return await _run_on(_quick_readers, lambda: query(*args, **kwargs))
+
+
+async def carry(work: Callable[[], T]) -> T:
+    """Moves a file's bytes to or from the storage, which on PostgreSQL borrows a connection."""
+
+    def then_let_go() -> T:
+        try:
+            return work()
+        finally:
+            connection.close()
+
+    return await _run_on(_carriers, then_let_go)
 
 
 async def write(change: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

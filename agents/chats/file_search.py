@@ -1,4 +1,4 @@
-"""Finds places in attached documents. It reads a block at a time, so a Stop ends it at once."""
+"""Finds places in the texts of a workspace's files, a block at a time, so a Stop ends it."""
 
 import math
 import re
@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from agents import db
-from agents.models import Attachment
 from agents.searching.terms import query_terms
+from agents.workspace.texts import Text
 
 BLOCK_LENGTH = 50_000
 # A block is read with this much on either side, so that its edges cut no phrase or row.
@@ -27,7 +27,7 @@ _TABLE_HEAD = re.compile(r"^(?:#+ .*\n+)?(?<!\|\n)(\|.*(?:\n\|.*){0,2})", re.MUL
 
 @dataclass(frozen=True)
 class Place:
-    file: Attachment
+    file: Text
     offset: int
     text: str
     # What may name the columns, if the place is a row of a table.
@@ -54,7 +54,7 @@ class _Search:
     _end: int = 0
     _head: str = ""
 
-    async def through(self, files: Sequence[Attachment], offset: int) -> None:
+    async def through(self, files: Sequence[Text], offset: int) -> None:
         for file in files:
             self._end, self._head = offset, await db.read(first_line_of, file)
             for start in range(0, file.text_length, BLOCK_LENGTH):
@@ -71,7 +71,7 @@ class _Search:
         )
         return list(chain.from_iterable(self.places[held] for held in ranked))[:MAX_PLACES]
 
-    def _scan(self, file: Attachment, start: int) -> None:
+    def _scan(self, file: Text, start: int) -> None:
         base = max(start - MARGIN, 0)
         text = file.read_text(base, start - base + BLOCK_LENGTH + MARGIN)
         stop = start - base + BLOCK_LENGTH
@@ -103,7 +103,7 @@ class _Search:
             self.places.setdefault(held, []).append(place)
 
 
-async def find_places(files: Sequence[Attachment], query: str, offset: int = 0) -> Found:
+async def find_places(files: Sequence[Text], query: str, offset: int = 0) -> Found:
     """Looks for the query as a phrase, in any case and spacing, and failing that for its words."""
     words = unicodedata.normalize("NFC", query).strip().strip('"“”').split() or [query]
     search = _for_phrase(words)
@@ -136,6 +136,6 @@ def _for_any(terms: list[str]) -> _Search:
     return _Search(re.compile("|".join(map(re.escape, terms)), re.IGNORECASE), held_by)
 
 
-def first_line_of(file: Attachment) -> str:
+def first_line_of(file: Text) -> str:
     """Returns it only for a table, whose columns it may name."""
     return file.read_text(0, MARGIN).partition("\n")[0] if file.is_table else ""

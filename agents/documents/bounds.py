@@ -41,6 +41,7 @@ class Bounds:
 
 ATTACHMENTS = Bounds(at_once=2, seconds=120)
 DOCUMENTS = Bounds(at_once=1, seconds=300)
+MADE_FILES = Bounds(at_once=2, seconds=90)
 PAGES = Bounds(at_once=4, seconds=20, memory_bytes=2**29)
 PREVIEWS = Bounds(at_once=2, seconds=20)
 DIFFS = Bounds(at_once=2, seconds=5, memory_bytes=2**29)

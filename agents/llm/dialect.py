@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 ChatMessage = dict[str, Any]
@@ -13,7 +13,7 @@ ChatMessage = dict[str, Any]
 REPLAY = "replay"
 # A replay that is sent to no server. An empty one would mean that its call made no tool calls.
 DISOWNED = {"origin": ""}
-# Another of our own, on a question: its images, as data URLs.
+# Another of our own, on a question or a tool's result: its images, as data URLs.
 IMAGES = "images"
 # Gemini's documented stand-in, for a call that another model made.
 FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -21,6 +21,8 @@ GO_ON = (
     "[Your answer was interrupted. Repeat its last sentence or line exactly, "
     "from the start of that, and go on from there. Introduce nothing.]"
 )
+LET_ME_SEE = "[I will look at the images that my calls made.]"
+HERE_THEY_ARE = "[These are the images that your calls made: {names}. Go on with the request.]"
 NINE_CHARACTERS = "[a-zA-Z0-9]{9}"
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 # Options of our own, which each wire words in its way. A prompt without a key is not worth caching.
@@ -84,7 +86,8 @@ def write_request(
     dialect: Dialect, origin: str, messages: Sequence[ChatMessage], options: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Writes a chat completion."""
-    turns = [_written(dialect, turn) for turn in prepared(dialect, origin, messages, options)]
+    prompt = with_images_after_results(prepared(dialect, origin, messages, options))
+    turns = [_written(dialect, turn) for turn in prompt]
     body = {name: value for name, value in options.items() if name not in _OWN_OPTIONS}
     body |= {"messages": turns, "stream": True, **dialect.extra_body}
     if "tools" in body:
@@ -124,6 +127,22 @@ def prepared(
             yield message | {"tool_call_id": ids[message["tool_call_id"]]}
         else:
             yield message
+
+
+def with_images_after_results(messages: Iterable[ChatMessage]) -> Iterator[ChatMessage]:
+    """Many servers take an image only from the user, and let the user follow only the assistant."""
+    for role, alike in groupby(messages, lambda message: message["role"]):
+        if role != "tool":
+            yield from alike
+            continue
+        images = []
+        for result in alike:
+            images += result.get(IMAGES, ())
+            yield {name: value for name, value in result.items() if name != IMAGES}
+        if images:
+            names = ", ".join(image.name for image in images)
+            yield {"role": "assistant", "content": LET_ME_SEE}
+            yield {"role": "user", "content": HERE_THEY_ARE.format(names=names), IMAGES: images}
 
 
 def functions_in(options: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -63,7 +63,8 @@ def with_images(message: ChatMessage, shown: Callable[[Any], Image | None]) -> C
         return message
     pairs = [(image, shown(image)) for image in message[IMAGES]]
     notices = (NOT_SHOWN.format(name=image.name) for image, kept in pairs if not kept)
-    plain = {"role": message["role"], "content": "\n\n".join([*notices, message["content"]])}
+    plain = {name: value for name, value in message.items() if name != IMAGES}
+    plain["content"] = "\n\n".join([*notices, message["content"]])
     return plain | {IMAGES: kept} if (kept := [each for _, each in pairs if each]) else plain
 
 

@@ -9,19 +9,21 @@ from agents.loop.context import AgentContext, Services
 from agents.loop.execution import Execution
 from agents.loop.files import PromptFiles
 from agents.loop.fitted_call import FittedCall
-from agents.loop.images import PromptImages
+from agents.loop.images import PromptImages, round_with_images
 from agents.loop.memory import Memory
 from agents.loop.rights import as_it_is_now
+from agents.loop.saving import describe_changes
 from agents.loop.sources import credit_sources
 from agents.loop.title import while_titling
 from agents.loop.tool_calls import call_tools, resume_tools
 from agents.loop.toolbox import toolbox_for
 from agents.models import Agent, Step, Stop
-from agents.runs.attaching import documents_in
-from agents.runs.history import History, tool_round
+from agents.runs.history import History
 from agents.runs.rounds import Round, rounds_of, text_after
+from agents.workspace.live import Snapshot, Workspace
 
 CUT_SHORT = "[This was cut short by the token limit.]"
+USER_HAS_THEM = "[The user can download these files from the chat, and is shown any images.]"
 
 
 async def answer(execution: Execution, services: Services) -> None:
@@ -45,7 +47,7 @@ async def _answer_with_sources(context: AgentContext, memory: Memory) -> None:
 
 
 async def converse(context: AgentContext, memory: Memory) -> str:
-    agent, images = context.agent, PromptImages()
+    agent, images = context.agent, PromptImages(context.execution.workspace)
     so_far = await _pick_up(context, memory)
     if so_far.is_whole_answer:
         return so_far.text
@@ -70,7 +72,7 @@ async def converse(context: AgentContext, memory: Memory) -> str:
             await context.execution.stop_because(Stop.Reason.BUDGET, limit)
         if calls_left:
             steps = await call_tools(context, said.calls, delegate)
-            memory.add_round(tool_round(text, said.step.replay, steps))
+            memory.add_round(round_with_images(text, said.step.replay, steps))
     raise RunFailure(
         "round_limit",
         "{name} still wanted tools after {limit} model calls.",
@@ -79,10 +81,15 @@ async def converse(context: AgentContext, memory: Memory) -> str:
     )
 
 
-async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -> str:
-    """The nested agent sees only its task. Its failure is a result; a stop ends the whole run."""
+async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -> list[str]:
+    """Returns the answer of a nested agent, which sees only its task, and any notes on that.
+
+    Its failure is a result; a stop ends the whole run.
+    """
     levels_left = min(context.levels_left - 1, agent.max_depth)
     above = (*context.delegators, context.agent.pk)
+    workspace = context.execution.workspace
+    before = await workspace.snapshot()
     nested = replace(
         context,
         agent=agent,
@@ -90,12 +97,22 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
         parent=call,
         delegators=above,
         turns_unread=0,
-        files=PromptFiles(context.files.documents),
+        files=context.files.for_delegate(before),
     )
     try:
-        return await converse(nested, Memory({"role": "user", "content": task}))
+        answer = await converse(nested, Memory({"role": "user", "content": task}))
     except RunFailure as failure:
-        raise ToolError(f"{agent.name} failed. {failure.message}") from None
+        why = f"{agent.name} failed. {failure.message}"
+        raise ToolError("\n".join([why, *_its_changes(nested, before)])) from None
+    finally:
+        context.files.changed |= nested.files.changed
+    return [answer, *_its_changes(nested, before)]
+
+
+def _its_changes(nested: AgentContext, before: Snapshot) -> list[str]:
+    """The agent above may have no tools for files, and must not think that it has to save them."""
+    changes = describe_changes(nested.files.changed, before, nested.execution.workspace.now)
+    return [changes, USER_HAS_THEM] if changes else []
 
 
 async def _read_history(context: AgentContext) -> tuple[AgentContext, Memory]:
@@ -114,7 +131,8 @@ async def _read_history(context: AgentContext) -> tuple[AgentContext, Memory]:
         await db.read(history.read_earlier)
     if not history.turns:  # The chat has been deleted, so the gate ends the run.
         await context.execution.admit()
-    files = PromptFiles(documents_in(history.files))
+    context.execution.workspace = Workspace(run, history.listing.files)
+    files = PromptFiles(history.listing, history.undo_notes)
     return replace(context, turns_unread=len(history.unread), files=files), Memory.of(history)
 
 
@@ -128,7 +146,9 @@ async def _pick_up(context: AgentContext, memory: Memory) -> Round:
         calls = [n.step for n in earlier[-1].calls if n.step.delegate_id or not last.model_call]
         await resume_tools(context, calls, delegate)
     for each in earlier:
-        memory.add_round(tool_round(each.text, each.replay, [node.step for node in each.calls]))
+        memory.add_round(
+            round_with_images(each.text, each.replay, [node.step for node in each.calls])
+        )
     for summary in (node.step for each in earlier for node in each.summaries):
         if summary.summarised_rounds:
             memory.replace_rounds(summary.summarised_rounds, summary.result)

@@ -1,6 +1,8 @@
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
+from django.conf import settings
 from django.contrib.auth.models import User
 
 from agents.errors import RunFailure
@@ -10,7 +12,13 @@ from agents.loop.files import PromptFiles
 from agents.loop.targets import Target, Targets
 from agents.models import Agent, Provider, Step
 from agents.runs import choosing
+from agents.sandbox.folders import Folders
 from agents.tools.mcp_servers import McpServers
+from agents.workspace import quota
+
+
+def _working_folders() -> Folders:
+    return Folders(Path(settings.DATA_DIR, "working"), quota.MAX_FILES, quota.MAX_WORKSPACE_BYTES)
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Services:
 
     targets: Targets
     mcp: McpServers
+    folders: Folders = field(default_factory=_working_folders)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ from agents.runs.rounds import stored_drafts
 from agents.runs.settling import interrupted_result, output_to_keep
 from agents.runs.skips import skips_of
 from agents.runs.stopping import StopRequest
+from agents.workspace.live import Workspace
+from agents.workspace.texts import Texts
 
 MAX_STEPS = 1000
 
@@ -38,6 +40,8 @@ class Execution:
         self.scope = anyio.CancelScope()
         self.calls = CallScopes(run.wraps_up)
         self.lines = Lines()
+        self.workspace = Workspace(run)
+        self.texts = Texts()
         self.drafts: list[Draft] = []
         # Rises whenever the stored steps have changed.
         self.revision = 0
@@ -106,7 +110,7 @@ class Execution:
             with anyio.CancelScope(shield=True):
                 admitted = await self._write(steps, to_call)
         if admitted is None:
-            await self._halt()
+            await self.halt()
         await anyio.lowlevel.checkpoint_if_cancelled()
         return admitted
 
@@ -126,7 +130,13 @@ class Execution:
 
     async def stop_because(self, reason: Stop.Reason, limit: Limit | None = None) -> NoReturn:
         self.request_stop(reason, limit)
-        await self._halt()
+        await self.halt()
+
+    async def halt(self) -> NoReturn:
+        """Ends the work of a run that the database no longer lets go on."""
+        self.scope.cancel()
+        while True:
+            await anyio.sleep_forever()
 
     @asynccontextmanager
     async def running(self, step: Step) -> AsyncIterator[None]:
@@ -172,11 +182,6 @@ class Execution:
             self.pulse.beat_soon()
         return admitted
 
-    async def _halt(self) -> NoReturn:
-        self.scope.cancel()
-        while True:
-            await anyio.sleep_forever()
-
 
 def end_step(step: Step, state: Step.State) -> None:
     if step.ended_at:
@@ -184,4 +189,4 @@ def end_step(step: Step, state: Step.State) -> None:
     step.state, step.ended_at, step.place = state, timezone.now(), None
     step.output = output_to_keep(step)
     if step.is_tool and not step.result:
-        step.result = interrupted_result(had_acted=step.acted)
+        step.result = interrupted_result(had_acted=step.acted, is_undoable=step.is_undoable)

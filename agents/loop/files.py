@@ -1,34 +1,53 @@
-"""Which of a thread's documents one agent has in its prompt, and how much of each."""
+"""What one agent is told of the workspace's files, and how much of each its prompt has."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agents import db
+from agents.chats.uploads import IMAGE_EXTENSIONS
+from agents.documents.checks import extension_of
+from agents.errors import ToolError
 from agents.llm.dialect import ChatMessage
 from agents.llm.window import SUMMARY
 from agents.loop.memory import Memory
 from agents.models import Attachment
+from agents.models.workspace import MAX_PATH_BYTES
 from agents.runs.attaching import Question, question_prompt
 from agents.runs.excerpts import FileRoom, excerpts_of
+from agents.runs.undo_notes import UndoNote
 from agents.wording import Wording
+from agents.workspace.listing import Listing, WorkspaceFile
+from agents.workspace.live import Snapshot
+from agents.workspace.paths import MAX_NAMED, some_of
 
-NOT_SHOWN = "[Files of this conversation that you are not shown, and can use {reader} on: {files}]"
-MAX_NAMED = 20
+NOT_SHOWN = "[Files of this conversation that you are not shown, and can use {opener} on: {files}]"
+UNDONE = "[The user has undone changes that were made earlier to these files: {paths}.]"
 
 
 class PromptFiles:
-    def __init__(self, documents: Sequence[Attachment] = ()) -> None:
-        """The documents are all those of the thread, whether or not the agent is shown them."""
-        self.documents = documents
+    def __init__(self, listing: Listing | None = None, undo_notes: Sequence[UndoNote] = ()) -> None:
+        """The files are those that there were as the agent began. Results tell of later changes."""
+        self.listing, self.undo_notes = listing or Listing(), undo_notes
         # It only shrinks, so that a server which has refused a prompt need not refuse each round's.
         self.room = FileRoom(math.inf, can_read_on=False)
+        # The workspace's revision when the agent's latest model call began.
+        self.revision_seen = 0
+        # The paths that its calls, and its delegates' calls, have changed.
+        self.changed: set[str] = set()
         self._too_long: set[Attachment] = set()
 
-    async def put_into(self, memory: Memory, for_messages: float, reader: str) -> None:
+    def for_delegate(self, now: Snapshot) -> "PromptFiles":
+        """Only an undo within this turn can be of what a delegate remembers."""
+        notes = [note for note in self.undo_notes if note.is_of_last_turn]
+        return PromptFiles(Listing(dict(now.files)), notes)
+
+    async def put_into(
+        self, memory: Memory, for_messages: float, reader: str, *, can_run_code: bool
+    ) -> None:
         """Words each question with its files. `reader` names the tool that reads on, if any."""
-        room = FileRoom.within(for_messages, can_read_on=bool(reader))
-        if room.tokens >= self.room.tokens and room.can_read_on == self.room.can_read_on:
+        room = FileRoom.within(for_messages, can_read_on=bool(reader), can_run_code=can_run_code)
+        if room.tokens >= self.room.tokens and replace(room, tokens=self.room.tokens) == self.room:
             return
         self.room, self._too_long = room, set()
         for index, turn in enumerate(memory.turns):
@@ -40,22 +59,28 @@ class PromptFiles:
 
     def shown_in(self, memory: Memory) -> list[Attachment]:
         questions = [*(turn.asked for turn in memory.turns), memory.asked]
-        return [file for question in questions for file in question.files if not file.image_type]
+        return [file for question in questions for file in question.files if file.text_length]
 
-    def are_whole_in(self, memory: Memory) -> bool:
-        return not self._too_long and len(self.shown_in(memory)) == len(self.documents)
+    def are_whole_in(self, memory: Memory, now: Snapshot) -> bool:
+        whole = set(self.shown_in(memory)) - self._too_long
+        return all(file.attachment in whole for file in documents_in(now))
 
-    def notice(self, memory: Memory, reader: str) -> list[ChatMessage]:
-        """Names those of turns that were summarised or left out, and for a delegate all."""
-        shown = set(self.shown_in(memory))
-        unseen = [file for file in self.documents if file not in shown]
-        if not (unseen and reader):
-            return []
-        return [{"role": SUMMARY, "content": NOT_SHOWN.format(reader=reader, files=named(unseen))}]
+    def notice(self, memory: Memory, opener: str) -> list[ChatMessage]:
+        """Tells what was in the turns that were summarised or left out, and a delegate of all."""
+        turns = {memory.run_id, *(turn.run_id for turn in memory.turns)} - {None}
+        files, origins = self.listing.files, self.listing.origins
+        unseen = [file for path, file in files.items() if origins.get(path) not in turns]
+        undone = {path for note in self.undo_notes if note.turn not in turns for path in note.paths}
+        lines = [
+            NOT_SHOWN.format(opener=opener, files=named(unseen)) if unseen and opener else "",
+            UNDONE.format(paths=some_of(undone)) if undone else "",
+        ]
+        return [{"role": SUMMARY, "content": line} for line in lines if line]
 
     def note(self, memory: Memory) -> str:
         """Tells people of the files that the model has only the beginning of."""
-        names = ", ".join(file.name for file in self.shown_in(memory) if file in self._too_long)
+        cut = (file for file in self.shown_in(memory) if file in self._too_long)
+        names = ", ".join(file.name for file in cut if not self.room.wants_sample_of(file))
         with_tools = Wording(
             "Too long for this model to take in at once: {names}. It has the beginning, and can "
             "search and read the rest.",
@@ -71,11 +96,32 @@ class PromptFiles:
     async def _worded(self, asked: Question, reader: str) -> ChatMessage:
         excerpts = await db.read(excerpts_of, asked.text, asked.files, self.room)
         self._too_long |= {file for file, text in excerpts.items() if len(text) < file.text_length}
-        return question_prompt(asked, excerpts, reader)
+        return question_prompt(asked, excerpts, reader, self.room)
 
 
-def named(files: Sequence[Attachment]) -> str:
-    """Lists the newest for a model."""
-    names = [f"{file.name} ({file.text_length:,} characters)" for file in files[-MAX_NAMED:]]
-    older = [f"and {len(files) - MAX_NAMED:,} older ones"] if len(files) > MAX_NAMED else []
-    return ", ".join([*names, *older])
+def documents_in(now: Snapshot) -> Iterator[WorkspaceFile]:
+    """Yields the files that may hold text. For one that was made, only reading it would tell."""
+    for path, file in now.files.items():
+        attached = file.attachment
+        if attached.text_length if attached else extension_of(path) not in IMAGE_EXTENSIONS:
+            yield file
+
+
+def named(files: Sequence[WorkspaceFile]) -> str:
+    """Lists the newest for a model, and attachments before the many files that code may make."""
+    chosen = sorted(files, key=lambda file: bool(file.attachment))[-MAX_NAMED:]
+    others = [f"and {len(files) - MAX_NAMED:,} others"] if len(files) > MAX_NAMED else []
+    return ", ".join([*map(_with_size, chosen), *others]) or "none"
+
+
+def no_such_file(path: str, now: Snapshot) -> ToolError:
+    files = named(list(now.files.values()))
+    return ToolError(f"No file is named {path[:MAX_PATH_BYTES]!r}. The files: {files}.")
+
+
+def _with_size(file: WorkspaceFile) -> str:
+    """The size of a file that was made is left out: each change would cost the prompt's cache."""
+    if not file.attachment:
+        return file.path
+    length = file.attachment.text_length
+    return f"{file.path} ({length:,} characters)" if length else f"{file.path} (not text)"

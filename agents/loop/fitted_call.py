@@ -46,8 +46,10 @@ class FittedCall:
 
     async def _make(self, target: Target, is_last: bool, *, may_overflow: bool) -> Said:
         memory, files, toolbox = self.memory, self.context.files, self.toolbox
+        now = self.context.execution.workspace.now
+        files.revision_seen = now.revision
         fits, can_shorten = await self._make_room(target)
-        if toolbox.for_files and may_overflow and fits and files.are_whole_in(memory):
+        if toolbox.for_files and may_overflow and fits and files.are_whole_in(memory, now):
             toolbox = toolbox.without_file_tools()
         messages, unseen = await self.images.loaded(memory.messages, target)
         note = joined(" ", [toolbox.note, memory.why_unsummarised, files.note(memory), unseen])
@@ -69,19 +71,21 @@ class FittedCall:
         That takes old parts to summarise, or documents of which a beginning could do.
         """
         memory, files, reader = self.memory, self.context.files, self.toolbox.file_reader
-        if not (memory.old_parts or memory.asked.files or files.documents):
+        can_run_code = self.toolbox.can_run_code
+        opener = " or ".join(filter(None, [reader, "run_code" if can_run_code else ""]))
+        if not (memory.old_parts or reader or files.listing.files or files.undo_notes):
             return True, False
         longest_reply = int(self.context.agent.sampling.get("max_tokens", 0))
         room = window.prompt_budget(target.endpoint.context_tokens, longest_reply)
         fixed = [*memory.instructions, *self.toolbox.offered]
         room -= await bulk.work_on(fixed, partial(window.estimate_tokens, fixed))
-        await files.put_into(memory, room, reader)
-        memory.files_notice = files.notice(memory, reader)
+        await files.put_into(memory, room, reader, can_run_code=can_run_code)
+        memory.files_notice = files.notice(memory, opener)
         room -= await bulk.work_on(self._going_on, partial(window.estimate_tokens, self._going_on))
         tokens = await bulk.work_on(memory.messages, memory.measure)
         if parts := parts_to_summarise(memory, tokens, room):
             await summarise(self.context, target, memory, parts)
-            memory.files_notice = files.notice(memory, reader)
+            memory.files_notice = files.notice(memory, opener)
         old = sum(part.tokens for part in memory.old_parts)
         return tokens <= room, old > tokens * window.EARLIER_SHARE or bool(files.shown_in(memory))
 

@@ -37,6 +37,8 @@ class Memory:
     def __init__(self, question: ChatMessage, preamble: Sequence[ChatMessage] = ()) -> None:
         """The preamble is what a client of /v1 sent before its question."""
         self.question, self.asked = question, Question()
+        # The run of the turn that it answers, unless it is a delegate's.
+        self.run_id: UUID | None = None
         self.instructions = [each for each in preamble[:1] if each["role"] == "system"]
         self._clients_own = [each["content"] for each in self.instructions]
         self._preamble = Part(list(preamble[len(self.instructions) :]))
@@ -52,7 +54,7 @@ class Memory:
     def of(cls, history: History) -> Self:
         *earlier, current = history.turns
         memory = cls(current.messages[0], history.preamble)
-        memory.summary, memory.asked = history.summary, current.asked
+        memory.summary, memory.asked, memory.run_id = history.summary, current.asked, current.run_id
         memory.turns = [Part(turn.messages, turn.run_id, asked=turn.asked) for turn in earlier]
         return memory
 

@@ -9,20 +9,21 @@ import anyio
 from django.utils import timezone
 
 from agents.errors import RunFailure, ToolError
-from agents.llm.events import storable
 from agents.llm.tool_calls import ToolCall
 from agents.loop.approval import is_approved
 from agents.loop.context import AgentContext
 from agents.loop.execution import Execution, end_step
 from agents.loop.live_output import showing_output
+from agents.loop.results import keep
 from agents.loop.rights import as_it_is_now
+from agents.loop.saving import Call, current_call
 from agents.loop.skipping import WRAPPED_UP, result_of_skip
-from agents.loop.toolbox import Toolbox, toolbox_for
+from agents.loop.toolbox import Toolbox, is_of_workspace, toolbox_for
 from agents.models import Agent, Step
 from agents.runs.history import parse_arguments
 from agents.runs.rounds import node_of
 from agents.runs.settling import interrupted_result
-from agents.tools import Source, Tool, ToolContext, ToolResult
+from agents.tools import Tool, ToolContext, ToolResult
 from agents.tools.leash import GRACE_SECONDS, Leash
 from agents.tools.registry import DELEGATE
 from agents.wording import Wording
@@ -31,17 +32,17 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 MAX_CALLS_AT_ONCE = 32
-MAX_RESULT_LENGTH = 20_000
-MAX_SOURCES = 20
 DENIED = "The user denied this call, so it was not run. Do not try it again unless asked."
 NOT_REPEATED = "The user chose not to repeat it. Do not try it again unless asked."
+TIMED_OUT = "It was cancelled after {seconds:g} s, and changed no file."
+FILES_LOST = "[The files that it returned were not saved. {why}]"
 ASKING_AGAIN = Wording(
     "It was interrupted, and may already have had its effects. Approving repeats it."
 )
 CANNOT_CONFIRM = Wording("It was cancelled, but cannot confirm that its work has ended.")
 WOULD_NOT_END = Wording("It was still running {seconds} s after the cancel.", seconds=GRACE_SECONDS)
 
-Delegate = Callable[[AgentContext, Step, Agent, str], Awaitable[str]]
+Delegate = Callable[[AgentContext, Step, Agent, str], Awaitable[list[str]]]
 Work = Callable[[], Awaitable[None]]
 
 
@@ -70,7 +71,7 @@ async def resume_tools(context: AgentContext, steps: list[Step], delegate: Deleg
         return
     for step in interrupted:
         step.state, step.result, step.note = Step.State.RUNNING, "", ""
-        step.output = ""
+        step.output, step.acted = "", step.acted and not step.is_undoable
         step.started_at, step.ended_at, step.is_inherited = timezone.now(), None, False
     await _run_side_by_side(context, interrupted, delegate, new=[])
 
@@ -114,7 +115,7 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
         return partial(_delegate, partial(delegate, context, step, step.delegate, task), step)
     tool = toolbox.tools[step.name]
     tool.check(arguments)
-    step.read_only = tool.read_only
+    step.read_only, step.is_undoable = tool.read_only, is_of_workspace(tool) and not step.acted
     if step.acted and not tool.read_only:
         step.state, step.note = Step.State.AWAITING_APPROVAL, ASKING_AGAIN
     elif tool.needs_approval:
@@ -146,7 +147,7 @@ async def _carry_out(context: AgentContext, step: Step, work: Work) -> None:
                     await work()
             except ToolError as error:
                 _fail(step, error)
-    if scope.cancelled_caught:
+    if scope.cancelled_caught and step.state != Step.State.DONE:
         _tell_of_skip(execution, step)
     await execution.admit()
 
@@ -156,13 +157,14 @@ def _tell_of_skip(execution: Execution, call: Step) -> None:
     for step in below:
         end_step(step, Step.State.SKIPPED)  # If it was admitted and never began.
     if not call.result.startswith(WRAPPED_UP):
-        _keep(call, ToolResult(result_of_skip(call, below, wraps_up=execution.calls.wraps_up)))
+        keep(call, ToolResult(result_of_skip(call, below, wraps_up=execution.calls.wraps_up)))
         execution.mark_unsaved(call)
 
 
-async def _delegate(converse: Callable[[], Awaitable[str]], step: Step) -> None:
+async def _delegate(converse: Callable[[], Awaitable[list[str]]], step: Step) -> None:
     step.acted = True
-    _keep(step, ToolResult(await converse()))
+    answer, *notes = await converse()
+    keep(step, ToolResult(answer), *notes)
 
 
 async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[str, Any]) -> None:
@@ -174,29 +176,64 @@ async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[st
         return
     if must_ask:
         tool = await _if_still_offered(context, step.name)
-    run = context.execution.run
+    call = Call(context, step)
+    try:
+        result = await _invoke(call, tool, arguments)
+        if not call.is_saved:
+            keep(step, result)
+    except BaseException as error:
+        if not call.is_saved:
+            raise
+        end_step(step, Step.State.DONE)  # Its changes were recorded just before the cancel.
+        if not isinstance(error, ToolError):
+            raise
+    else:
+        if result.files:
+            await _save_files(call, result)
+
+
+async def _invoke(call: Call, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
+    context, step, run = call.context, call.step, call.context.execution.run
     tool_context = ToolContext(context.agent.pk, str(run.pk), run.user.username)
 
     async def invoke() -> ToolResult:
         step.acted = True
+        current_call.set(call)
         with context.execution.meter.counting_embeddings(step):
             return await tool.invoke(arguments, tool_context)
 
     leash = Leash(invoke)
     try:
-        _keep(step, await leash.result(tool.timeout, tool.max_timeout))
-    except BaseException:
+        return await leash.result(tool.timeout, tool.max_timeout)
+    except BaseException as error:
         if not leash.has_ended:
             logger.warning(
                 "tool would not end",
                 extra=about("tool_unended", tool=tool.name, run=run.pk, step=step.pk),
             )
+            step.is_undoable = False  # Its changes may yet be recorded.
             _leave_unconfirmed(step, WOULD_NOT_END)
+        elif step.is_undoable:
+            if leash.was_cancelled and isinstance(error, ToolError):
+                raise ToolError(TIMED_OUT.format(seconds=tool.timeout)) from None
         elif leash.late_result:
             interrupted = interrupted_result(had_acted=True)
-            _keep(step, ToolResult(f"{interrupted} It then said: {leash.late_result.text}"))
+            keep(step, ToolResult(f"{interrupted} It then said: {leash.late_result.text}"))
         elif leash.doubt or (step.acted and leash.was_cancelled and not tool.confirms_end):
             _leave_unconfirmed(step, leash.doubt or CANNOT_CONFIRM)
+        raise
+
+
+async def _save_files(call: Call, result: ToolResult) -> None:
+    """The tool has finished, whatever becomes of its files."""
+    try:
+        await call.save_files(result.files, result.text)
+    except ToolError as error:
+        keep(call.step, result, FILES_LOST.format(why=error))
+    except BaseException:
+        if not call.is_saved:
+            keep(call.step, result, FILES_LOST.format(why="The call was interrupted."))
+        end_step(call.step, Step.State.DONE)
         raise
 
 
@@ -217,19 +254,5 @@ def _leave_unconfirmed(step: Step, note: str) -> None:
 
 def _fail(step: Step, error: ToolError) -> None:
     warning = " It may still be running." if step.state == Step.State.UNCONFIRMED else ""
-    _keep(step, ToolResult(f"Error: {error}{warning}"))
+    keep(step, ToolResult(f"Error: {error}{warning}"))
     end_step(step, Step.State.FAILED)
-
-
-def _keep(step: Step, result: ToolResult) -> None:
-    text = result.text
-    if len(text) > MAX_RESULT_LENGTH:
-        text = f"{text[:MAX_RESULT_LENGTH]}\n[Truncated: the result had {len(text):,} characters.]"
-    step.result = storable(text) if text.strip() else "(no output)"
-    step.sources = [_as_stored(source) for source in result.sources[:MAX_SOURCES]]
-
-
-def _as_stored(source: Source) -> dict[str, str]:
-    stored = {"title": storable(source.title[:2000]), "url": storable(source.url[:2000])}
-    passage = storable(source.passage[:MAX_RESULT_LENGTH])
-    return stored | {"passage": passage} if passage else stored

@@ -8,10 +8,12 @@ from django.conf import settings
 
 from agents import db
 from agents.errors import RunFailure, ToolError
-from agents.llm.window import prompt_budget
+from agents.loop.code_tool import run_code
 from agents.loop.context import AgentContext
-from agents.loop.file_tools import file_tools
+from agents.loop.file_tools import list_files, read_file, reading_tools, search_files
+from agents.loop.files import documents_in
 from agents.loop.targets import Target
+from agents.loop.writing_tools import edit_file, write_file
 from agents.models import Agent, McpServer
 from agents.models.tool_servers import MCP_PREFIX
 from agents.tools.definition import Tool, function_json
@@ -20,6 +22,8 @@ from agents.wording import Wording, joined
 
 # OpenAI refuses a request with more.
 MAX_TOOLS = 128
+
+WORKSPACE_TOOLS = (run_code, list_files, read_file, write_file, edit_file)
 
 
 @dataclass
@@ -30,12 +34,16 @@ class Toolbox:
     note: str = ""
     # The names of the tools for which there was no room.
     left_out: list[str] = field(default_factory=list)
-    # The names of those that read and search the thread's files, in that order.
+    # The names of those that read and search the thread's files, if the agent did not list them.
     for_files: list[str] = field(default_factory=list)
 
     @property
     def file_reader(self) -> str:
-        return self.for_files[0] if self.for_files else ""
+        return self.name_of(read_file)
+
+    @property
+    def can_run_code(self) -> bool:
+        return bool(self.name_of(run_code))
 
     @property
     def names(self) -> list[str]:
@@ -52,6 +60,10 @@ class Toolbox:
             *(function_json(t.name, t.description, t.parameters) for t in self.tools.values()),
             *delegation,
         ]
+
+    def name_of(self, wanted: Tool) -> str:
+        """Returns the name under which it has that tool, if it does."""
+        return next((t.name for t in self.tools.values() if t.invoke is wanted.invoke), "")
 
     def add(self, tool: Tool, *, needs_approval: bool) -> None:
         if len(self.names) >= MAX_TOOLS and tool.name not in self.tools:
@@ -75,7 +87,12 @@ class Toolbox:
 
 
 def python_tools() -> dict[str, Tool]:
-    return load_tools(*settings.TOOLS)
+    """A team's own tool takes the place of a workspace's tool of the same name."""
+    return {tool.name: tool for tool in WORKSPACE_TOOLS} | load_tools(*settings.TOOLS)
+
+
+def is_of_workspace(tool: Tool) -> bool:
+    return any(tool.invoke is ours.invoke for ours in (*WORKSPACE_TOOLS, search_files))
 
 
 def tool_choices() -> dict[str, str]:
@@ -104,9 +121,11 @@ async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool 
                 toolbox.add(tool, needs_approval=needs_approval)
         except (ToolError, RunFailure) as error:
             toolbox.do_without(error)
-    if context.files.documents and target.endpoint.can_call_tools:
-        room = min(context.files.room.tokens, prompt_budget(target.endpoint.context_tokens, None))
-        toolbox.add_for_files(file_tools(context.files.documents, room, toolbox.names))
+    if reader := toolbox.tools.get(toolbox.file_reader):
+        _, searcher = reading_tools(toolbox.names)
+        toolbox.add(searcher, needs_approval=reader.needs_approval)
+    elif target.endpoint.can_call_tools and any(documents_in(context.execution.workspace.now)):
+        toolbox.add_for_files(reading_tools(toolbox.names))
     if toolbox.left_out:
         note = Wording(
             "A model takes at most {limit} tools, so {name} works without {count:,} of its own, "

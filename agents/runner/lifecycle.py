@@ -86,6 +86,7 @@ class RunnerService:
         await asyncio.gather(self.runner.drain(settings.DRAIN_SECONDS), self._outlast_local_calls())
         await self.runner.services.targets.local_model.stop()
         await self.runner.services.mcp.close()
+        await self.runner.services.folders.close()
         spares().close_soon()
         for task in self._tasks:
             task.cancel()

@@ -138,6 +138,10 @@ async def end_unused_mcp_servers(runner: Runner) -> None:
     runner.services.mcp.end_idle()
 
 
+async def tidy_working_folders(runner: Runner) -> None:
+    await runner.services.folders.tidy()
+
+
 async def index_documents(runner: Runner) -> None:
     claimed = Document.objects.pending().values_list("worker", flat=True)
     if lost := await db.read(
@@ -240,6 +244,7 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     keep_streams_alive: 15,
     finish_deletions: 5,
     sweep_workspaces: 15,
+    tidy_working_folders: 15,
     tell_of_imports: 3,
     clear_away_imports: 15,
     delete_forgotten_uploads: 600,

@@ -11,15 +11,20 @@ from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.llm.dialect import IMAGES, ChatMessage
-from agents.models import Attachment, Conversation, Message, Provider
+from agents.models import Attachment, Message, Provider
+from agents.runs.excerpts import FileRoom
 from agents.wording import Wording
-from agents.workspace.listing import listing_of
+from agents.workspace.texts import Text
 
 MAX_PER_MESSAGE = 10
 
 GOES_ON = (
     "[That is only the first {shown} of the {length} characters of {name}. Before you answer "
     "about the rest, search it, or use {reader} from offset {shown}.]"
+)
+IS_SAMPLE = (
+    "[That is only the first {shown} of the {length} characters of {name}. The whole file is in "
+    "the workspace, so work on it with code.]"
 )
 IS_CUT = (
     "[That is only the first {shown} of the {length} characters of {name}. You cannot see the "
@@ -59,23 +64,14 @@ def _can_see_images(provider: Provider | None, model: str) -> bool:
     return bool(provider and provider.facts_about(model or provider.usual_model).can_see_images)
 
 
-def files_on(conversation: Conversation, run_ids: Sequence[UUID]) -> dict[UUID, list[Attachment]]:
-    """Returns the files of a thread's questions, by run, each named as in the workspace."""
-    return listing_of(conversation.pk, run_ids).attached
-
-
-def documents_in(files: Mapping[UUID, list[Attachment]]) -> list[Attachment]:
-    return [file for each in files.values() for file in each if not file.image_type]
-
-
 def question_prompt(
-    question: Question, excerpts: Mapping[Attachment, str], reader: str
+    question: Question, excerpts: Mapping[Attachment, str], reader: str, room: FileRoom
 ) -> ChatMessage:
     """Words a question with its files. Its images stay Attachments until `loop/images.py`."""
     parts = [
         f"[Attached image: {file.name}]"
         if file.image_type
-        else _document_prompt(file, excerpts[file], reader)
+        else _document_prompt(file, excerpts[file], reader, room)
         for file in question.files
     ]
     message: ChatMessage = {"role": "user", "content": "\n\n".join([*parts, question.text])}
@@ -83,13 +79,16 @@ def question_prompt(
     return message | {IMAGES: images} if images else message
 
 
-def notes_on(file: Attachment) -> list[str]:
+def notes_on(file: Text) -> list[str]:
     return [f"[Note on {file.name}: {note}]" for note in file.notes]
 
 
-def _document_prompt(file: Attachment, text: str, reader: str) -> str:
+def _document_prompt(file: Attachment, text: str, reader: str, room: FileRoom) -> str:
+    if file.is_unread:
+        return "\n".join([f"[Attached file: {file.name}, {file.size:,} bytes]", *notes_on(file)])
     ending = f"[End of {file.name}]"
     if len(text) < file.text_length:
         sizes = {"shown": len(text), "length": file.text_length}
-        ending = (GOES_ON if reader else IS_CUT).format(name=file.name, reader=reader, **sizes)
+        words = IS_SAMPLE if room.wants_sample_of(file) else GOES_ON if reader else IS_CUT
+        ending = words.format(name=file.name, reader=reader, **sizes)
     return "\n".join([f"[Attached file: {file.name}]", *notes_on(file), text, ending])

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from agents.documents.checks import extension_of
 from agents.llm.window import BYTES_PER_TOKEN, TOKENS_PER_IMAGE, estimate_tokens
 from agents.models import Attachment
+from agents.workspace.texts import Text
 
 # A question with its files may fill this share of the room for messages.
 QUESTION_SHARE = 0.75
@@ -18,6 +20,9 @@ MAX_BEGINNINGS_TOKENS = 8000
 # For beginnings that are all the model gets, and for whole files if its window is not known.
 GENEROUS_TOKENS = 128_000
 SHORTEST_TOKENS = 100
+# Of a file of data, an agent that can run code needs only enough to see how it is laid out.
+SAMPLE_TOKENS = 1000
+DATA_EXTENSIONS = {"csv", "tsv", "xls", "xlsx", "xlsm", "ods", "json", "jsonl", "xml", "log"}
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,17 @@ class FileRoom:
 
     tokens: float
     can_read_on: bool
+    can_run_code: bool = False
 
     @classmethod
-    def within(cls, for_messages: float, *, can_read_on: bool) -> Self:
+    def within(cls, for_messages: float, *, can_read_on: bool, can_run_code: bool = False) -> Self:
         is_known = for_messages != float("inf")
-        return cls(for_messages * QUESTION_SHARE if is_known else GENEROUS_TOKENS, can_read_on)
+        tokens = for_messages * QUESTION_SHARE if is_known else GENEROUS_TOKENS
+        return cls(tokens, can_read_on, can_run_code)
+
+    def wants_sample_of(self, file: Attachment) -> bool:
+        is_long = file.text_length > SAMPLE_TOKENS * BYTES_PER_TOKEN
+        return self.can_run_code and is_long and extension_of(file.name) in DATA_EXTENSIONS
 
     @property
     def for_beginnings(self) -> float:
@@ -55,7 +66,10 @@ def excerpts_of(
     excerpts = {}
     for done, file in enumerate(documents, 1):
         spare = free - (len(documents) - done) * SHORTEST_TOKENS
-        if file.text_length <= spare * BYTES_PER_TOKEN:
+        if room.wants_sample_of(file):
+            excerpts[file] = stretch_of(file, 0, min(SAMPLE_TOKENS, free / len(documents)))
+            free -= _tokens_of(excerpts[file])
+        elif file.text_length <= spare * BYTES_PER_TOKEN:
             text = file.read_text(0, file.text_length)
             if (tokens := _tokens_of(text)) <= spare:
                 excerpts[file], free = text, free - tokens
@@ -65,7 +79,7 @@ def excerpts_of(
     return excerpts
 
 
-def stretch_of(file: Attachment, start: int, tokens: float) -> str:
+def stretch_of(file: Text, start: int, tokens: float) -> str:
     """Returns as much as the tokens hold. It ends with a line if it can, so no row is halved."""
     tokens = max(tokens, SHORTEST_TOKENS)
     text = file.read_text(start, int(tokens * BYTES_PER_TOKEN))

@@ -18,10 +18,12 @@ from agents.llm.dialect import REPLAY, ChatMessage
 from agents.llm.window import BYTES_PER_TOKEN, prompt_budget
 from agents.models import Attachment, Conversation, Run, Step, Stop
 from agents.models.run import LIVE_STATES
-from agents.runs.attaching import Question, files_on
+from agents.runs.attaching import Question
 from agents.runs.excerpts import FileRoom
 from agents.runs.rounds import text_after
 from agents.runs.turns import runs_on_thread
+from agents.runs.undo_notes import UndoNote, undo_notes
+from agents.workspace.listing import Listing, listing_of
 
 STOPPED_BY_USER = "[The user stopped this request. I will not go on with it unless asked.]"
 STOPPED = "[This request was stopped. I will not go on with it unless asked.]"
@@ -58,8 +60,9 @@ class History:
         self.summary = ""
         # The runs of the turns that have been neither read nor summarised, oldest first.
         self.unread: list[UUID] = []
-        # Those of the whole thread, by run.
-        self.files: dict[UUID, list[Attachment]] = {}
+        # These two are of the whole thread.
+        self.listing = Listing()
+        self.undo_notes: list[UndoNote] = []
         self.is_complete = False
         self._conversation = conversation
         most = min((context_tokens or LARGEST_WINDOW_TOKENS) * MAX_WINDOWS, LARGEST_WINDOW_TOKENS)
@@ -79,11 +82,12 @@ class History:
     def read_earlier(self) -> None:
         if not self.turns:
             self.unread = runs_on_thread(self._conversation)
-            self.files = files_on(self._conversation, self.unread)
+            self.listing = listing_of(self._conversation.pk, self.unread)
+            self.undo_notes = list(undo_notes(self.listing, self.unread))
         batch = self.unread[-TURNS_AT_ONCE:]
         summaries = _summaries_ending_at(batch) if len(self.unread) > 1 or self.turns else {}
         batch = list(takewhile(lambda pk: pk not in summaries, reversed(batch)))
-        turns = _turns_of(batch, self.files)
+        turns = _turns_of(batch, self.listing.attached, self.undo_notes)
         for _ in batch:
             if turn := turns.get(self.unread.pop()):
                 self.turns.insert(0, turn)
@@ -105,7 +109,9 @@ def _summaries_ending_at(run_ids: list[UUID]) -> dict[UUID | None, str]:
     return dict(steps.order_by("started_at").values_list("summarised_run", "result"))
 
 
-def _turns_of(run_ids: list[UUID], files: dict[UUID, list[Attachment]]) -> dict[UUID, PromptedTurn]:
+def _turns_of(
+    run_ids: list[UUID], files: dict[UUID, list[Attachment]], notes: list[UndoNote]
+) -> dict[UUID, PromptedTurn]:
     """Builds each run's messages from plain values. Model instances would be most of the cost."""
     runs = Run.objects.filter(pk__in=run_ids)
     rows = list(runs.values_list("pk", "state", "stop__reason", "question__text"))
@@ -118,7 +124,8 @@ def _turns_of(run_ids: list[UUID], files: dict[UUID, list[Attachment]]) -> dict[
         elif step.summarised_rounds:
             summaries[step.run] = step.result, step.summarised_rounds
     turns = {}
-    for pk, state, reason, text in rows:
+    for pk, state, reason, asked in rows:
+        text = "\n\n".join([*(note.text for note in notes if note.turn == pk), asked])
         summary, rounds = summaries.get(pk, ("", 0))
         answer = _answer(steps_of[pk], state, reason, rounds)
         messages = [{"role": "user", "content": text}, *answer]

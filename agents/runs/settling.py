@@ -96,7 +96,9 @@ def close_out(run_id: UUID, worker: UUID) -> None:
     settle(run_id, worker, [], WORKER_LOST)
 
 
-def interrupted_result(*, had_acted: bool) -> str:
+def interrupted_result(*, had_acted: bool, is_undoable: bool = False) -> str:
+    if had_acted and is_undoable:
+        return "This call was interrupted before it finished, and changed no file."
     if had_acted:
         return "This call was interrupted before it finished. Its effects are unknown."
     return "This call was interrupted before it started, so it had no effect."
@@ -131,7 +133,7 @@ def _close_step(step: Step) -> None:
     if step.is_tool:
         step.acted |= is_unknown
         step.output = output_to_keep(step)
-        step.result = interrupted_result(had_acted=step.acted)
+        step.result = interrupted_result(had_acted=step.acted, is_undoable=step.is_undoable)
     step.save()
 
 

@@ -33,6 +33,10 @@ class Listing:
     files: dict[str, WorkspaceFile] = field(default_factory=dict)
     # Each question's attachments, by its run. A `name` here is the path that it was given.
     attached: dict[UUID, list[Attachment]] = field(default_factory=dict)
+    # The turn that first had each path.
+    origins: dict[str, UUID] = field(default_factory=dict)
+    # The runs of each turn whose changes have been undone.
+    undone: dict[UUID, list["ChangingRun"]] = field(default_factory=dict)
 
 
 def listing_of(conversation_id: UUID, thread: Sequence[UUID]) -> Listing:
@@ -48,10 +52,14 @@ def listing_of(conversation_id: UUID, thread: Sequence[UUID]) -> Listing:
             content = Content(file.digest, file.size)
             listing.files[file.name] = WorkspaceFile(file.name, content, file)
             listing.attached.setdefault(run_id, []).append(file)
+            listing.origins[file.name] = run_id
         for run in changes.runs_of_turn(run_id):
             taken.update(path.partition("/")[0].casefold() for path in run.contents)
-            if not run.is_undone:
+            if run.is_undone:
+                listing.undone.setdefault(run_id, []).append(run)
+            else:
                 _apply(run.contents, listing.files)
+                listing.origins |= {p: run_id for p in run.contents if p not in listing.origins}
     # An undo on another thread may have brought a file back where this one has a folder.
     for folder in {folder for path in listing.files for folder in folders_of(path)}:
         listing.files.pop(folder, None)

@@ -10,6 +10,7 @@ from agents.models.workspace import MAX_PATH_BYTES
 
 MAX_NAME_BYTES = 255
 MAX_DEPTH = 32
+MAX_NAMED = 20
 
 # Control characters, and the surrogates that stand for bytes which are not UTF-8.
 _UNFIT = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
@@ -53,6 +54,12 @@ def clashes(paths: Collection[str], others: Collection[str]) -> list[str]:
     files = set(others)
     used = files.union(*map(folders_of, files))
     return sorted(p for p in paths if p in used or not files.isdisjoint(folders_of(p)))
+
+
+def some_of(paths: Collection[str]) -> str:
+    """Lists paths for a model."""
+    more = [f"and {len(paths) - MAX_NAMED:,} more"] if len(paths) > MAX_NAMED else []
+    return ", ".join([*sorted(paths)[:MAX_NAMED], *more])
 
 
 def _fitted(name: str, number: str = "") -> str:

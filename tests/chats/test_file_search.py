@@ -2,7 +2,7 @@ import pytest
 
 from agents import db
 from agents.chats.file_search import BLOCK_LENGTH, find_places
-from agents.loop.file_tools import file_tools
+from agents.loop.file_tools import reading_tools
 from agents.models import Attachment
 from agents.models.attachment import PART_LENGTH
 from tests.support.files import LEDGER, store_file
@@ -60,19 +60,19 @@ async def test_a_row_comes_with_the_head_of_its_own_table(find):
     assert [place.columns for place in found.places] == [*heads, "", on_a_page]
 
 
-async def test_many_matches_are_counted_and_can_be_paged(transactional_db):
-    _, search = file_tools([await db.write(store_file, None, "a.txt", LEDGER)], 4000, [])
+def test_many_matches_are_counted_and_can_be_paged(alice, chat, provider):
+    alice.api.say(chat, attachments=[str(store_file(alice.user, "a.txt", LEDGER).pk)])
+    later = {"query": "paid", "offset": LEDGER.index("\nEntry 30 ")}
 
-    first = (await search.invoke({"query": "paid"}, None)).text
-    offset = LEDGER.index("\nEntry 30 ")
-    second = (await search.invoke({"query": "paid", "offset": offset}, None)).text
+    provider.next_call().use(("search_files", {"query": "paid"}), ("search_files", later))
 
+    first, second = provider.next_call().results
     assert first.startswith("Places that match: 3000, of which 30 are shown.")
     assert second.splitlines()[3] == "Entry 30 is paid."
 
 
 def test_a_teams_own_tool_keeps_its_name():
-    names = [each.name for each in file_tools([], 4000, ["read_file"])]
+    names = [each.name for each in reading_tools(["read_file"])]
 
     assert names == ["read_attached_file", "search_files"]
 

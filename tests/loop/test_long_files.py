@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from agents.loop.file_tools import file_tools
+from agents.loop.file_tools import reading_tools
 from agents.loop.toolbox import MAX_TOOLS, Toolbox
 from agents.models import Attachment, Provider, Step, TextPart
 from agents.wording import Wording
@@ -186,7 +186,7 @@ def test_a_regenerated_question_has_its_file_once_under_its_own_name(alice, ask,
 
 
 def test_the_tools_for_files_take_the_last_places_of_a_full_toolbox():
-    toolbox, ours = Toolbox(), file_tools([], 4000, [])
+    toolbox, ours = Toolbox(), reading_tools([])
     for number in range(MAX_TOOLS):
         toolbox.add(replace(ours[0], name=f"t{number}"), needs_approval=False)
 

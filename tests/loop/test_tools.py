@@ -1,6 +1,7 @@
 import pytest
 
-from agents.loop.tool_calls import MAX_CALLS_AT_ONCE, MAX_RESULT_LENGTH
+from agents.loop.results import MAX_RESULT_LENGTH
+from agents.loop.tool_calls import MAX_CALLS_AT_ONCE
 from agents.models import Provider
 
 

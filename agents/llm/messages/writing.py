@@ -97,14 +97,14 @@ def _messages(turns: list[ChatMessage]) -> Iterator[dict[str, Any]]:
 
 
 def _blocks_of(turn: ChatMessage) -> Iterator[dict[str, Any]]:
+    images = [_image_block(url) for url in turn.get(IMAGES, ())]
     if turn["role"] == "tool":
-        result = {"tool_use_id": turn["tool_call_id"], "content": turn["content"]}
-        yield {"type": "tool_result", **result}
+        content = (
+            [{"type": "text", "text": turn["content"]}, *images] if images else turn["content"]
+        )
+        yield {"type": "tool_result", "tool_use_id": turn["tool_call_id"], "content": content}
         return
-    for url in turn.get(IMAGES, ()):
-        head, _, data = url.partition(";base64,")
-        source = {"type": "base64", "media_type": head.removeprefix("data:"), "data": data}
-        yield {"type": "image", "source": source}
+    yield from images
     for kept, text, call in parts_of(turn):
         if call:
             name, arguments = call["function"]["name"], _parsed(call["function"]["arguments"])
@@ -113,6 +113,12 @@ def _blocks_of(turn: ChatMessage) -> Iterator[dict[str, Any]]:
             yield {"type": "text", "text": text}
         elif kept.get("type") in _THINKING:
             yield kept
+
+
+def _image_block(data_url: str) -> dict[str, Any]:
+    head, _, data = data_url.partition(";base64,")
+    source = {"type": "base64", "media_type": head.removeprefix("data:"), "data": data}
+    return {"type": "image", "source": source}
 
 
 def _parsed(arguments: str) -> dict[str, Any]:

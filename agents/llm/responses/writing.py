@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from agents.llm.dialect import IMAGES, ChatMessage, Dialect, functions_in, parted, prepared
+from agents.llm.dialect import (
+    IMAGES,
+    ChatMessage,
+    Dialect,
+    functions_in,
+    parted,
+    prepared,
+    with_images_after_results,
+)
 from agents.llm.outline import Part, parts_of
 
 MIN_OUTPUT_TOKENS = 16
@@ -19,7 +27,9 @@ def write_request(
 ) -> dict[str, Any]:
     instructions, turns = parted(prepared(dialect, origin, messages, options))
     body = {name: options[name] for name in _SAME_NAMES if name in options}
-    body |= {"input": [item for turn in turns for item in _items_of(turn)]}
+    body |= {
+        "input": [item for turn in with_images_after_results(turns) for item in _items_of(turn)]
+    }
     body |= {"stream": True, "store": False}
     if instructions:
         body["instructions"] = instructions
