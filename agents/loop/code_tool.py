@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from agents.errors import ToolError
 from agents.loop.saving import Call, current_call
@@ -62,11 +62,15 @@ def _check_success(outcome: running.Outcome) -> None:
 
 def _changes_in(scan: Scan, found: Mapping[str, Content], folder: Path) -> Changes:
     written = {
-        path: NewFile(Content(*content), partial(Path.open, folder / path, "rb"))
+        path: NewFile(Content(*content), partial(_opened, folder / path))
         for path, content in scan.files.items()
         if content != found.get(path)
     }
     return {**dict.fromkeys(found.keys() - scan.files.keys()), **written}
+
+
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 async def _save(call: Call, start: Snapshot, changes: Changes, scan: Scan, output: str) -> str:

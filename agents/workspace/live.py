@@ -169,7 +169,10 @@ def _opened(run: Run, file: WorkspaceFile) -> IO[bytes]:
 async def _with_digest(run: Run, file: WorkspaceFile) -> WorkspaceFile:
     def digest_of() -> str:
         with suppress(ToolError), _opened(run, file) as source:
-            return hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.sha256()
+            while piece := source.read(quota.MEGABYTE):
+                digest.update(piece)
+            return digest.hexdigest()
         return ""
 
     assert file.attachment

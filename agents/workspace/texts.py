@@ -70,7 +70,8 @@ class Texts:
             return file.attachment
         if file.attachment:
             raise _not_text(file, *file.attachment.notes or [_IS_IMAGE])
-        text = self._kept[file] = self._kept.pop(file, None) or await _read(file, workspace)
+        text = self._kept.pop(file) if file in self._kept else await _read(file, workspace)
+        self._kept[file] = text
         while sum(each.text_length for each in self._kept.values()) > MAX_KEPT_LENGTH:
             del self._kept[next(iter(self._kept))]
         return text
