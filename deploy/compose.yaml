@@ -15,6 +15,8 @@ services:
       REDIS_URL: redis://valkey
       STOPPROJECT_DATA_DIR: /data
       STOPPROJECT_DRAIN: ${STOPPROJECT_DRAIN:-30}
+      # Under Docker's defaults no sandbox starts. compose.sandbox.yaml allows one.
+      STOPPROJECT_SANDBOX: ${STOPPROJECT_SANDBOX:-/opt/sandbox/bin/python}
       # Each of these comes from the shell or from .env, and is otherwise left unset.
       STOPPROJECT_URL:
       STOPPROJECT_PROXIES:
@@ -24,7 +26,6 @@ services:
       STOPPROJECT_LOG_FORMAT:
       STOPPROJECT_TITLES:
       STOPPROJECT_EMBEDDINGS:
-      STOPPROJECT_SANDBOX:
       STOPPROJECT_ABANDON_AFTER:
       STOPPROJECT_RATE_LIMIT:
       STOPPROJECT_MAX_RUNS:

@@ -11,11 +11,12 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from agents.local.supervisor import Stage
-from agents.models import Allowance, Run, Step
+from agents.models import Agent, Allowance, Run, Step
 from agents.runner.lifecycle import current_runner
 from agents.runs.history import parse_arguments
 from agents.runs.limits import limits_in
 from agents.runs.turns import Turn
+from agents.sandbox.remedies import Cause
 from agents.tools.terminal import as_shown
 from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
@@ -23,6 +24,7 @@ from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.step_names import names, step_name
 from agents.web.translating import script_words, translated
 from agents.web.work import work_context
+from agents.workspace import sandboxing
 
 register = template.Library()
 
@@ -38,6 +40,17 @@ def local_model_progress(context: template.Context, *, when_ready: bool = False)
     status = current_runner().services.targets.local_model.status
     is_news = when_ready or status.phase != Stage.READY
     return {"local": status if is_news else None, "user": context["user"]}
+
+
+@register.inclusion_tag("agents/no_sandbox.html")
+def sandbox_notice(*, only_if_needed: bool = False) -> dict[str, Any]:
+    """It is for staff's pages alone."""
+    notice = sandboxing.notice()
+    if notice and only_if_needed:
+        toolsets = Agent.objects.filter(is_retired=False).values_list("tools", flat=True)
+        if notice.cause == Cause.TURNED_OFF or not any("run_code" in each for each in toolsets):
+            notice = None
+    return {"notice": notice}
 
 
 @register.inclusion_tag("chat/answer.html", takes_context=True)

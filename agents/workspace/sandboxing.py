@@ -32,6 +32,10 @@ class Notice:
     def explanation(self) -> str:
         return EXPLANATIONS[self.cause]
 
+    @property
+    def is_expected(self) -> bool:
+        return self.cause in {Cause.TURNED_OFF, Cause.FETCHING}
+
 
 _found: Runtime | Notice | None = None
 _retry_at = 0.0
@@ -110,7 +114,7 @@ def _report(found: Runtime | Notice) -> None:
     detail = f" {found.detail!r}" if found.detail else ""
     remedy = f" To mend it, run: {found.command}" if found.command else ""
     logger.log(
-        logging.INFO if found.cause in {Cause.TURNED_OFF, Cause.FETCHING} else logging.WARNING,
+        logging.INFO if found.is_expected else logging.WARNING,
         "run_code is not offered. %s",
         found.explanation + detail + remedy,
         extra=about("sandbox_unavailable"),
