@@ -70,7 +70,12 @@ def _on_thread(conversation_id: UUID, thread: list[UUID], path: str) -> FileVers
     if file.attachment:
         return FileVersion(conversation_id, file)
     changes = FileChange.objects.filter(run__conversation=conversation_id, path=path)
-    change = changes.filter(digest_after=file.content.digest).order_by("pk").first()
+    change = (
+        changes.filter(digest_after=file.content.digest)
+        .select_related("run")
+        .order_by("pk")
+        .first()
+    )
     if not change:  # A live run has changed it again just now.
         raise not_found("file")
     return FileVersion(conversation_id, file, change)

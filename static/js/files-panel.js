@@ -50,10 +50,7 @@ function showProblem(response, text) {
 // A list is morphed, so that its search box and its focus stay.
 function show(text) {
   const swap = view.querySelector(".file-view") ? "innerHTML" : "innerMorph";
-  const typed = view.querySelector("#files-search")?.value;
   keepingFocus(() => htmx.swap({ text, target: view, swap, sourceElement: view }));
-  const search = view.querySelector("#files-search");
-  if (search && typed !== undefined && search.value !== typed) search.value = typed;
   emit("file:shown", view);
 }
 

@@ -30,6 +30,11 @@ export function hold(find) {
   }
 }
 
+// Keeps what is in view there, although something is about to grow.
+export function stay() {
+  isFollowing = false;
+}
+
 function follow() {
   held = null;
   isFollowing = true;
@@ -56,7 +61,7 @@ resizes.observe(scroller);
 
 // What the reader unfolds must not be scrolled away from under them.
 scroller.addEventListener("click", ({ target }) => {
-  if (target.closest(".step:not([open]) > summary, .reasoning:not([open]) > summary")) isFollowing = false;
+  if (target.closest(".step:not([open]) > summary, .reasoning:not([open]) > summary")) stay();
 });
 
 jump.addEventListener("click", follow);

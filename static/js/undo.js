@@ -1,6 +1,7 @@
 // Says beside Undo or Redo why it was refused, and tells a screen reader when it was done.
 import { afterRequest, on } from "./events.js";
 import { announce, explain } from "./notices.js";
+import { stay } from "./scrolling.js";
 import { gettext } from "./words.js";
 
 function hideRefusals() {
@@ -15,5 +16,7 @@ afterRequest(".changed [hx-post]", (ctx, ok) => {
   if (ok) return announce(ctx.request.action.endsWith("/undo") ? gettext("The changes are undone.") : gettext("The changes are back."));
   const refusal = ctx.sourceElement.closest(".changed").querySelector(".refusal");
   Object.assign(refusal, { textContent: explain(ctx), hidden: false });
+  stay();
+  refusal.scrollIntoView({ block: "nearest" });
   announce(refusal.textContent);
 });

@@ -110,6 +110,7 @@ def test_the_dialect(tab):
             ("me@example.com", "a", ["mailto:me@example.com"]),
             ("[a][1]\n\n[1]: https://a.example", "a", ["https://a.example"] * 2),
             ("[](https://a.example)", "p", ["https://a.example"]),
+            ("f[0](a.b), [x](y), [z](a.com/b.html)", "p", ["f[0](a.b), [x](y), [z](a.com/b.html)"]),
             ("![cat](https://a.example/c.png)", "p", ["Image: cat"]),
             ("```Python\n\ndef f(): ...\n```", ".hljs-keyword", ["def"]),
             ("```html\n\n <b>&amp;\n```", "code", ["\n <b>&amp;\n"]),

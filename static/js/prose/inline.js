@@ -16,12 +16,13 @@ export function inlinesOf(source, { id, definitions }) {
   for (const token of parseInline(source, definitions)) {
     const { children } = open.at(-1);
     if (token.nesting > 0) {
-      const element = token.tag === "a" ? link(token, "href", []) : h(token.tag);
+      const element = token.tag === "a" ? (asCall(token, previous) ?? link(token, "href", [])) : h(token.tag);
       const isTooDeep = open.length > MAX_DEPTH;
       if (!isTooDeep) children.push(element);
       open.push(isTooDeep ? open.at(-1) : element);
     } else if (token.nesting < 0) {
-      const { tag, attributes } = open.pop();
+      const { tag, attributes, closing } = open.pop();
+      if (closing) children.push(closing);
       if (tag === "a" && children.every((child) => child.trim?.() === "")) children.push(attributes.href ?? attributes["data-path"] ?? "");
     } else if (token.type !== "text" || token.content) {
       // A display formula ends its own line.
@@ -30,6 +31,13 @@ export function inlinesOf(source, { id, definitions }) {
     previous = token;
   }
   return open[0].children;
+}
+
+// `handlers[0](event.data)` has the form of a link to a file, and stays as it was written.
+function asCall(token, previous) {
+  const address = token.attrGet("href");
+  const followsName = previous?.type === "text" && /[\w\]]$/.test(previous.content);
+  return followsName && pathIn(address) === address ? { ...h("span", {}, ["["]), closing: `](${address})` } : null;
 }
 
 function link(token, attribute, children) {

@@ -3,12 +3,14 @@ import { h, lazy } from "./patch.js";
 
 // What models put before a path, having learned it in other sandboxes.
 const ROOTS = /^(sandbox:\/*(mnt\/data\/|workspace\/)?|(file:\/\/)?\/(mnt\/data|workspace)\/)/i;
+const ELSEWHERE = /^([a-z][a-z\d+.-]*:|[/#?]|www\.|[\w.-]+\.(com|org|net|io|edu|gov|cn)(\/|$))/i;
+const EXTENSION = /\.(?!\d+$)\w{1,10}$/;
 const IMAGE = /\.(png|jpe?g|gif|webp|svg)$/i;
 
 // Returns null for any other address, such as one with a host or one of the app's own.
 export function pathIn(address) {
   const path = address.replace(ROOTS, "");
-  if (!path || /^([a-z][a-z\d+.-]*:|[/#?]|www\.)/i.test(path)) return null;
+  if (!path || ELSEWHERE.test(path) || (path === address && !EXTENSION.test(path))) return null;
   try {
     return decodeURIComponent(path);
   } catch {
@@ -16,7 +18,7 @@ export function pathIn(address) {
   }
 }
 
-export const fileLink = (path, children) => h("a", { "data-path": path }, children);
+export const fileLink = (path, children) => h("a", { "data-path": path, title: path }, children);
 
 export function fileImage(path, alt) {
   if (!IMAGE.test(path)) return fileLink(path, [alt || path]);
