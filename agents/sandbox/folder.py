@@ -80,7 +80,8 @@ class Folder:
     def sweep(self) -> None:
         """Starts to clear away what a call left unscanned, which may be filling the disk."""
         if self._unscanned:
-            self._thread.submit(self._work, threading.Event(), self._prune, *self._unscanned)
+            files, empty_folders = self._unscanned
+            self._thread.submit(self._work, threading.Event(), self._prune, files, empty_folders)
             self._unscanned = None
 
     async def close(self) -> None:
