@@ -22,7 +22,12 @@ from tests.support.provider import ScriptedProvider
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
-pytest_plugins = ["tests.support.local_model", "tests.support.sandbox", "tests.support.worker"]
+pytest_plugins = [
+    "tests.support.local_model",
+    "tests.support.recital",
+    "tests.support.sandbox",
+    "tests.support.worker",
+]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")

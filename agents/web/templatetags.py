@@ -18,10 +18,11 @@ from agents.runs.limits import limits_in
 from agents.runs.turns import Turn
 from agents.sandbox.remedies import Cause
 from agents.tools.terminal import as_shown
+from agents.web.call_details import code_block, printed
 from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
 from agents.web.sidebar import chat_links, sidebar_context
-from agents.web.step_names import names, step_name
+from agents.web.step_names import asking, names, path_of, step_name
 from agents.web.translating import script_words, translated
 from agents.web.work import work_context
 from agents.workspace import sandboxing
@@ -77,6 +78,10 @@ def fields(*named: BoundField | str, label: str = "", help: str = "") -> dict[st
 
 register.simple_tag(chat_links)
 register.filter(as_shown)
+register.filter(asking)
+register.filter(code_block)
+register.filter(path_of)
+register.filter(printed)
 register.filter(address_of_change)
 register.filter(highlighted)
 register.filter(may_be_text)
@@ -126,7 +131,7 @@ def argument_list(step: Step) -> list[tuple[str, str]]:
 def gist(arguments: list[tuple[str, str]]) -> str:
     """Stands beside a call's name. A query or a file's name says more than an offset after it."""
     named = dict(arguments)
-    return named.get("query") or named.get("path") or arguments[-1][1]
+    return named.get("query") or named.get("path") or named.get("code") or arguments[-1][1]
 
 
 @register.filter

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from agents.tools import Source, ToolContext, ToolError, ToolResult, tool
+from agents.tools import Source, ToolContext, ToolError, ToolResult, show_output, tool
 
 
 @tool
@@ -106,6 +106,18 @@ async def touch(port: int) -> str:
     finally:
         writer.close()
     return "Touched"
+
+
+@tool
+async def recite(port: int) -> str:
+    """Shows whatever a witness sends, until it hangs up."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    try:
+        while text := await reader.read(65536):
+            show_output(text.decode())
+    finally:
+        writer.close()
+    return "Recited"
 
 
 @tool

@@ -110,6 +110,22 @@ def test_a_page_elsewhere_watches_a_nested_agent_write(far, alice, chat, provide
     alice.api.stop(run)
 
 
+def test_a_page_elsewhere_watches_a_tool_print(far, alice, chat, provider, recital):
+    run = alice.api.say(chat)
+    tool = recital(provider.next_call())
+    tool.sendall(b"Half")
+    with alice.site_at(far).events_at(f"/runs/{run}/stream?source") as events:
+        next(event for event in events if "Half" in str(event.data))
+        with transaction.atomic():
+            Conversation.objects.lock()  # So that the owner cannot save.
+
+            tool.sendall(b" and whole")
+
+            added = next(event.data["output"] for event in events if "output" in event.data)
+        assert list(added.values()) == [" and whole"]
+    alice.api.stop(run)
+
+
 def test_a_stop_elsewhere_replies_once_the_run_has_settled(far, alice, chat, provider, answering):
     api = alice.api_at(far)
 
