@@ -1,6 +1,7 @@
 """The files in deploy/, against what the docs say of them."""
 
 import re
+import tomllib
 
 import yaml
 
@@ -42,3 +43,10 @@ def test_the_unit_can_write_to_its_home_and_its_data_folder():
 
     assert variables["HOME"] in writable
     assert variables["STOPPROJECT_DATA_DIR"] in writable
+
+
+def test_a_wheel_and_a_checkout_give_code_the_same_libraries():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    extras, groups = project["project"]["optional-dependencies"], project["dependency-groups"]
+
+    assert extras["sandbox"] == groups["sandbox"]

@@ -26,6 +26,8 @@ def test_the_wheel_serves_from_anywhere_with_its_templates_and_static_files(tmp_
     server = Server(command, bare, cwd=tmp_path)
     cleanup.callback(server.end)
 
+    # It has come as far as its own survey of the libraries, which the extra would install.
+    server.wait_for_log("has no pandas.* run: uv pip install .*python-docx|needs bubblewrap|Linux")
     client = cleanup.enter_context(Http(server.url))
     for path in [server.wait_for_log(r"/setup/\w+")[0], "/api/docs", "/admin/login/"]:
         assets = re.findall(r'(?:href|src)="([^"]+\.(?:css|js))"', client.get(path).text)

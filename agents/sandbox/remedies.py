@@ -3,6 +3,7 @@
 import platform
 import re
 import shlex
+import sys
 from contextlib import suppress
 from enum import StrEnum
 from importlib import metadata
@@ -117,10 +118,12 @@ def _install_libraries(python: Path) -> str:
     marked = (line.partition(";") for line in app.requires or [])
     libraries = [library.strip() for library, _, marker in marked if "sandbox" in marker]
     if (app.read_text("INSTALLER") or "").strip() == "uv":
+        venv = ["uv", "venv", "--python", sys.executable]
         pip = ["uv", "pip", "install", "--compile-bytecode", "--python", str(python)]
     else:
-        pip = [str(python), "-m", "pip", "install"]
-    return shlex.join([*pip, *libraries])
+        venv, pip = [sys.executable, "-m", "venv"], [str(python), "-m", "pip", "install"]
+    first = [] if python.exists() else [[*venv, str(python.parent.parent)]]
+    return " && ".join(map(shlex.join, [*first, [*pip, *libraries]]))
 
 
 def _switches_to_turn_on(root: Path) -> list[str]:

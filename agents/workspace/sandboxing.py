@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from agents.sandbox.assembling import Obstacle, assemble, is_intact
+from agents.sandbox.assembling import assemble, is_intact
 from agents.sandbox.remedies import EXPLANATIONS, Cause, command_for
 from agents.sandbox.runtime import Runtime
 from stopproject.logs import about
@@ -58,26 +58,37 @@ async def check() -> None:
     elif _is_being_fetched():
         _retry_at = 0
         _report(Notice(Cause.FETCHING))
-    elif time.monotonic() >= _retry_at and not ((working := runtime()) and is_intact(working)):
+    elif time.monotonic() >= _retry_at and not _still_works():
         _retry_at = time.monotonic() + RETRY_SECONDS
         _report(await _look())
 
 
+def _still_works() -> bool:
+    return isinstance(_found, Runtime) and is_intact(_found) and not _has_fetch_failed()
+
+
 async def _look() -> Runtime | Notice:
-    is_fetched = settings.SANDBOX == "on" and _fetch_file("lock").exists()
-    if is_fetched:
-        python = settings.FETCHED_SANDBOX / "bin/python"
-    else:
-        python = Path(sys.executable if settings.SANDBOX == "on" else settings.SANDBOX)
+    script = settings.ASSETS_DIR / "scripts/sandbox"
+    if _has_fetch_failed():  # It may have left half a library.
+        # The log is only named, since it may hold the password of a package index.
+        log = _fetch_file("log")
+        detail = f"See {log}." if log.exists() else ""
+        return Notice(Cause.NO_LIBRARIES, shlex.quote(str(script)), detail)
+    python = _python()
     found = await assemble(python, settings.DATA_DIR / "fonts", hidden=(settings.DATA_DIR,))
-    if is_fetched and isinstance(found, Runtime) and not _fetch_file("done").exists():
-        found = Obstacle(Cause.NO_LIBRARIES)  # A fetch that was cut short may leave half a library.
     if isinstance(found, Runtime):
         return found
-    if is_fetched and found.cause == Cause.NO_LIBRARIES:
-        script = shlex.quote(str(settings.ASSETS_DIR / "scripts/sandbox"))
-        return Notice(found.cause, script, _fetch_error() or found.detail)
+    is_unfetched = settings.SANDBOX == "on" and script.exists() and not _fetch_file("done").exists()
+    if found.cause == Cause.NO_LIBRARIES and is_unfetched:
+        return Notice(found.cause, shlex.quote(str(script)))
     return Notice(found.cause, command_for(found.cause, python), found.detail)
+
+
+def _python() -> Path:
+    if settings.SANDBOX != "on":
+        return Path(settings.SANDBOX)
+    fetched = settings.FETCHED_SANDBOX / "bin/python"
+    return fetched if _fetch_file("done").exists() else Path(sys.executable)
 
 
 def _fetch_file(kind: str) -> Path:
@@ -96,10 +107,9 @@ def _is_being_fetched() -> bool:
     return False
 
 
-def _fetch_error() -> str:
-    """Returns only where the log is, since it may name an index with a password."""
-    log = _fetch_file("log")
-    return f"See {log}." if log.exists() and log.stat().st_size else ""
+def _has_fetch_failed() -> bool:
+    has_begun = settings.SANDBOX == "on" and _fetch_file("lock").exists()
+    return has_begun and not (_fetch_file("done").exists() and settings.FETCHED_SANDBOX.exists())
 
 
 def _report(found: Runtime | Notice) -> None:
