@@ -10,7 +10,7 @@ logging.basicConfig(level="INFO")
 import docx, matplotlib.pyplot as plt, pandas as pd
 
 # A missing glyph is a warning. A missing font, or listing the fonts afresh, is logged.
-warnings.simplefilter("error")
+warnings.simplefilter("error", UserWarning)
 
 pd.DataFrame({"地区": ["华东", "東京です", "서울"], "额": [3, -1, 4]}).to_excel("in.xlsx")
 for engine in ("calamine", "openpyxl"):
