@@ -13,7 +13,7 @@ from agents.sandbox.layout import Language
 from agents.sandbox.limits import Limit, Limits, limit_behind
 from agents.sandbox.output import Output
 from agents.sandbox.runtime import Runtime
-from agents.sandbox.watching import Watcher, watch
+from agents.sandbox.watching import FILES_SECONDS, PROCESSES_SECONDS, Watcher, watch
 
 PROBE_SECONDS = 30
 DEFAULT_LIMITS = Limits()
@@ -86,14 +86,14 @@ async def _follow(
         await anyio.sleep(limits.seconds)
         end_at(Limit.TIME)
 
-    async def keep_watch(look: Callable[[int], Limit | None]) -> None:
+    async def keep_watch(look: Callable[[int], Limit | None], seconds: float) -> None:
         assert sandbox.pid
-        end_at(await watch(partial(look, sandbox.pid)))
+        end_at(await watch(partial(look, sandbox.pid), seconds))
 
     async with anyio.create_task_group() as guards:
         guards.start_soon(keep_time)
-        guards.start_soon(keep_watch, watcher.look_at_processes)
-        guards.start_soon(keep_watch, watcher.look_at_files)
+        guards.start_soon(keep_watch, watcher.look_at_processes, PROCESSES_SECONDS)
+        guards.start_soon(keep_watch, watcher.look_at_files, FILES_SECONDS)
         while True:
             piece = await sandbox.read()
             if text := output.add(piece):

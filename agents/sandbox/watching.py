@@ -16,11 +16,12 @@ from agents.sandbox.layout import SCRATCH
 from agents.sandbox.limits import Limit, Limits
 from agents.sandbox.walking import TooDeep, walk
 
-PAUSE_SECONDS = 0.05
+PROCESSES_SECONDS = 0.05
+FILES_SECONDS = 0.25  # A short call ends before its folder is walked.
 _BLOCK_BYTES = 512
 
 
-async def watch(look: Callable[[], Limit | None]) -> Limit:
+async def watch(look: Callable[[], Limit | None], seconds: float) -> Limit:
     """Looks until a limit is met. A costly look is made less often, to take a fifth of a core."""
 
     def timed() -> tuple[Limit | None, float]:
@@ -29,7 +30,7 @@ async def watch(look: Callable[[], Limit | None]) -> Limit:
 
     limit, cost = None, 0.0
     while limit is None:
-        await anyio.sleep(max(PAUSE_SECONDS, 4 * cost))
+        await anyio.sleep(max(seconds, 4 * cost))
         limit, cost = await anyio.to_thread.run_sync(timed, abandon_on_cancel=True)
     return limit
 
