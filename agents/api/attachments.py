@@ -22,9 +22,14 @@ class Unsent(schemas.Schema):
 
 
 @router.post("/attachments/upload", url_name="attach", response={201: schemas.Attachment})
-async def upload_attachment(request: HttpRequest, file: File[UploadedFile]) -> Attachment:
-    """Send its id in a message's `attachments` within a day."""
-    return await uploads.take_in(caller(request), file)
+async def upload_attachment(
+    request: HttpRequest, file: File[UploadedFile], agentId: str = ""
+) -> Attachment:
+    """Send its id in a message's `attachments` within a day.
+
+    If `agentId` names an agent that can run code, a large workbook is left for that, unread.
+    """
+    return await uploads.take_in(caller(request), file, agentId)
 
 
 @router.get("/attachments", url_name="unsent_attachments", response=Unsent)

@@ -18,7 +18,7 @@ from django.db.models import FileField, Model
 from agents.backups import archive
 from agents.errors import Problem
 from agents.models.encryption import secret_digest
-from agents.workspace.sweeping import sweep_lock
+from agents.workspace.sweeping import no_sweeping
 from stopproject.logs import about
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def save_backup(path: Path) -> archive.Manifest:
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as new:
         try:
             with (
-                sweep_lock(),
+                no_sweeping(),
                 ZipFile(new, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
                 _snapshot(),
             ):

@@ -21,9 +21,11 @@ from agents.documents.checks import (
 )
 from agents.documents.readers import NOT_READ, kind_of, read_attachment
 from agents.errors import Refusal
-from agents.models import Attachment
+from agents.models import Agent, Attachment
 from agents.models.attachment import PART_LENGTH, AttachmentQuerySet
 from agents.models.storage import save_with_row
+from agents.wording import Wording
+from agents.workspace.coders import can_run_code
 
 MAX_IMAGE_BYTES = 10 * 1024 * 1024
 MAX_UNSENT = 50
@@ -31,8 +33,12 @@ UNSENT_FOR = timedelta(days=1)
 
 IMAGE_EXTENSIONS = ("png", "jpg", "jpeg", "gif", "webp")
 
+# A larger one takes seconds to read, and has more text than a model's window holds.
+LARGE_WORKBOOK_BYTES = 3 * 1024 * 1024
+LEFT_FOR_CODE = Wording("It is a large workbook, so it was not read. Code can open all of it.")
 
-async def take_in(user: User, upload: UploadedFile) -> Attachment:
+
+async def take_in(user: User, upload: UploadedFile, agent_id: str = "") -> Attachment:
     """Whatever can be refused without reading the file is refused first."""
     check_size(upload.size, settings.MAX_UPLOAD_BYTES)
     if await db.read(unsent().filter(uploader=user).count) >= MAX_UNSENT:
@@ -41,9 +47,13 @@ async def take_in(user: User, upload: UploadedFile) -> Attachment:
         )
     head, name = await asyncio.to_thread(upload.read, HEAD_BYTES), upload.name or ""
     attachment = Attachment(name=name, size=upload.size or 0, image_type=image_type_of(head))
+    texts: list[str] = []
     if attachment.image_type:
         check_size(upload.size, MAX_IMAGE_BYTES)
-    texts, attachment.notes = ([], []) if attachment.image_type else await _read(upload, head, name)
+    elif _is_large_workbook(attachment, head) and await db.read(_has_code, user, agent_id):
+        attachment.notes = [LEFT_FOR_CODE]
+    else:
+        texts, attachment.notes = await _read(upload, head, name)
     parts = attachment.set_parts(texts, sum(map(len, texts)))
     # It is nobody's until it is whole, so that a half cannot be sent. `forgotten` finds such a one.
     await db.write_apart(save_with_row, attachment.file, name, upload)
@@ -68,6 +78,17 @@ def unsent() -> AttachmentQuerySet:
 
 def forgotten() -> AttachmentQuerySet:
     return unsent().filter(created_at__lt=timezone.now() - UNSENT_FOR)
+
+
+def _is_large_workbook(file: Attachment, head: bytes) -> bool:
+    """One with a password is no ZIP, so it goes on to the reader, which says so."""
+    is_workbook = extension_of(file.name) in {"xlsx", "xlsm"} and head.startswith(b"PK")
+    return is_workbook and file.size > LARGE_WORKBOOK_BYTES
+
+
+def _has_code(user: User, agent_id: str) -> bool:
+    agent = Agent.objects.usable_by(user).find(agent_id) if agent_id else None
+    return bool(agent and can_run_code(agent, user))
 
 
 async def _read(upload: UploadedFile, head: bytes, name: str) -> tuple[list[str], list[str]]:

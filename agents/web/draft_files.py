@@ -20,6 +20,7 @@ from agents.web.access import fragment
 from agents.web.picker import own_model
 from agents.web.rendering import Viewer
 from agents.web.translating import translated
+from agents.workspace.coders import can_run_code
 
 
 @fragment
@@ -32,7 +33,7 @@ async def remarks(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
         files = _files(user, request.GET.getlist("file")[:MAX_PER_MESSAGE])
         offered = ProviderModel.objects.offered_to(user)
         picked = "" if agent.fixes_model else request.GET.get("model", "")
-        warnings = {}
+        warnings, can_call_tools = {}, True
         if row := offered.with_ids([picked]).first() if picked else own_model(agent):
             facts = row.provider.facts_about(row.name, row)
             if row.provider.kind == Provider.Kind.LOCAL:
@@ -41,6 +42,13 @@ async def remarks(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
                 )
             may_pick = not agent.fixes_model and offered.exists()
             warnings = _on_images(files, facts, may_pick) | _on_length(files, facts, agent)
+            can_call_tools = facts.can_call_tools is not False
+        unread = [file for file in files if file.is_unread]
+        if unread and not (can_call_tools and can_run_code(agent, user)):
+            warning = _(
+                "{name} cannot run code here, so it will see only this file's name."
+            ).format(name=agent.name)
+            warnings |= dict.fromkeys(unread, warning)
         said = {
             str(file.pk): {"notes": [*map(translated, file.notes)], "warning": warnings.get(file)}
             for file in files

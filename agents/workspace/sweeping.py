@@ -1,10 +1,11 @@
 """Frees the contents that no change names: those a run replaced itself, or never recorded."""
 
-from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext, suppress
+import fcntl
+import os
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 from itertools import chain
-from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
@@ -12,7 +13,6 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
-from filelock import FileLock, Timeout
 
 from agents import db
 from agents.models import Blob, FileChange, Run
@@ -26,16 +26,15 @@ WRITING_TIME = timedelta(minutes=15)
 async def sweep() -> None:
     """Each blob is looked at once, so with none that is new this is one query of an empty index."""
     chats = _unswept().order_by("conversation").values_list("conversation", flat=True)
-    with suppress(Timeout):
+    with suppress(BlockingIOError):  # A backup is being made.
         while chat_id := await db.read(chats.first):
             if unused := await db.write(_sort_some, chat_id):
                 await delete_blobs(unused)
 
 
-def sweep_lock(*, blocking: bool = True) -> AbstractContextManager[object]:
-    """A backup holds this, since a snapshot of SQLite does not keep the files that it names."""
-    path = Path(settings.DATA_DIR, "sweep.lock")
-    return nullcontext() if settings.USES_POSTGRESQL else FileLock(path, blocking=blocking)
+def no_sweeping() -> AbstractContextManager[None]:
+    """A backup needs this, since a snapshot of SQLite does not keep the files that it names."""
+    return _data_folder_locked(fcntl.LOCK_SH)
 
 
 async def delete_blobs(blobs: Collection[Blob]) -> None:
@@ -56,7 +55,7 @@ def _sort_some(chat_id: UUID) -> list[Blob]:
 
     A run starts under the same lock, so it either keeps the sweep away or finds them gone.
     """
-    with sweep_lock(blocking=False), transaction.atomic():
+    with _data_folder_locked(fcntl.LOCK_EX | fcntl.LOCK_NB), transaction.atomic():
         lock_conversation(chat_id)
         blobs = list(_unswept().filter(conversation=chat_id)[:BLOBS_AT_ONCE])
         named = _named_among(chat_id, [blob.digest for blob in blobs])
@@ -71,3 +70,15 @@ def _named_among(chat_id: UUID, digests: list[str]) -> set[str]:
     changes = FileChange.objects.filter(run__conversation=chat_id).order_by()
     naming = changes.filter(Q(digest_before__in=digests) | Q(digest_after__in=digests))
     return set(chain(*naming.values_list("digest_before", "digest_after").distinct()))
+
+
+@contextmanager
+def _data_folder_locked(how: int) -> Iterator[None]:
+    """A lock file would not do: one that root's backup had made would shut the server out."""
+    folder = os.open(settings.DATA_DIR, os.O_RDONLY)
+    try:
+        if not settings.USES_POSTGRESQL:
+            fcntl.flock(folder, how)
+        yield
+    finally:
+        os.close(folder)

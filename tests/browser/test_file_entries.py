@@ -33,13 +33,14 @@ def entry(tab, name):
 
 def test_each_refused_file_keeps_its_own_reason_until_it_is_dismissed(tab, provider):
     tab.draft.fill("Read these")
-    reasons = {"app.exe": "It is a program", "empty.txt": "is empty", "huge.png": "a smaller copy"}
+    reasons = {"app.png": "It is damaged", "empty.txt": "is empty", "huge.png": "a smaller copy"}
 
     give(
         tab,
         {
             "a.txt": b"Tea",
-            "app.exe": b"MZ\0\0\1",
+            "app.png": b"<svg/>",
+            "data.zip": b"PK\3\4" + bytes(40),
             "empty.txt": b"",
             "german.csv": "Müller;Köln;5 €".encode("cp1252"),
             "huge.png": bytes(MAX_IMAGE_BYTES + 1),
@@ -47,16 +48,18 @@ def test_each_refused_file_keeps_its_own_reason_until_it_is_dismissed(tab, provi
     )
 
     for _ in ("at first", "after a reload"):
-        expect(attached(tab)).to_have_count(2)
+        expect(attached(tab)).to_have_count(3)
+        expect(entry(tab, "data.zip")).to_contain_text("Assistant cannot run code here")
         note = Attachment.objects.get(name="german.csv").notes[0]
         for name, words in (reasons | {"german.csv": note}).items():
             expect(entry(tab, name)).to_contain_text(words)
         expect(tab.draft).to_have_value("Read these")
         tab.page.reload()
-    tab.page.get_by_role("button", name="Dismiss app.exe").dblclick()
+    tab.page.get_by_role("button", name="Dismiss app.png").dblclick()
     tab.draft.press("Enter")
     assert f"[Note on german.csv: {note}]" in provider.next_call().messages[0][1]
     expect(tab.page.locator(".asked li", has_text="german.csv")).to_contain_text(note)
+    expect(tab.page.locator(".asked li", has_text="data.zip")).to_contain_text("It was not read.")
     expect(tab.page.locator("#attached .truncate")).to_have_text(["empty.txt", "huge.png"])
     press(tab, "Dismiss all that were not attached")
     expect(tab.page.locator("#attached")).to_be_hidden()

@@ -12,7 +12,7 @@ from xlfmt import format_value
 # These built-in formats are the dates and times of East Asian and Thai editions of Excel.
 LOCAL_DATE_FORMATS = {*range(27, 37), *range(50, 59), *range(71, 82)}
 
-_FIXED = re.compile(r"(#,##)?0(?:\.(0+))?")
+_FIXED = re.compile(r'("?[$£€¥]"?)?(#,##)?0(?:\.(0+))?')
 _LANGUAGE = re.compile(r"\[\$-[^]]*]")
 # A comma after the last digit shows the number in thousands.
 _SCALED = re.compile("[0#?],+(?![0#?,])")
@@ -55,10 +55,11 @@ def _number(value: float, number_format: str) -> str:
     exact = _exact(value)
     if number_format.lower() in {"general", "@", ""} or abs(value) >= 10**15:
         return exact
-    if value and (layout := _fixed_layout(number_format)):
+    currency, layout = _fixed_layout(number_format)
+    if layout and (value > 0 or (value and not currency)):
         text = format(value, layout)  # The commonest case is ten times as quick this way.
         if float(text.replace(",", "")) == float(exact):
-            return text
+            return currency + text
     # xlfmt takes the tag of a language for a dollar sign.
     text = " ".join(format_value(value, _LANGUAGE.sub("", number_format)).split())
     has_digits = _digits(exact).strip("0") in _digits(text) and not _SCALED.search(number_format)
@@ -75,9 +76,12 @@ def _exact(value: float) -> str:
 
 
 @cache
-def _fixed_layout(number_format: str) -> str | None:
-    found = _FIXED.fullmatch(number_format)
-    return f"{',' if found[1] else ''}.{len(found[2] or '')}f" if found else None
+def _fixed_layout(number_format: str) -> tuple[str, str]:
+    """Returns the currency sign of a plain format, and the rest as Python writes it."""
+    if not (found := _FIXED.fullmatch(number_format)):
+        return "", ""
+    sign, commas, decimals = found.groups("")
+    return sign.strip('"'), f"{',' if commas else ''}.{len(decimals)}f"
 
 
 def _digits(text: str) -> str:

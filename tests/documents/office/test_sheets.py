@@ -6,8 +6,10 @@ import openpyxl
 import pytest
 import xlsxwriter
 from PIL import Image
+from xlfmt import format_value
 
 from agents.documents.office import sheets
+from agents.documents.office.values import shown
 from agents.documents.readers import read_file
 from agents.errors import Problem
 from tests.documents.office.making import read_sample, replaced, saved
@@ -189,3 +191,10 @@ def test_an_xls_file_is_read_in_the_same_way():
         "## Sheet: Hid (hidden)",
     } <= set(reading.text.splitlines())
     assert "save it as .xlsx" in reading.notes[-1]
+
+
+@pytest.mark.parametrize("layout", ["$#,##0.00", '"£"#,##0', "€0.0", '"¥"0'])
+def test_plain_currencies_are_written_as_the_library_would(layout):
+    for value in (1, 5, 999, 1000, 1234567, -1200):
+        assert shown(value, layout) == format_value(value, layout)
+    assert shown(2.125, layout).endswith("(exactly 2.125)")
