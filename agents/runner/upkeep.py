@@ -23,7 +23,17 @@ from agents.knowledge import vectors
 from agents.knowledge.embedder import is_local_model_needed, local_model
 from agents.knowledge.indexing import index_pending
 from agents.local.status import Stage
-from agents.models import Document, Import, ImportPart, McpServer, Phase, Provider, Run, Stop
+from agents.models import (
+    Conversation,
+    Document,
+    Import,
+    ImportPart,
+    McpServer,
+    Phase,
+    Provider,
+    Run,
+    Stop,
+)
 from agents.runner import workers
 from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
@@ -138,6 +148,14 @@ async def end_unused_mcp_servers(runner: Runner) -> None:
     runner.services.mcp.end_idle()
 
 
+async def forget_deleted_chats(runner: Runner) -> None:
+    """Each worker has working folders of its own, and any worker may have deleted the chat."""
+    if cached := runner.services.folders.chat_ids:
+        living = Conversation.objects.undeleted().filter(pk__in=cached).order_by()
+        for chat_id in cached - await db.read(lambda: set(living.values_list("pk", flat=True))):
+            runner.services.folders.forget(chat_id)
+
+
 async def tidy_working_folders(runner: Runner) -> None:
     await runner.services.folders.tidy()
 
@@ -244,6 +262,7 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     keep_streams_alive: 15,
     finish_deletions: 5,
     sweep_workspaces: 15,
+    forget_deleted_chats: 5,
     tidy_working_folders: 15,
     tell_of_imports: 3,
     clear_away_imports: 15,

@@ -59,6 +59,10 @@ class Folders:
                 self._idle.append(Idle(chat_id, folder, time.monotonic()))
                 self._keep_within_limits()
 
+    @property
+    def chat_ids(self) -> set[Hashable]:
+        return {*self._leased.values(), *(idle.chat_id for idle in self._idle)}
+
     def forget(self, chat_id: Hashable) -> None:
         """Removes the chat's folders in the background, a leased one when its call ends."""
         self._leased = {each: chat for each, chat in self._leased.items() if chat != chat_id}

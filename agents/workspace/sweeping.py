@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from itertools import chain
 from uuid import UUID
 
@@ -40,7 +41,7 @@ def no_sweeping() -> AbstractContextManager[None]:
 async def delete_blobs(blobs: Collection[Blob]) -> None:
     """Their bytes go first, and not on the writer, since the time that takes grows with them."""
     for blob in blobs:
-        await db.read_slowly(default_storage.delete, str(blob.file.name))
+        await db.carry(partial(default_storage.delete, str(blob.file.name)))
     await db.write(Blob.objects.filter(pk__in=[blob.pk for blob in blobs]).delete)
 
 

@@ -91,7 +91,7 @@ async def test_a_file_that_takes_too_long_is_attached_unread(transactional_db, m
     assert "too long" in file.notes[1]
 
 
-def test_a_large_workbook_is_left_for_code_only_where_there_is_some(alice, equip):
+def test_a_large_workbook_is_left_for_code_only_where_there_is_some(alice, equip, provider):
     equip("coder", "run_code")
     large = zipped(bytes(uploads.LARGE_WORKBOOK_BYTES), into=xlsx(1))
     archive = upload(alice.api, "a.zip", zipped(b""))["id"]

@@ -2,6 +2,8 @@
 
 from io import BytesIO
 from itertools import pairwise
+from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 from asgiref.sync import async_to_sync
@@ -12,7 +14,9 @@ from django.utils import timezone
 from agents import db
 from agents.backups import saving
 from agents.chats import deleting
-from agents.models import Blob, FileChange, Run
+from agents.models import Blob, Conversation, FileChange, Run
+from agents.runner import upkeep
+from agents.sandbox.folders import Folders
 from agents.workspace import quota, recording, sweeping
 from tests.support.long_chats import store_chat
 from tests.support.waiting import eventually
@@ -127,3 +131,20 @@ def test_a_runs_changes_are_removed_a_batch_at_a_time(run, monkeypatch):
         counts.append(FileChange.objects.count())
 
     assert max(a - b for a, b in pairwise(counts)) == 2
+
+
+async def test_a_worker_drops_its_working_folders_of_deleted_chats(alice, tmp_path):
+    kept, hidden = [(await db.write(store_chat, alice.user, turns=1)).pk for _ in range(2)]
+    await db.write(Conversation.objects.filter(pk=hidden).update, deleted_at=timezone.now())
+    folders = Folders(tmp_path, max_files=1, max_bytes=1)
+    paths = []
+    for chat_id in (kept, hidden, uuid4()):
+        async with folders.lease(chat_id) as folder:
+            await folder.bring_to({}, ["made"], None)
+            paths.append(folder.path)
+
+    await upkeep.forget_deleted_chats(SimpleNamespace(services=SimpleNamespace(folders=folders)))
+    await folders.tidy()
+
+    assert [path.exists() for path in paths] == [True, False, False]
+    await folders.close()
