@@ -20,7 +20,7 @@ from agents.web.file_kinds import MAX_PICTURE_BYTES, kind_of
 from agents.wording import Wording
 
 MAX_TEXT_BYTES = 100_000
-MAX_FRAMED_BYTES = 2 * 2**20
+MAX_FRAMED_BYTES = 2_000_000
 MAX_COMPARED_BYTES = 10 * 2**20
 
 _FRAMED = {"svg", "html", "mermaid"}

@@ -1,29 +1,26 @@
 // Draws the kinds of preview that the server sends as their source: code, and what needs a frame.
 import { on } from "./events.js";
+import { showPreview } from "./preview.js";
 import { codeBlock } from "./prose/code.js";
 import { libraries } from "./prose/libraries.js";
 import { patch } from "./prose/patch.js";
 
 const sources = new WeakMap();
 
-function takeSource(element) {
+function sourceOf(element) {
   if (!sources.has(element)) sources.set(element, element.textContent);
   return sources.get(element);
 }
 
 function drawCode() {
   const element = document.querySelector("#files [data-code]");
-  if (element) Array.from(patch(element, [codeBlock({ content: takeSource(element), info: element.dataset.code })]));
+  if (element) Array.from(patch(element, [codeBlock({ content: sourceOf(element), info: element.dataset.code })]));
 }
 
-on("file:shown", async (view) => {
+on("file:shown", (view) => {
   drawCode();
   const framed = view.querySelector("[data-framed]");
-  if (!framed) return;
-  const source = takeSource(framed);
-  framed.replaceChildren();
-  const { showPreview } = await import("./preview.js");
-  showPreview(framed, framed.dataset.framed, source);
+  if (framed) showPreview(framed, framed.dataset.framed, sourceOf(view.querySelector("[data-code]")));
 });
 
 libraries.addEventListener("load", drawCode);

@@ -58,6 +58,7 @@ def test_the_panel_follows_the_chat_and_previews_each_kind(tab, alice, chat, pro
         "long.txt": b"line\n" * 50_000,
         "data.bin": bytes(range(256)),
         "empty.txt": b"",
+        "page.html": b"<h1>Report</h1>",
     }
     tab.send()
     changing(provider, files).use(("no_such_tool", {}))
@@ -70,6 +71,7 @@ def test_the_panel_follows_the_chat_and_previews_each_kind(tab, alice, chat, pro
         ("rows.csv", "td", "<i>North</i>"),
         ("book.xlsx", "tr:has(td)", "1North5"),
         ("long.txt", ".file-view > .hint", "Only the first part is shown."),
+        ("page.html", "details code", "<h1>Report</h1>"),
         ("data.bin", ".empty", "This kind of file has no preview."),
         ("empty.txt", ".empty", "The file is empty."),
         ("broken.png", "[data-problem*='cannot be shown']", ""),
@@ -79,6 +81,8 @@ def test_the_panel_follows_the_chat_and_previews_each_kind(tab, alice, chat, pro
         expect(panel.locator(selector).first).to_contain_text(text)
         if name.endswith(".md"):
             expect(panel.get_by_alt_text("Up")).to_have_js_property("naturalWidth", 30)
+        if name.endswith(".html"):
+            expect(panel.frame_locator("iframe").get_by_role("heading")).to_have_text("Report")
         press(panel, "Back")
         expect(panel.get_by_role("button", name=name, exact=True)).to_be_focused()
     name = shown[0][0]

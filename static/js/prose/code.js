@@ -27,8 +27,8 @@ export function codeBlock(token) {
   ]);
 }
 
-// A whole block spans its content and both fences.
-const isClosed = ({ content, map: [start, end] }) => content.endsWith("\n") && end - start === content.split("\n").length + 1;
+// A whole block spans its content and both fences. A file's text has no `map`, and no preview here.
+const isClosed = ({ content, map: [start, end] = [] }) => content.endsWith("\n") && end - start === content.split("\n").length + 1;
 
 // The highlighter's output is the only HTML that is ever parsed for an answer.
 function colour(code, language, library) {
