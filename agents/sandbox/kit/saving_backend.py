@@ -33,7 +33,7 @@ class FigureManager(FigureManagerBase):
 
 
 class FigureCanvas(FigureCanvasAgg):
-    manager_class = FigureManager  # type: ignore[assignment]
+    manager_class = FigureManager
     is_saved = False
 
     def print_figure(self, filename: object, *args: object, **options: object) -> None:
