@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from agents.tools import Source, ToolContext, ToolError, ToolResult, show_output, tool
+from agents.tools import Source, ToolContext, ToolError, ToolFile, ToolResult, show_output, tool
 
 
 @tool
@@ -138,3 +138,9 @@ async def quote(titles: list[str]) -> ToolResult:
     """Give these sources, with any passages that they have."""
     sources = [Source(title, passage=PASSAGES.get(title, "")) for title in titles]
     return ToolResult("\n".join(source.passage for source in sources), sources)
+
+
+@tool(read_only=True)
+async def hand_over(files: list[tuple[str, str]]) -> ToolResult:
+    """Return files, each a name and its bytes in hex."""
+    return ToolResult("Here", files=[ToolFile(name, bytes.fromhex(data)) for name, data in files])

@@ -57,3 +57,32 @@ def workspace_of(api, chat):
     }
     assert [each["size"] for each in listed] == [len(data) for data in files.values()]
     return files
+
+
+def write(path, text):
+    return "write_file", {"path": path, "text": text}
+
+
+def edit(path, old, new):
+    return "edit_file", {"path": path, "old": old, "new": new}
+
+
+def read(path, offset=0):
+    return "read_file", {"path": path, "offset": offset}
+
+
+def shell(code):
+    return "run_code", {"language": "shell", "code": code}
+
+
+def hand_over(*files):
+    return "hand_over", {"files": [(name, data.hex()) for name, data in files]}
+
+
+def attach(api, chat, provider, files):
+    """Sends these bytes by name, in a turn of their own. Returns the provider's side of that."""
+    uploads = (api.ok("POST", "/api/attachments/upload", files={"file": f}) for f in files.items())
+    run = api.say(chat, "Keep these", attachments=[each["id"] for each in uploads])
+    (call := provider.next_call()).say("Kept").finish()
+    api.ended(run)
+    return call
