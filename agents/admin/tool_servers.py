@@ -65,10 +65,15 @@ class McpServerAdmin(OpenToStaff, admin.ModelAdmin[McpServer]):
 
     @admin.action(description="Connect, and list the tools")
     def list_tools(self, request: HttpRequest, servers: QuerySet[McpServer]) -> None:
+        mcp = current_runner().services.mcp
         for server in servers:
             try:
-                tools = async_to_sync(current_runner().services.mcp.tools_of)(server.address())
+                tools = async_to_sync(mcp.tools_of)(server.address())
             except (ToolError, RunFailure) as error:
                 self.message_user(request, str(error), messages.ERROR)
             else:
                 self.message_user(request, f"{server}: {', '.join(tool.name for tool in tools)}")
+                for name, reason in mcp.left_out(server.pk):
+                    self.message_user(
+                        request, f"{server}: {name} is not offered. {reason}", messages.WARNING
+                    )

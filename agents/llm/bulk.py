@@ -25,16 +25,18 @@ _this_thread = threading.local()
 
 async def work_on(value: object, work: Callable[[], Result]) -> Result:
     """Works in a thread if the value is large. After a cancel, the work ends at its next piece."""
-    if _is_small(value):
-        return work()
+    return work() if _is_small(value) else await in_thread(work)
+
+
+async def in_thread(work: Callable[[], Result]) -> Result:
     is_abandoned = threading.Event()
 
-    def in_thread() -> Result:
+    def watched() -> Result:
         _this_thread.is_abandoned = is_abandoned
         return work()
 
     try:
-        return await asyncio.wrap_future(_threads.submit(in_thread))
+        return await asyncio.wrap_future(_threads.submit(watched))
     finally:
         is_abandoned.set()
 

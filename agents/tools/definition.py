@@ -14,6 +14,7 @@ from agents.errors import ToolError, describe, describe_faults
 from agents.tools.child import run_in_child
 
 DEFAULT_TIMEOUT_SECONDS = 120
+MAX_RESULT_LENGTH = 20_000
 # What the strictest provider accepts.
 VALID_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
@@ -39,6 +40,8 @@ class ToolResult:
     sources: list[Source] = field(default_factory=list)
     # Saved in the workspace, each under a name that is free. The model is told their paths.
     files: list[ToolFile] = field(default_factory=list)
+    # Fails the call as a ToolError would, but its files are saved.
+    is_error: bool = False
 
 
 @dataclass(frozen=True)

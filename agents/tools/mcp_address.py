@@ -1,5 +1,6 @@
 """Where an MCP server is, and which of its settings must never be shown."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -51,7 +52,8 @@ class McpAddress:
         for name, value in self.secrets.items():
             if _SECRET_NAME.search(name) and value.strip():
                 # The last word alone is the token of a header such as "Bearer TOKEN".
-                text = text.replace(value, "[secret]").replace(value.split()[-1], "[secret]")
+                for secret in (value, json.dumps(value)[1:-1], value.split()[-1]):
+                    text = text.replace(secret, "[secret]")
         return text
 
     def redact_own_words(self, text: str) -> str:

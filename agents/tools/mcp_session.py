@@ -6,21 +6,27 @@ import logging
 import math
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import anyio
 import httpx2
+from pydantic import ValidationError
 
-from agents.errors import StillRunning, ToolError, describe
-from agents.llm.connection import tls_context
+from agents.errors import StillRunning, ToolError, describe, describe_faults
+from agents.llm import bulk
+from agents.tools import mcp_messages
 from agents.tools.mcp_address import McpAddress
+from agents.tools.mcp_http import TOO_LARGE, McpHttpClient
+from agents.tools.mcp_listing import Listing, drop_malformed_tools, read_listing
 from agents.tools.mcp_process import McpProcess
 from agents.wording import Wording
 from stopproject.logs import about
 
 if TYPE_CHECKING:
     from mcp import Client, types
+    from mcp.shared.dispatcher import ProgressFnT
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +35,6 @@ LIST_SECONDS = 10
 COOL_OFF_SECONDS = 60
 # How long a server has to hear of a cancel before it is killed.
 HEARING_SECONDS = 0.08
-# It only ends an endless list. An agent is offered far fewer, and says what it goes without.
-MAX_TOOLS = 1000
 
 RUNS_ELSEWHERE = Wording(
     "It was told to cancel, but it runs elsewhere, so it cannot be ended from here."
@@ -50,10 +54,12 @@ class Session:
     def __init__(self, address: McpAddress, after: "Session | None" = None) -> None:
         """It starts only once `after` has ended, for a server that must be single."""
         self.address = address
-        self.listed: list[types.Tool] | None = None
+        self.listed: Listing | None = None
+        self.has_resources = False
         self.calls_in_flight = 0
         self.used_at = anyio.current_time()
-        self._process = McpProcess(address) if address.command else None
+        self._shelf = mcp_messages.Shelf()
+        self._process = McpProcess(address, self._shelf) if address.command else None
         self._client: Client | None = None
         self._fault: str = Wording("it did not start within {seconds} s.", seconds=START_SECONDS)
         self._is_doomed = False
@@ -88,32 +94,48 @@ class Session:
             )
         return self._client
 
-    async def list_tools(self) -> list["types.Tool"]:
+    async def list_tools(self) -> Listing:
         # A server that is busy with a call may be slow to list, and must not be taken for dead.
         if self.listed is not None and self.calls_in_flight:
             return self.listed
         async with self._using() as client:
-            with anyio.fail_after(LIST_SECONDS):
-                page = await client.list_tools()
-                listed = list(page.tools)
-                while page.next_cursor and len(listed) < MAX_TOOLS:
-                    page = await client.list_tools(cursor=page.next_cursor)
-                    listed += page.tools
-        self.listed = listed[:MAX_TOOLS]
+            self.listed = await read_listing(client, LIST_SECONDS)
         return self.listed
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> "types.CallToolResult":
+    async def call(
+        self, name: str, arguments: dict[str, Any], on_progress: "ProgressFnT | None" = None
+    ) -> "types.CallToolResult":
         """A cancel takes effect once the work is dead, and otherwise raises StillRunning."""
+        async with self._at_work() as client:
+            result = await client.call_tool(name, arguments, progress_callback=on_progress)
+            if shelved := self._shelf.take(result):
+                return await bulk.in_thread(partial(mcp_messages.with_content, result, shelved))
+            return result
+
+    async def read(self, uri: str, deadline: float) -> list[Any]:
+        """Returns a resource's contents. One that is late costs the server nothing of its state."""
+        async with self._at_work() as client:
+            with anyio.CancelScope(deadline=deadline):
+                result = await client.read_resource(uri)
+                if shelved := self._shelf.take(result):
+                    return await bulk.in_thread(partial(mcp_messages.contents_of, shelved))
+                return result.contents
+        raise ToolError("the server took too long.")
+
+    @asynccontextmanager
+    async def _at_work(self) -> AsyncIterator["Client"]:
         self.calls_in_flight += 1
         was_sent = False
         try:
             try:
                 async with self._using() as client:
                     was_sent = True
-                    return await client.call_tool(name, arguments)
+                    yield client
             finally:
                 self.calls_in_flight -= 1
                 self.used_at = anyio.current_time()
+                if not self.calls_in_flight:
+                    self._shelf.clear()
         except asyncio.CancelledError:
             if was_sent:
                 with anyio.CancelScope(shield=True):
@@ -147,6 +169,8 @@ class Session:
             yield client
         except (ConnectionClosedError, SessionNotFoundError, TimeoutError, httpx2.HTTPError):
             self.close()
+            if self._process and self._process.has_overflowed:
+                raise ToolError(f"{_too_large(name)} The server will be restarted.") from None
             if self._is_doomed:
                 raise Killed(
                     f"The MCP server {name} was restarted, to end another call. "
@@ -157,7 +181,14 @@ class Session:
                 "The effects of this call are unknown."
             ) from None
         except MCPError as error:
+            if error.code == TOO_LARGE:
+                raise ToolError(_too_large(name)) from None
             raise ToolError(f"The MCP server refused: {self.address.redact(str(error))}") from None
+        except ValidationError as error:
+            faults = self.address.redact(describe_faults(error.errors()[:3]))
+            raise ToolError(
+                f"The MCP server {name}'s reply breaks the protocol. {faults}"
+            ) from None
 
     async def _hold(self, earlier_life: asyncio.Task[None] | None) -> None:
         try:
@@ -166,6 +197,7 @@ class Session:
                     await asyncio.wait([earlier_life])
                 async with self._connect() as self._client:
                     self._scope.deadline = math.inf
+                    self.has_resources = self._client.server_capabilities.resources is not None
                     self._fault = Wording("its connection was closed.")
                     self._opened.set()
                     await (self._process.is_dead.wait() if self._process else anyio.sleep_forever())
@@ -199,12 +231,25 @@ class Session:
             if self._process:
                 transport = self._process.transport()
             else:
-                http = httpx2.AsyncClient(
-                    headers=self.address.secrets,
-                    verify=tls_context(),
-                    timeout=httpx2.Timeout(None, connect=10),
-                    limits=httpx2.Limits(max_connections=None),
+                http = McpHttpClient(self.address.secrets, self._shelf)
+                transport = streamable_http_client(
+                    self.address.url,
+                    http_client=await stack.enter_async_context(http),
+                    max_sse_event_size=mcp_messages.MAX_MESSAGE_BYTES,
                 )
-                await stack.enter_async_context(http)
-                transport = streamable_http_client(self.address.url, http_client=http)
-            yield await stack.enter_async_context(Client(transport, cache=None))
+            client = Client(
+                transport,
+                cache=None,
+                middleware=[drop_malformed_tools],
+                # The SDK would check on the event loop, and drop a result that does not match.
+                validate_tool_results=False,
+            )
+            yield await stack.enter_async_context(client)
+
+
+def _too_large(name: str) -> str:
+    limit = mcp_messages.MAX_MESSAGE_BYTES // mcp_messages.MEGABYTE
+    return (
+        f"The MCP server {name} sent a reply of over {limit} MB, which is the limit. "
+        "The call may have had its effects. Ask for less at a time."
+    )

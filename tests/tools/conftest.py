@@ -4,9 +4,17 @@ import sys
 import pytest
 
 from agents.models import McpServer
+from agents.tools import mcp_servers
 from tests.support.services import ROOT
 
 COMMAND = [sys.executable, str(ROOT / "tests" / "support" / "mcp_server.py")]
+
+
+@pytest.fixture
+async def servers():
+    servers = mcp_servers.McpServers()
+    yield servers
+    await servers.close()
 
 
 @pytest.fixture

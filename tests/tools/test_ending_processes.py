@@ -34,13 +34,6 @@ def using(alice, provider, witness):
     return using
 
 
-@pytest.fixture
-async def servers():
-    servers = mcp_servers.McpServers()
-    yield servers
-    await servers.close()
-
-
 async def call(servers, chat, name, **arguments):
     tools = await servers.tools_of(McpAddress("box", tuple(COMMAND), is_shared=False), chat)
     return (await next(t for t in tools if t.name == f"box__{name}").invoke(arguments, None)).text
