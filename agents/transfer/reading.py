@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from pydantic import ValidationError
 
-from agents.errors import Refusal, describe_faults
+from agents.errors import Refusal
 from agents.llm.events import storable
 from agents.transfer import limits
 from agents.transfer.formats import chatgpt, librechat, open_webui, own
@@ -192,8 +192,18 @@ def _stage(found: Found) -> None:
 
 def _first_fault(error: ValidationError, place: tuple[Any, ...]) -> str:
     fault = error.errors(include_input=False)[0]
-    fault["loc"] = (*place, *fault["loc"])
-    if fault["type"] == "model_type":
-        fault["msg"] = "Input should be an object"
-    details = describe_faults([fault]).removeprefix(": ")
-    return Wording("Part of it is missing or malformed. {details}", details=details)
+    if not (field := ".".join(map(str, (*place, *fault["loc"])))):
+        return Wording("It is not laid out as a chat.")
+    if fault["type"] == "missing":
+        return Wording("It lacks the field “{field}”.", field=field)
+    if fault["type"].endswith("_type"):
+        return Wording("Its field “{field}” holds the wrong kind of value.", field=field)
+    if fault["type"] == "string_too_long":
+        limit = fault["ctx"]["max_length"]
+        return Wording(
+            "Its field “{field}” is over {limit:,} characters.", field=field, limit=limit
+        )
+    if fault["type"] == "value_error":  # The message is from a check of ours.
+        why = str(fault["ctx"]["error"]).removesuffix(".")
+        return Wording("Its field “{field}” cannot be used: {why}.", field=field, why=why)
+    return Wording("Its field “{field}” holds a value that cannot be used.", field=field)

@@ -65,7 +65,7 @@ BAD_FILES = {
 }
 STEP = "turns.0.runs.0.steps"
 BAD_CHATS = {
-    "mapping: Field required": {"title": "Broken"},
+    "It lacks the field “mapping”.": {"title": "Broken"},
     "not a chat": 7,
     "messages follow one another in a circle": chatgpt("Loop", ("a", "b", None), ("b", "a", None)),
     "create_time": GOOD | {"create_time": 1e300},
@@ -73,14 +73,14 @@ BAD_CHATS = {
     "nested too deeply": b'{"mapping": %b}' % (b"[" * 50_000 + b"]" * 50_000),
     "not valid JSON": b'{"mapping": {"a": "\\x", }}',
     "not UTF-8": b'{"mapping": {}, "title": "M\xfcller"}',
-    "chat.history: Input should be an object": {"chat": {"history": 7}},
+    "“chat.history” holds the wrong kind of value": {"chat": {"history": 7}},
     "isCreatedByUser": {"conversationId": "c", "messages": [{"messageId": "m"}]},
     "turns follow one another in a circle": ours_with("turns.0.parentId", "t2"),
     "not in the file": ours_with("turns.1.parentId", "elsewhere"),
     "has an attachment that is not": ours_with("turns.1.attachmentIds", ["elsewhere"]),
     "same id": ours_with("turns.2.id", "t2"),
     "leafId": ours_with("leafId", "elsewhere"),
-    "title: String should have at most 200": ours_with("title", "x" * 201),
+    "“title” is over 200 characters": ours_with("title", "x" * 201),
     "turns.0.runs.0.steps.0.promptTokens": ours_with(f"{STEP}.0.promptTokens", 2**31),
     "not under an earlier tool call": ours_with(f"{STEP}.2.parentId", "s3"),
     "levels of nesting": ours_with(f"{STEP}.0.replay", nested(210)),

@@ -29,7 +29,7 @@ CHATS = [
     linear_chatgpt("Third"),
 ]
 EXPORT = json.dumps(CHATS).encode()
-REASON = "Part of it is missing or malformed. mapping: Field required."
+REASON = "It lacks the field “mapping”."
 
 
 @pytest.fixture
