@@ -75,5 +75,7 @@ class McpServerAdmin(OpenToStaff, admin.ModelAdmin[McpServer]):
                 self.message_user(request, f"{server}: {', '.join(tool.name for tool in tools)}")
                 for name, reason in mcp.left_out(server.pk):
                     self.message_user(
-                        request, f"{server}: {name} is not offered. {reason}", messages.WARNING
+                        request,
+                        f"The tool {name} of {server} is not offered. {reason}",
+                        messages.WARNING,
                     )

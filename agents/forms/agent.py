@@ -7,6 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.loop.toolbox import python_tools, tool_choices
 from agents.models import Agent
+from agents.models.tool_servers import MCP_PREFIX
+from agents.runner.lifecycle import current_runner
 
 
 class AgentForm(forms.ModelForm[Agent]):
@@ -79,6 +81,7 @@ class AgentForm(forms.ModelForm[Agent]):
         return [name for name in self.cleaned_data["approvals"] if name in tools]
 
     def tool_rows(self) -> Iterator[dict[str, object]]:
+        mcp = current_runner().services.mcp
         for name, description in self.choices.items():
             tool = python_tools().get(name)
             yield {
@@ -88,4 +91,5 @@ class AgentForm(forms.ModelForm[Agent]):
                 "asks_first": name in (self["approvals"].value() or []),
                 "always_asks": tool and tool.needs_approval,
                 "is_unconfigured": tool and not tool.is_available(),
+                "left_out": [] if tool else mcp.left_out(name.removeprefix(MCP_PREFIX)),
             }

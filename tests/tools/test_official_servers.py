@@ -1,5 +1,7 @@
 """The MCP project's own git, filesystem and everything servers, which scripts/test installs."""
 
+import gzip
+import json
 import os
 import shlex
 import shutil
@@ -10,6 +12,9 @@ import psutil
 import pytest
 
 from agents.models import McpServer
+from agents.tools.mcp_address import McpAddress
+from agents.tools.mcp_listing import NEEDS_TASKS
+from agents.tools.output import output_of_call
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.official_servers
@@ -22,12 +27,15 @@ time.sleep(600)
 """
 
 
+def program_of(name):
+    return shutil.which(f"mcp-server-{name}") or pytest.skip(f"mcp-server-{name} is not on PATH")
+
+
 @pytest.fixture
 def install(equip):
     def install(name, *arguments):
-        if not (program := shutil.which(f"mcp-server-{name}")):
-            pytest.skip(f"mcp-server-{name} is not on PATH")
-        McpServer.objects.create(id=name, command=shlex.join([program, *map(str, arguments)]))
+        command = shlex.join([program_of(name), *map(str, arguments)])
+        McpServer.objects.create(id=name, command=command)
         equip("assistant", f"mcp:{name}")
 
     return install
@@ -105,3 +113,46 @@ def test_a_chat_keeps_a_servers_state_until_a_stop(
     # The chat's server and its keeper are gone. The spare and its keeper are not.
     eventually(lambda: sum(process.is_running() for process in before) == 2)
     assert result_of(toggle).startswith("Started")
+
+
+async def test_each_tool_of_the_everything_server_gives_a_whole_result_or_is_not_offered(servers):
+    tools = await servers.tools_of(McpAddress("all", (program_of("everything"),)))
+    offered = {tool.name.removeprefix("all__"): tool for tool in tools}
+    called = set()
+    output_of_call.set((shown := []).append)
+
+    async def call(tool, **arguments):
+        called.add(tool)
+        result = await offered[tool].invoke(arguments, None)
+        assert not result.is_error, result.text
+        return result.text, {file.name: file.data for file in result.files}
+
+    assert await call("echo", message="Hello") == ("Echo: Hello", {})
+    assert "is 3" in (await call("get-sum", a=1, b=2))[0]
+    assert "PATH" in json.loads((await call("get-env"))[0])
+    assert "humidity" in json.loads((await call("get-structured-content", location="Chicago"))[0])
+
+    text, files = await call("get-tiny-image")
+    [(name, data)] = files.items()
+    assert (f"[Image: {name}]" in text, name[-4:], data[1:4]) == (True, ".png", b"PNG")
+    text, files = await call("get-annotated-message", messageType="success", includeImage=True)
+    assert (text.count("[For the user] "), [*files.values()]) == (2, [data])
+
+    for kind in ("Text", "Blob"):
+        text, files = await call("get-resource-reference", resourceType=kind, resourceId=2)
+        assert files["get-resource-reference-2.txt"].decode() in text
+    text, files = await call("get-resource-links", count=10)
+    assert [each.decode() in text for each in files.values()] == [True] * 10
+    for kind in ("resource", "resourceLink"):
+        given = {"name": f"{kind}.gz", "data": "data:text/plain,Hello", "outputType": kind}
+        _, files = await call("gzip-file-as-resource", **given)
+        assert gzip.decompress(files[f"{kind}.gz"]) == b"Hello"
+
+    text, _ = await call("trigger-long-running-operation", duration=0.1, steps=2)
+    assert ("completed" in text, shown) == (True, ["50%\n", "100%\n"])
+    for toggle in ("toggle-simulated-logging", "toggle-subscriber-updates"):
+        assert [(await call(toggle))[0].split()[0] for _ in range(2)] == ["Started", "Stopped"]
+
+    assert called == set(offered)
+    assert servers.left_out("all") == [("simulate-research-query", NEEDS_TASKS)]
+    assert "> # Everything Server" in tools[0].guidance
