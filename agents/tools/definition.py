@@ -40,7 +40,7 @@ class ToolResult:
     sources: list[Source] = field(default_factory=list)
     # Saved in the workspace, each under a name that is free. The model is told their paths.
     files: list[ToolFile] = field(default_factory=list)
-    # Fails the call as a ToolError would, but its files are saved.
+    # Marks the step as failed, which the text should tell the model. Its files are still saved.
     is_error: bool = False
 
 

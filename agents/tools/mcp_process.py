@@ -77,7 +77,7 @@ class McpProcess:
                     *kept(self._address.command, STANDARD_ERROR),
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.PIPE,
-                    stderr=far_end,
+                    stderr=far_end.fileno(),
                     env={**get_default_environment(), **self._address.secrets},
                     start_new_session=True,
                 )

@@ -40,7 +40,8 @@ def whole_result(
             parts.insert(0, reading.warning(mcp_schemas.mismatch(tool.output_schema, structured)))
         if not _is_said_by(texts, structured):
             parts.append(reading.structured(written, beside=sum(map(len, parts))))
-    text = reading.fitted("\n\n".join(filter(None, parts)))
+    text = "\n\n".join(filter(None, parts))
+    text = reading.fitted(f"Error: {text or 'It did not say why.'}" if result.is_error else text)
     return ToolResult(text, files=reading.files, is_error=result.is_error)
 
 
