@@ -3,8 +3,8 @@
 from agents.llm.events import storable
 from agents.models import Step
 from agents.tools import Source, ToolResult
+from agents.tools.definition import MAX_RESULT_LENGTH as MAX_RESULT_LENGTH
 
-MAX_RESULT_LENGTH = 20_000
 MAX_SOURCES = 20
 
 

@@ -190,6 +190,8 @@ async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[st
     else:
         if result.files:
             await _save_files(call, result)
+        if result.is_error:
+            end_step(step, Step.State.FAILED)
 
 
 async def _invoke(call: Call, tool: Tool, arguments: dict[str, Any]) -> ToolResult:

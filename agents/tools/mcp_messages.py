@@ -77,7 +77,9 @@ def _split(data: bytearray, ticket: str) -> tuple[bytearray, dict[str, Any]] | N
             name for name in _LISTS if isinstance(result.get(name), list)
         ]:
             parts = {n: result.pop(n) for n in (*lists, "structuredContent") if n in result}
-            light: dict[str, Any] = result | {name: [] for name in lists} | {"_meta": {_TICKET: ticket}}
+            light: dict[str, Any] = (
+                result | {name: [] for name in lists} | {"_meta": {_TICKET: ticket}}
+            )
             return bulk.as_json(message | {"result": light}), parts
     return None
 

@@ -4,6 +4,7 @@ import base64
 import shlex
 
 import pytest
+from django.urls import reverse
 
 from agents.models import McpServer, Provider
 from tests.loop.test_images import widths
@@ -28,19 +29,22 @@ def box(equip):
 
 @pytest.mark.parametrize("is_error", [False, True])
 def test_an_image_lands_in_the_workspace_and_reaches_a_model_that_sees(
-    box, alice, chat, provider, result_of, is_error
+    box, alice, chat, provider, is_error
 ):
     Provider.objects.update(can_see_images=True)
     image = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(plain(33)).decode()}
     given = {"content": [image], "structuredContent": {"width": 33}, "isError": is_error}
     reports = [{"progress": 1, "total": 2, "message": "Drawing"}]
 
-    result = result_of(("box__act", {"result": given, "reports": reports}))
+    run = alice.api.say(chat)
+    provider.next_call().use(("box__act", {"result": given, "reports": reports}))
+    provider.next_call().say("Done").finish()
+    run = alice.api.ended(run)
 
     [(path, data)] = workspace_of(alice.api, chat).items()
-    step = result_of.run["steps"][1]
+    step, result = run["steps"][1], dict(provider.calls[1].messages)["tool"]
     assert data == plain(33)
-    assert [change["path"] for change in result_of.run["changes"]] == [path]
+    assert [change["path"] for change in run["changes"]] == [path]
     assert widths(provider.calls[1]) == [33]
     assert f'[Image: {path}]\n\n[Structured content]\n{{"width": 33}}' in result
     assert (step["state"] == "failed", result.startswith("Error: ")) == (is_error, is_error)
@@ -74,5 +78,5 @@ def test_staff_set_the_timeout_and_see_why_a_tool_is_not_offered(box, root, sam)
 
     assert McpServer.objects.get().address().timeout == 900
     assert f"&lt;slow&gt; of box is not offered. {reason}" in root.site.get("/admin/").text
-    page = sam.site.get("/agents/assistant").text
+    page = sam.site.get(reverse("edit_agent", args=["assistant"])).text
     assert f"<code>&lt;slow&gt;</code> is not offered. {reason}" in page

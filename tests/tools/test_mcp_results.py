@@ -38,7 +38,9 @@ def read(*content, schema=None, **fields):
 def test_structured_content_follows_a_summary(is_error):
     result = read(text("One town"), structuredContent={"town": "北京"}, isError=is_error)
 
-    assert result.text == "Error: " * is_error + 'One town\n\n[Structured content]\n{"town": "北京"}'
+    assert (
+        result.text == "Error: " * is_error + 'One town\n\n[Structured content]\n{"town": "北京"}'
+    )
     assert result.is_error == is_error
 
 
