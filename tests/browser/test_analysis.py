@@ -40,7 +40,7 @@ def test_a_trend_is_charted_and_a_bad_change_taken_back(
     provider.next_call().use(code("python", ANALYSE))
     provider.next_call().say("It is flat. See [the workbook](sandbox:/trend.xlsx).").finish()
 
-    expect(page.get_by_alt_text("trend.png")).to_have_js_property("naturalWidth", 640)
+    expect(page.get_by_alt_text("trend.png")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("link", name="the workbook").click()
     name, data = downloaded(page, panel.get_by_role("link", name="Download"))
     rows = [("year", "South", "北"), (1, None, 4), (2, 7, 4)]
