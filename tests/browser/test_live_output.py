@@ -35,3 +35,22 @@ def test_output_is_followed_through_a_reload_and_stays_after_a_stop(tab, provide
     shows(output, whole)
     tab.page.reload()
     shows(output, whole)
+
+
+def test_code_is_approved_and_watched_as_code(tab, provider, equip, sandbox_server):
+    equip("assistant", "run_code", "write_file", approvals=["run_code"])
+    code = "echo '<b>'; # ```\nsleep 600\n"
+    write = ("write_file", {"path": "report.md", "text": "Sales"})
+    tab.answering(provider).use(write, ("run_code", {"language": "shell", "code": code}))
+    approval, step = tab.page.locator(".approval"), tab.page.locator(".step").last
+    expect(tab.page.locator(".step-name")).to_have_text(["Wrote report.md", "Run code"])
+    expect(approval).to_contain_text("Assistant asks to run code")
+    shows(approval.locator("code"), code)
+
+    approval.get_by_role("button", name="Approve").click()
+
+    shows(step.locator(".output"), "<b>\n")
+    tab.button.click()
+    expect(step).to_have_attribute("data-state", "stopped")
+    shows(step.locator("code"), code)
+    expect(step.locator(".hljs-string")).to_have_text("'<b>'")

@@ -107,6 +107,7 @@ def test_whole_blocks_are_previewed_and_switch_to_their_source(tab, provider):
     expect(frame_in(page).get_by_role("heading")).to_have_text("Sales")
     eventually(lambda: 300 < height_of(page) < 400)
     expect(page.locator(".preview-note")).to_have_count(0)
+    expect(page.locator("iframe")).to_have_css("color-scheme", "light")
     expect(drawing.locator("pre")).to_be_visible()
     expect(drawing.locator("iframe")).to_be_hidden()
 
@@ -194,16 +195,19 @@ def test_a_preview_has_no_way_out(browser, cleanup, server, alice, provider, lis
     call = tab.answering(provider, "Here").say(f"\n\n{answer}")
     diagram, drawing, page = (tab.page.locator(".code").nth(number) for number in range(3))
 
-    page.get_by_role("button", name="Preview").click()
     for picture in (diagram, drawing):
         picture.scroll_into_view_if_needed()
         frame_in(picture).locator("img").click()
+    page.get_by_role("button", name="Preview").click()
     inside = frame_in(page)
     expect(inside.get_by_text("Go ")).to_have_count(6)
     for way_out in inside.get_by_text("Go ").all():
         way_out.click()
 
     expect(page.locator(".preview-note")).to_contain_text("runs no scripts")
+    # A headless browser does not connect ahead of time, so no listener would hear of these.
+    hints = "link, meta, base, iframe, object, script, [href], [src], [onerror]"
+    expect(inside.locator(hints)).to_have_count(0)
     assert inside.evaluate(TRY_FROM_INSIDE, away) == []
     assert tab.page.workers[0].evaluate("fetch('/api/me').then(() => true, () => false)") is False
     with tab.page.expect_console_message(lambda message: "frame-src" in message.text):

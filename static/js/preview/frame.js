@@ -17,9 +17,13 @@ addEventListener("message", async ({ source, data: { kind, markup }, ports: [por
   });
 });
 
+// How far down anything has stuck out of the document. Once the frame fits it, that cannot be seen.
+let overhang = 0;
+
 function height() {
   const root = document.documentElement;
+  const own = Math.ceil(root.getBoundingClientRect().height);
+  if (innerWidth && root.scrollHeight > Math.max(own, root.clientHeight)) overhang = root.scrollHeight;
   const scrollbar = innerHeight - root.clientHeight;
-  const overflow = root.scrollHeight > root.clientHeight ? root.scrollHeight : 0;
-  return Math.ceil(Math.max(root.getBoundingClientRect().height, overflow) + scrollbar);
+  return Math.max(own, overhang) + scrollbar;
 }

@@ -2,6 +2,7 @@
 import { checkCopies } from "./copies.js";
 
 const NAMESPACES = { xmlns: "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink" };
+const ABSOLUTE_LENGTH = /^[\d.]+[a-z]*$/;
 const MIN_UNSIZED_WIDTH = 160;
 // A diagram shrinks to fit until its words would be too small, and then it scrolls.
 const MIN_DIAGRAM_SCALE = 0.7;
@@ -20,9 +21,9 @@ export async function show(source, kind) {
   document.body.style.cssText = "margin: 0; padding: 1rem";
   if (kind === "mermaid") {
     Object.assign(image.style, { width: `${width}px`, minWidth: `${width * MIN_DIAGRAM_SCALE}px` });
-  } else {
-    if (width && !/^[\d.]+[a-z]*$/.test(root.getAttribute("width"))) image.style.width = `${Math.max(width, MIN_UNSIZED_WIDTH)}px`;
-    document.documentElement.style.colorScheme = "light"; // A drawing counts on white paper.
+    document.documentElement.style.colorScheme = "light dark"; // Or the frame would not be transparent.
+  } else if (width && !ABSOLUTE_LENGTH.test(root.getAttribute("width"))) {
+    image.style.width = `${Math.max(width, MIN_UNSIZED_WIDTH)}px`;
   }
   document.body.replaceChildren(image);
 }
