@@ -90,7 +90,7 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
     def refuse_beyond_limit(self, size: int) -> None:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         # The request learns its own path only once its body has been read.
-        path = self.channel._path.decode("latin-1")  # noqa: SLF001
+        path = self.channel._path.decode("latin-1").partition("?")[0]  # noqa: SLF001
         if path.endswith("/upload"):
             limit += settings.MAX_UPLOAD_BYTES
         limit = max(limit, self.own_limit)

@@ -93,7 +93,7 @@ async def test_a_file_that_takes_too_long_is_attached_unread(transactional_db, m
 
 def test_a_large_workbook_is_left_for_code_only_where_there_is_some(alice, equip, provider):
     equip("coder", "run_code")
-    large = zipped(bytes(uploads.LARGE_WORKBOOK_BYTES), into=xlsx(1))
+    large = zipped(bytes(5 * 2**20), into=xlsx(1))  # Also over the limit on any other request.
     archive = upload(alice.api, "a.zip", zipped(b""))["id"]
 
     def warning(agent):
