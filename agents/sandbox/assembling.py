@@ -15,7 +15,7 @@ from agents.sandbox.runtime import Runtime
 
 SURVEY_SECONDS = 60
 
-_KIT = Path(__file__).with_name("kit")
+_SURVEY = Path(__file__).with_name("kit") / "survey.py"
 # Matplotlib ignores a font list unless it can write beside it, and code can write only in /tmp.
 _CHARTS = "/tmp/.matplotlib"  # noqa: S108  The sandbox's own.
 # A prefix may be as wide as ~/.local, so code sees only these parts of it.
@@ -40,9 +40,7 @@ async def assemble(python: Path, cache: Path, hidden: tuple[Path, ...]) -> Runti
         return Obstacle(Cause.NO_LIBRARIES)
     try:
         with anyio.fail_after(SURVEY_SECONDS):
-            survey = await anyio.run_process(
-                [python, "-I", _KIT / "survey.py", cache], env={}, check=False
-            )
+            survey = await anyio.run_process([python, "-I", _SURVEY, cache], env={}, check=False)
     except OSError as error:
         return Obstacle(Cause.NO_LIBRARIES, str(error) or f"{python} did not answer.")
     if survey.returncode:
@@ -55,7 +53,6 @@ async def assemble(python: Path, cache: Path, hidden: tuple[Path, ...]) -> Runti
     # The interpreter is often a link into a folder that is itself a link.
     prefixes = {*map(Path, found["prefixes"]), *(link.parent.parent for link in _links(python))}
     parts = {prefix / part for prefix in prefixes for part in _PARTS_OF_A_PREFIX}
-    shown = [Path(found["font_list"]), _KIT / "matplotlibrc", _KIT / "saving_backend.py"]
     runtime = Runtime(
         bwrap=Path(bwrap).absolute(),
         python=python,
@@ -65,7 +62,7 @@ async def assemble(python: Path, cache: Path, hidden: tuple[Path, ...]) -> Runti
             "PYTHONPATH": _CHARTS,
             "MPLBACKEND": "module://saving_backend",
         },
-        placed={f"{_CHARTS}/{path.name}": path for path in shown},
+        placed={f"{_CHARTS}/{path.name}": path for path in map(Path, found["for_charts"])},
         hidden=hidden,
     )
     words = await probe(runtime)

@@ -1,4 +1,4 @@
-"""Prints, as JSON, what the Python that runs it has. Its argument is a folder for font lists."""
+"""Prints, as JSON, what the Python that runs it has. Its argument is a folder for a cache."""
 
 import json
 import os
@@ -9,6 +9,8 @@ from zlib import crc32
 
 FONT_MODULE, FONT_FILE = "noto_cjk_sans_otc", "NotoSansCJK-Regular.ttc"
 MODULES = ["pandas", "matplotlib", "openpyxl", "docx", "python_calamine", "xlsxwriter", FONT_MODULE]
+FONT_LIST = "fontlist-*.json"
+SETTINGS = [Path(__file__).with_name(name) for name in ("matplotlibrc", "saving_backend.py")]
 # Models and matplotlib's styles ask for these by name, and would get boxes in place of the glyphs.
 STAND_INS = {
     "Noto Sans CJK SC": [
@@ -31,20 +33,22 @@ def survey(cache: Path) -> dict[str, object]:
     if missing := [name for name in MODULES if name not in found]:
         return {"missing": missing}
     font = found[FONT_MODULE].with_name(FONT_FILE)
-    sources = [(path, path.stat().st_mtime) for path in (found["matplotlib"], font, Path(__file__))]
-    folder = cache / f"{crc32(repr(sources).encode()):08x}"
-    if not any(folder.glob("fontlist-*.json")):
-        list_fonts(font, folder)
+    sources = [found["matplotlib"], font, Path(__file__), *SETTINGS]
+    version = repr([(path, path.stat().st_mtime) for path in sources])
+    folder = cache / f"{crc32(version.encode()):08x}"
+    if not any(folder.glob(FONT_LIST)):
+        prepare_charts(font, folder)
     return {
         "prefixes": [sys.prefix, sys.base_prefix],
         "libraries": [str(path.parent.parent) for path in found.values()],
-        "font_list": str(next(folder.glob("fontlist-*.json"))),
+        "for_charts": [str(path) for path in sorted(folder.iterdir()) if path.is_file()],
     }
 
 
-def list_fonts(font: Path, folder: Path) -> None:
-    """Workers may do this side by side, so the list appears whole or not at all."""
+def prepare_charts(font: Path, folder: Path) -> None:
+    """Workers may do this side by side, so each file appears whole, and the font list last."""
     from dataclasses import replace
+    from shutil import copy
     from tempfile import TemporaryDirectory
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -61,10 +65,11 @@ def list_fonts(font: Path, folder: Path) -> None:
             for face in faces
             for name in (face.name, *STAND_INS[face.name])
         ]
-        [written] = Path(scratch).glob("fontlist-*.json")
-        json_dump(fontManager, written)
-        written.chmod(0o644)
-        written.replace(folder / written.name)
+        [font_list] = Path(scratch).glob(FONT_LIST)
+        json_dump(fontManager, font_list)
+        for path in [*(Path(copy(each, scratch)) for each in SETTINGS), font_list]:
+            path.chmod(0o644)  # Code may run as another user than the server.
+            path.replace(folder / path.name)
 
 
 if __name__ == "__main__":
