@@ -67,7 +67,9 @@ def receipt(context: template.Context, run: Run) -> dict[str, Any]:
 
 
 def _files_context(context: template.Context, run: Run) -> dict[str, Any]:
-    return {"files": context.get("turn_files", {}).get(run.pk), "may_undo": context["takes_part"]}
+    """A turn that is rendered from memory has used no tools, and so has no files."""
+    by_run = context.get("turn_files") or {}
+    return {"files": by_run.get(run.pk), "may_undo": context["takes_part"]}
 
 
 @register.inclusion_tag("layout/fields.html")

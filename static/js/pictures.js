@@ -25,6 +25,7 @@ document.addEventListener("click", (event) => {
 });
 
 enlarged.addEventListener("click", ({ target }) => target.closest("a, h2") || enlarged.close());
+enlarged.addEventListener("close", () => image.removeAttribute("src"));
 document.addEventListener("error", ({ target }) => target instanceof HTMLImageElement && markBroken(target), true);
 document.addEventListener("load", ({ target }) => target.closest?.(".picture")?.removeAttribute("data-problem"), true);
 on("turns:changed", markAllBroken);
