@@ -46,7 +46,7 @@ async def cause():
 
 
 async def test_it_is_offered_once_a_fetch_has_ended_well_and_never_before(checkout, caplog):
-    install = f'ln -s {sys.prefix} "$UV_PROJECT_ENVIRONMENT"'
+    install = f'ln -sfn {sys.prefix} "$UV_PROJECT_ENVIRONMENT"'
     with (checkout / ".tools/sandbox.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert await cause() == Cause.FETCHING
