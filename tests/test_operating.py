@@ -3,12 +3,15 @@
 import json
 import logging
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from stopproject.json_logs import JsonFormatter
 from stopproject.logs import TextFormatter, about
 from tests.support.client import Api
 from tests.support.server import manage
+
+pytestmark = pytest.mark.slow
 
 
 def figures(api):

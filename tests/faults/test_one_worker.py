@@ -10,6 +10,8 @@ from agents.models import Token
 from tests.support.waiting import eventually
 from tests.workers.conftest import begin_answer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.sqlite
 def test_while_the_disk_takes_no_writes_runs_end_and_afterwards_nothing_is_lost(

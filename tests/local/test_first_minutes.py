@@ -10,6 +10,8 @@ from agents.models import Provider
 from tests.support.provider import task
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 WEIGHTS = b"GGUF" + bytes(2_000_000)
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from agents.models import Agent, Provider
 
+pytestmark = pytest.mark.slow
+
 SIGNATURE = {"google": {"thought_signature": "signed"}}
 DETAIL = {"type": "reasoning.text", "index": 0}
 

@@ -18,6 +18,8 @@ from agents.tools.mcp_address import McpAddress
 from tests.support.waiting import eventually
 from tests.tools.conftest import COMMAND
 
+pytestmark = pytest.mark.slow
+
 TICKET = ("box__take_ticket", {})
 
 

@@ -14,6 +14,8 @@ from agents.tools.definition import function_json
 from tests.loop.wires.conftest import ECHO, NEW_WIRES, WIRES, refuse, think_and_echo
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_round_of_tools_is_the_same_on_each_wire(wire, turn, alice, chat):
     last = turn()
