@@ -39,9 +39,7 @@ async def run_code(language: Literal["python", "shell"], code: str) -> str:
     async with call.workspace.held() as start:
         files = {path: file.content for path, file in start.files.items() if file.content.digest}
     async with call.context.services.folders.lease(call.workspace.run.conversation_id) as folder:
-        await folder.bring_to(
-            files, start.empty_folders, lambda path, to: call.workspace.copy(start.files[path], to)
-        )
+        await folder.bring_to(files, start.empty_folders, call.workspace.copier(start))
         outcome = await running.run(runtime, language, code, folder.path, show_output, LIMITS)
         output = as_shown(outcome.output)
         try:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from agents import db
 from agents.chats.uploads import IMAGE_EXTENSIONS
-from agents.documents.checks import extension_of
 from agents.errors import ToolError
 from agents.llm.dialect import ChatMessage
 from agents.llm.window import SUMMARY
@@ -102,8 +101,8 @@ class PromptFiles:
 def documents_in(now: Snapshot) -> Iterator[WorkspaceFile]:
     """Yields the files that may hold text. For one that was made, only reading it would tell."""
     for path, file in now.files.items():
-        attached = file.attachment
-        if attached.text_length if attached else extension_of(path) not in IMAGE_EXTENSIONS:
+        is_image = path.rpartition(".")[2].lower() in IMAGE_EXTENSIONS
+        if file.attachment.text_length if file.attachment else not is_image:
             yield file
 
 

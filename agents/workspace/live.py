@@ -3,14 +3,15 @@
 import asyncio
 import hashlib
 import shutil
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from io import BytesIO
 from typing import IO, NamedTuple, Self
 
 import anyio
+from django.core.files.storage import default_storage
 from django.db import transaction
 
 from agents import db
@@ -94,14 +95,22 @@ class Workspace:
 
         return await db.carry(read)
 
-    async def copy(self, file: WorkspaceFile, target: IO[bytes]) -> None:
-        """After a cancel, closing the target ends the copying."""
+    def copier(self, snapshot: Snapshot) -> Callable[[str, IO[bytes]], Awaitable[None]]:
+        """Returns what copies a path's bytes. After a cancel, closing the target ends that."""
 
-        def copy() -> None:
-            with _opened(self.run, file) as source:
-                shutil.copyfileobj(source, target)
+        @cache
+        def names() -> dict[str, str]:
+            digests = {file.content.digest for file in snapshot.files.values()}
+            return stored_names(self.run.conversation_id, digests)
 
-        await db.carry(copy)
+        def copy(path: str, target: IO[bytes]) -> None:
+            try:
+                with default_storage.open(names()[snapshot.files[path].content.digest]) as source:
+                    shutil.copyfileobj(source, target, quota.MEGABYTE)
+            except (KeyError, FileNotFoundError):
+                raise _missing(path) from None
+
+        return lambda path, target: db.carry(partial(copy, path, target))
 
     async def store(self, changes: Changes) -> list[Blob]:
         """Stores the contents that the chat lacks. They count for nothing until `commit`."""
@@ -163,7 +172,11 @@ def _opened(run: Run, file: WorkspaceFile) -> IO[bytes]:
     if not file.attachment or file.attachment.file:
         with suppress(FileNotFoundError):
             return open_file(run.conversation_id, file)
-    raise ToolError(f"The bytes of {file.path} are not on this server.")
+    raise _missing(file.path)
+
+
+def _missing(path: str) -> ToolError:
+    return ToolError(f"The bytes of {path} are not on this server.")
 
 
 async def _with_digest(run: Run, file: WorkspaceFile) -> WorkspaceFile:

@@ -63,6 +63,7 @@ class Texts:
 
     def __init__(self) -> None:
         self._kept: dict[WorkspaceFile, MadeText] = {}
+        self._length = 0
 
     async def of(self, file: WorkspaceFile, workspace: Workspace) -> Text:
         """Raises ToolError for a file that holds no text."""
@@ -70,10 +71,12 @@ class Texts:
             return file.attachment
         if file.attachment:
             raise _not_text(file, *file.attachment.notes or [_IS_IMAGE])
-        text = self._kept.pop(file) if file in self._kept else await _read(file, workspace)
-        self._kept[file] = text
-        while sum(each.text_length for each in self._kept.values()) > MAX_KEPT_LENGTH:
-            del self._kept[next(iter(self._kept))]
+        text = self._kept.get(file) or await _read(file, workspace)
+        if file not in self._kept:
+            self._kept[file] = text
+            self._length += text.text_length
+        while self._length > MAX_KEPT_LENGTH:
+            self._length -= self._kept.pop(next(iter(self._kept))).text_length
         return text
 
 
