@@ -19,7 +19,7 @@ from hypothesis import settings as hypothesis_settings
 from agents.models import Agent, Provider, Token
 from tests.support.client import PASSWORD, Api, Site
 from tests.support.provider import ScriptedProvider
-from tests.support.server import Server
+from tests.support.server import WITH_SANDBOX, Server
 from tests.support.waiting import eventually
 
 pytest_plugins = [
@@ -112,7 +112,7 @@ def provider(assistant, scripted):
 
 @pytest.fixture(scope="session")
 def shared_server(django_db_setup):
-    server = Server.serve()
+    server = Server.serve(**WITH_SANDBOX)
     yield server
     assert server.end() == 0
 

@@ -16,6 +16,7 @@ from agents.models import Allowance, Conversation, Member, Message, MessageTerms
 from agents.runner import upkeep
 from tests.support.long_chats import store_chat
 from tests.support.waiting import eventually
+from tests.support.worker import WORKER
 
 
 def row_count():
@@ -77,7 +78,7 @@ def test_a_deleted_person_shows_nowhere_while_their_rows_remain(alice, bob, root
     with transaction.atomic():
         deleting.hide_person(alice.user, root.user)
         # A live run keeps the server's chore from removing the rows.
-        Run.objects.filter(pk=run).update(state="stopping", ended_at=None)
+        Run.objects.filter(pk=run).update(state="stopping", ended_at=None, worker=WORKER)
 
     assert [path for path, site in readers.items() if "alice" in site.get(path).text] == []
     usage = root.api.ok("GET", "/api/usage?scope=all")

@@ -10,6 +10,7 @@ from agents.loop.code_tool import NOTHING_KEPT
 from agents.models import Blob, Step
 from tests.support.running_code import MIDWAY, are_dead, processes_midway, until_output
 from tests.support.sandbox import wait_for_sandbox
+from tests.support.server import WITH_SANDBOX
 from tests.support.waiting import eventually
 from tests.support.workspace import attach, read, shell, workspace_of, write
 
@@ -112,7 +113,7 @@ def test_stop_kills_all_that_code_started_and_continue_and_skip_ask_nobody(
 def test_a_killed_worker_takes_its_code_with_it_and_leaves_the_files_as_they_were(
     alice, chat, provider, start_server
 ):
-    victim = wait_for_sandbox(start_server(STOPPROJECT_LEASE=3))
+    victim = wait_for_sandbox(start_server(STOPPROJECT_LEASE=3, **WITH_SANDBOX))
     run = begin_midway(api := alice.api_at(victim), chat, provider)
     processes = processes_midway(api, run, victim)
 

@@ -12,10 +12,12 @@ from tests.support.services import ROOT
 from tests.support.waiting import PATIENCE
 
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
+WITH_SANDBOX = {"STOPPROJECT_SANDBOX": sys.executable}
 
 
 def environment(**variables):
     base = {"DJANGO_SETTINGS_MODULE": "tests.settings", "PYTHONUNBUFFERED": "1"}
+    base["STOPPROJECT_SANDBOX"] = "off"  # Looking for one takes a server a second.
     return os.environ | base | {name: str(value) for name, value in variables.items()}
 
 

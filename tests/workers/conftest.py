@@ -6,7 +6,7 @@ import re
 import pytest
 from django.conf import settings
 
-from tests.support.server import Server
+from tests.support.server import WITH_SANDBOX, Server
 
 
 def on_another_machine(folder):
@@ -15,7 +15,7 @@ def on_another_machine(folder):
 
 @pytest.fixture(scope="module")
 def far_server(django_db_setup, tmp_path_factory):
-    server = Server.serve(**on_another_machine(tmp_path_factory.mktemp("far")))
+    server = Server.serve(**on_another_machine(tmp_path_factory.mktemp("far")), **WITH_SANDBOX)
     yield server
     assert server.end() == 0
 
