@@ -58,7 +58,7 @@ BAD_FILES = {
     "ZIP is damaged": zipped({"conversations.json": [GOOD]})[:-30],
     "must hold conversations.json": zipped({"a.json": [], "b.json": []}),
     "version 2": format_1() | {"version": 2},
-    "Conversation 1 .“Broken”.: .* mapping: Field req": [
+    "Conversation 1 .“Broken”.: It lacks the field “mapping”": [
         {"title": "Broken", "conversation_id": "b"}
     ],
     "ZIPs inside one another": zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({})})})}),
