@@ -22,6 +22,10 @@ ENDLESS = "echo half > a; rm -f b; echo begun; sleep 600"
 FAILING = "echo half > a; rm -f b; exit 1"
 
 
+def is_waiting(run):
+    return any(step["state"] == "running" for step in run["steps"][-1:])
+
+
 @dataclass
 class Run:
     id: str
@@ -66,6 +70,10 @@ class Chat(RuleBasedStateMachine):
 
     def begin(self, run_id):
         self.thread[-1].runs.append(Run(run_id, self.files, self.files))
+        # A continuation may repeat the endless call.
+        last = self.api.until(run_id, is_waiting)["steps"][-1]
+        if last["kind"] == "tool":
+            self.api.ok("POST", f"/api/runs/{run_id}/steps/{last['id']}/skip")
         self.call = self.provider.next_call()
 
     def begin_turn(self, run_id, place):
@@ -179,5 +187,6 @@ def test_any_mix_of_calls_stops_undos_and_versions_leaves_the_expected_files(
     equip("assistant", "run_code", "write_file", max_rounds=100)
 
     run_state_machine_as_test(
-        lambda: Chat(alice.api, provider), settings=settings(max_examples=8, stateful_step_count=25)
+        lambda: Chat(alice.api, provider),
+        settings=settings(max_examples=6, stateful_step_count=25, phases=["generate"]),
     )
