@@ -23,8 +23,8 @@ INERT = {
 
 async def download(file: IO[bytes], path: str, size: int) -> StreamingHttpResponse:
     """An image is shown as the type that its bytes have. Anything else is only ever downloaded."""
-    first = await db.read(file.read, PIECE_BYTES)
-    name, image_type = PurePosixPath(path).name, image_type_of(first)
+    first, image_type = await db.read(_opening, file)
+    name = PurePosixPath(path).name
     # An <img> needs the type of an SVG, and runs none of its scripts.
     other_type = "image/svg+xml" if name.lower().endswith(".svg") else "application/octet-stream"
 
@@ -37,3 +37,8 @@ async def download(file: IO[bytes], path: str, size: int) -> StreamingHttpRespon
     disposition = content_disposition_header(not image_type, name)
     headers = {**INERT, "Content-Disposition": disposition, "Content-Length": size}
     return StreamingHttpResponse(pieces(first), image_type or other_type, headers=headers)
+
+
+def _opening(file: IO[bytes]) -> tuple[bytes, str]:
+    first = file.read(PIECE_BYTES)
+    return first, image_type_of(first)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import resource
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, TypeVar
@@ -47,13 +47,19 @@ PREVIEWS = Bounds(at_once=2, seconds=20)
 DIFFS = Bounds(at_once=2, seconds=5, memory_bytes=2**29)
 
 
-async def run_reader(reader: Callable[[bytes], T], file: bytes | IO[bytes], bounds: Bounds) -> T:
+async def run_reader(
+    reader: Callable[[bytes], T],
+    file: bytes | IO[bytes],
+    bounds: Bounds,
+    on_thread: Callable[..., Awaitable[bytes]] = asyncio.to_thread,
+) -> T:
     """Raises a Refusal that says why the file cannot be read, and what to do.
 
-    An open file is loaded only when its turn has come, so that a queue holds no memory.
+    An open file is loaded only when its turn has come, so that a queue holds no memory. A stored
+    one may be in the database, so its `on_thread` must be one of the database's.
     """
     async with bounds.turns:
-        data = file if isinstance(file, bytes) else await asyncio.to_thread(_content, file)
+        data = file if isinstance(file, bytes) else await on_thread(_content, file)
         try:
             with anyio.fail_after(bounds.seconds):
                 outcome: T | _Refused = await run_in_child(

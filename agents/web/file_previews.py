@@ -84,8 +84,10 @@ async def _glimpse_of_document(user: User, version: FileVersion) -> glimpses.Gli
         text = await db.read(attached.read_text, 0, glimpses.MAX_LENGTH + 1)
         return await asyncio.to_thread(glimpses.of_reading, Reading(text, attached.notes))
     _check_size(file.size, settings.MAX_UPLOAD_BYTES)
-    with await db.read_for(user.username, version.open) as opened:
-        return await run_reader(partial(glimpses.of_document, name=file.path), opened, PREVIEWS)
+    reader = partial(glimpses.of_document, name=file.path)
+    on_thread = partial(db.read_for, user.username)
+    with await on_thread(version.open) as opened:
+        return await run_reader(reader, opened, PREVIEWS, on_thread)
 
 
 def _check_size(size: int, limit: int) -> None:

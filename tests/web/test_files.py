@@ -1,10 +1,19 @@
 """The Files panel's fragments, at their limits."""
 
+import threading
+from uuid import uuid4
+
+from django.contrib.auth.models import User
+
+from agents.chats.file_versions import FileVersion
 from agents.models import Run
+from agents.models.storage import file_in_pieces
 from agents.runs.details import detailed
-from agents.web.file_previews import MAX_COMPARED_BYTES, MAX_FRAMED_BYTES
+from agents.web.file_previews import MAX_COMPARED_BYTES, MAX_FRAMED_BYTES, preview_of
 from agents.web.turn_files import files_of_turns
-from tests.support.workspace import answer_changing, change_files
+from agents.workspace.listing import WorkspaceFile
+from tests.support.workbooks import workbook
+from tests.support.workspace import answer_changing, change_files, content_of
 
 
 def test_what_cannot_be_shown_says_why(alice, chat, provider):
@@ -26,6 +35,22 @@ def test_what_cannot_be_shown_says_why(alice, chat, provider):
     assert ("Only the first part" in page, "data-framed" in page) == (True, False)
     for path in ["", "../../logout", "other.txt"]:
         assert [view(name, path).status_code for name in ("preview", "diff", "linked")] == [404] * 3
+
+
+async def test_a_document_is_loaded_on_a_thread_that_may_keep_a_connection(monkeypatch):
+    """On PostgreSQL a piece is a query, and any other thread would take a connection for good."""
+    data, threads = workbook(Sales=[["North"]]), set()
+
+    def piece_at(offset):
+        threads.add(threading.current_thread().name[:3])
+        return data[offset:]
+
+    monkeypatch.setattr(FileVersion, "open", lambda _: file_in_pieces(len(data), piece_at))
+    version = FileVersion(uuid4(), WorkspaceFile("a.xlsx", content_of(data)))
+
+    preview = await preview_of(User(username="alice"), version)
+
+    assert (preview["parts"][-1].rows[-1], threads) == (["1", "North"], {"db-"})
 
 
 def test_a_failed_answer_offers_undo(alice, chat, provider):
