@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from io import StringIO
 from itertools import groupby, islice
+from typing import Any
 
 from agents.documents.plain import read_plain
 from agents.documents.readers import read_file
@@ -47,10 +48,11 @@ def read_head(head: bytes, *, is_whole: bool) -> Reading:
 
 
 def of_table(reading: Reading, *, is_whole: bool) -> Glimpse:
-    """Takes the commonest separator of the first line for that of a CSV or TSV."""
-    separator = max(",\t;", key=reading.text.partition("\n")[0].count)
-    lines = csv.reader(StringIO(reading.text, newline=""), delimiter=separator)
-    rows = list(islice(lines, MAX_ROWS + 2))
+    """The separator is the one that parts most rows. A comma loses a tie: it may be a decimal's."""
+    by_separator = {each: _first_rows(reading.text, each, is_whole) for each in "\t;,"}
+    rows = max(by_separator.values(), key=_share_parted)
+    if _share_parted(rows) <= 0.5:  # It has one column, and a semicolon here and there.
+        rows = by_separator[","]
     table, is_cut = _table(rows if is_whole else rows[:-1] or rows)
     return Glimpse([table], reading.notes, is_cut or not is_whole)
 
@@ -75,6 +77,25 @@ def of_reading(reading: Reading) -> Glimpse:
         elif stretch := "\n".join(group).strip("\n"):
             parts.append(Part(text=stretch))
     return Glimpse(parts, reading.notes, is_cut)
+
+
+def _first_rows(text: str, separator: str, is_whole: bool) -> list[list[str]]:
+    """Many a TSV is written without quoting, so one whose quotes do not pair up keeps them."""
+    source = StringIO(text, newline="")
+
+    def rows(**dialect: Any) -> list[list[str]]:
+        source.seek(0)
+        return list(islice(csv.reader(source, delimiter=separator, **dialect), MAX_ROWS + 2))
+
+    try:
+        return rows(strict=separator == "\t")
+    except csv.Error:
+        is_cut_in_a_cell = not is_whole and source.tell() == len(text)
+        return rows() if is_cut_in_a_cell else rows(quoting=csv.QUOTE_NONE)
+
+
+def _share_parted(rows: list[list[str]]) -> float:
+    return sum(len(row) > 1 for row in rows) / (sum(map(bool, rows)) or 1)
 
 
 def _kind_of_line(line: str) -> str:

@@ -21,6 +21,23 @@ def test_a_table_keeps_its_cells(data):
     assert table_in(data) == ([["a", "b"], ["1,5", "x\ny"]], False)
 
 
+@pytest.mark.parametrize(
+    ("data", "rows"),
+    [
+        (b"Sales\nTown;Sum\nUlm;1,5\n", [["Sales"], ["Town", "Sum"], ["Ulm", "1,5"]]),
+        (b"1,5;2,5\n3,5;4\n", [["1,5", "2,5"], ["3,5", "4"]]),
+        (b'"a, b, c";d\n1;2\n', [["a, b, c", "d"], ["1", "2"]]),
+        (b"a, b, c\td\n1\t2\n", [["a, b, c", "d"], ["1", "2"]]),
+        (b"a,b\n1;2;3,4\n", [["a", "b"], ["1;2;3", "4"]]),
+        (b"Note\nTea; jam\nEggs\n", [["Note"], ["Tea; jam"], ["Eggs"]]),
+        (b'a\tb\n"Hi\t1\nHo\t2\n', [["a", "b"], ['"Hi', "1"], ["Ho", "2"]]),
+        (b'a\tb\n"Al" Bo\t1\n', [["a", "b"], ['"Al" Bo', "1"]]),
+    ],
+)
+def test_a_table_is_not_parted_at_what_its_cells_hold(data, rows):
+    assert table_in(data) == (rows, False)
+
+
 def test_a_table_that_is_cut_says_so_and_shows_no_half_of_a_row():
     assert table_in("名,数\n北,100\n南,20万".encode()[:-1], is_whole=False) == (
         [["名", "数"], ["北", "100"]],
@@ -28,6 +45,7 @@ def test_a_table_that_is_cut_says_so_and_shows_no_half_of_a_row():
     )
     assert table_in(b"a\n" * 500) == ([["a"]] * (MAX_ROWS + 1), True)
     assert table_in(b"a," * 500)[1]
+    assert table_in(b'a\t"b\nc"\n1\t"2', is_whole=False) == ([["a", "b\nc"]], True)
 
 
 def test_a_workbook_gives_the_first_rows_of_every_sheet_as_they_are_written():
