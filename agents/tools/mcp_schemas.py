@@ -5,6 +5,8 @@ from typing import Any
 from agents.wording import Wording
 
 FAULT_LENGTH = 300
+# A regular expression can hold Python's lock for hours, and every pair of items would be compared.
+_UNCHECKED = ("pattern", "uniqueItems")
 
 
 def fault_of(schema: dict[str, Any]) -> str:
@@ -27,11 +29,14 @@ def fault_of(schema: dict[str, Any]) -> str:
 
 def mismatch(schema: dict[str, Any], value: object) -> str:
     """Says how the value departs from an output schema. A schema that is unfit proves nothing."""
-    from jsonschema.validators import validator_for
+    from jsonschema.validators import extend, validator_for
 
     try:
-        return "" if fault_of(schema) else _first_fault(validator_for(schema), schema, value)
-    except Exception:  # Such as a pattern that only JavaScript can read.
+        dialect = extend(validator_for(schema), dict.fromkeys(_UNCHECKED, lambda *_: ()))
+        # A reference to a root that names its dialect would bring the usual checks back.
+        bare = {name: part for name, part in schema.items() if name != "$schema"}
+        return "" if fault_of(schema) else _first_fault(dialect, bare, value)
+    except Exception:  # Such as `patternProperties` that only JavaScript can read.
         return ""
 
 

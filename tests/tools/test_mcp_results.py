@@ -76,6 +76,19 @@ def test_a_result_that_departs_from_its_schema_is_given_with_a_warning():
     assert read(structuredContent={"n": 1}, schema={"$ref": "other.json"}).text == '{"n": 1}'
 
 
+def test_checks_whose_time_has_no_bound_are_left_out():
+    names = {"uniqueItems": True, "items": {"type": "string", "pattern": r"^(\w+\s?)*$"}}
+    schema = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "properties": {"names": names, "next": {"$ref": "#"}},
+    }
+
+    def is_warned_of(*names):
+        return "schema" in read(structuredContent={"next": {"names": [*names]}}, schema=schema).text
+
+    assert (is_warned_of("a!", "a!"), is_warned_of(1)) == (False, True)
+
+
 @pytest.mark.parametrize(
     ("block", "name"),
     [
