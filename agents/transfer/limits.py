@@ -23,6 +23,8 @@ MAX_ROW_BYTES = 32 * 2**20
 MAX_VALUES = 5_000_000
 MAX_CONVERSATIONS = 1_000_000
 MAX_TURNS_EACH = 1_000_000
+# A run can at most delete a full workspace and fill it again. Pages load all that it changed.
+MAX_CHANGES_EACH = 50_000
 MAX_NESTING = 200
 MAX_AGENT_DEPTH = 40
 # This is the processor's time for making sense of one chat of another app's.

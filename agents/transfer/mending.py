@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from agents.transfer.formats.own import Change, Run, Step
-from agents.transfer.limits import MAX_AGENT_DEPTH, BadFile, at_most
+from agents.transfer.limits import MAX_AGENT_DEPTH, MAX_CHANGES_EACH, BadFile, at_most
 from agents.wording import Wording
 from agents.workspace.paths import folders_of
 
@@ -58,6 +58,7 @@ def _check_steps(steps: list[Step]) -> None:
 
 
 def _check_changes(changes: list[Change]) -> None:
+    at_most(MAX_CHANGES_EACH, len(changes), "changed files in one answer")
     if len({change.path for change in changes}) < len(changes):
         raise BadFile("Two changes of a run have the same path.")
     files = {change.path for change in changes if change.after}

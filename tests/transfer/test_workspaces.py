@@ -9,7 +9,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from agents.models import Blob, Conversation, FileChange, Step
-from agents.transfer import limits
+from agents.transfer import limits, mending
 from agents.transfer.chat_by_chat import import_file
 from agents.transfer.rows import Importer
 from agents.workspace import recording
@@ -106,6 +106,15 @@ def test_a_chat_whose_files_are_unfit_is_skipped_whole(load, settings, export, w
 
     assert words in outcome.skipped[0].reason
     assert (Conversation.objects.count(), Blob.objects.get().size) == (1, 10)
+
+
+def test_an_answer_may_change_only_so_many_files(load, monkeypatch):
+    monkeypatch.setattr(mending, "MAX_CHANGES_EACH", 1)
+
+    outcome = load([export_of([("a", b""), ("b", b"")]), export_of([("a", b"")]) | {"id": "other"}])
+
+    assert "more than 1 changed files in one answer" in outcome.skipped[0].reason
+    assert FileChange.objects.count() == 1
 
 
 def test_a_file_that_the_export_lacks_is_left_out_and_counted(alice, load):
