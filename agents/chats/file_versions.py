@@ -6,10 +6,9 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from agents.chats.files import Side, readable_chat
-from agents.chats.staff_access import note_read
+from agents.chats.files import Side, readable_chat, readable_run
 from agents.errors import Refusal, not_found
-from agents.models import FileChange, Run
+from agents.models import FileChange
 from agents.runs.turns import runs_on_thread
 from agents.workspace.contents import open_file
 from agents.workspace.listing import WorkspaceFile, listing_of
@@ -46,12 +45,6 @@ def version_left_by(user: User, run_id: UUID, path: str) -> FileVersion:
         return sides_of(change)[-1]
     earlier = runs_on_thread(run.conversation, before=run.question_id)
     return _on_thread(run.conversation_id, [*earlier, run.pk], path)
-
-
-def readable_run(user: User, run_id: UUID) -> Run:
-    run = Run.objects.visible_to(user).find(run_id)
-    note_read(user, run.conversation_id)
-    return run
 
 
 def sides_of(change: FileChange) -> list[FileVersion]:

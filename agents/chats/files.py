@@ -37,8 +37,7 @@ def open_shown(user: User, conversation_id: object, path: str) -> Opened:
 
 def open_changed(user: User, run_id: object, path: str, side: Side) -> Opened:
     """Opens a file as the run found it, or as it left it."""
-    run = Run.objects.visible_to(user).find(run_id)
-    note_read(user, run.conversation_id)
+    run = readable_run(user, run_id)
     change = run.changes.filter(path=path).first()
     if change and (content := change.before if side == "before" else change.after):
         with suppress(FileNotFoundError):
@@ -50,6 +49,12 @@ def readable_chat(user: User, conversation_id: object) -> Conversation:
     conversation = Conversation.objects.visible_to(user).defer("preamble").find(conversation_id)
     note_read(user, conversation.pk)
     return conversation
+
+
+def readable_run(user: User, run_id: object) -> Run:
+    run = Run.objects.visible_to(user).find(run_id)
+    note_read(user, run.conversation_id)
+    return run
 
 
 def _files_of(conversation: Conversation) -> dict[str, WorkspaceFile]:

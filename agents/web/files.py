@@ -12,7 +12,7 @@ from django.shortcuts import render
 
 from agents.chats import file_versions
 from agents.chats.file_versions import FileVersion
-from agents.chats.files import files_shown
+from agents.chats.files import files_shown, readable_run
 from agents.errors import Problem, not_found
 from agents.web.access import fragment
 from agents.web.file_kinds import address_of, may_be_text
@@ -38,7 +38,7 @@ async def listing(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 @fragment
 async def changes(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     def draw() -> HttpResponse:
-        run = file_versions.readable_run(user, pk)
+        run = readable_run(user, pk)
         context = {"run": run, **_page_of(list(run.changes.all()), request)}
         return render(None, "chat/files/run_changes.html", context)
 
