@@ -105,7 +105,7 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
         why = f"{agent.name} failed. {failure.message}"
         raise ToolError("\n".join([why, *_its_changes(nested, before)])) from None
     finally:
-        context.files.changed |= nested.files.changed
+        context.files.hear_from(nested.files)
     return [answer, *_its_changes(nested, before)]
 
 

@@ -16,23 +16,25 @@ from agents.tools import show_output, tool
 from agents.tools.terminal import as_shown
 from agents.workspace import sandboxing
 from agents.workspace.live import Changes, NewFile, Snapshot
-from agents.workspace.paths import clashes, some_of
+from agents.workspace.paths import some_of
 
 # The output leaves room in a result for what is said of it.
 LIMITS = Limits(kept_characters=16_000)
 # For filling the folder beforehand, and storing its changes afterwards.
 COPYING_SECONDS = 300
 NOTHING_KEPT = "None of its changes to files were kept."
+# Models that are used to a notebook end with a bare expression, and expect to see its value.
+PRINTED_NOTHING = "[It printed nothing. This is a script, so use print() to see a value.]"
 
 
 @tool(timeout=LIMITS.seconds + COPYING_SECONDS, is_available=lambda: bool(sandboxing.runtime()))
 async def run_code(language: Literal["python", "shell"], code: str) -> str:
     """Run Python or a shell script on this conversation's files, and get what it prints.
-    Its working folder is the workspace, which holds the attached files. There is no network, and
-    only files outlast a call, not variables. Python has pandas, matplotlib, openpyxl and
-    python-docx; read_excel is far quicker with engine="calamine". The user can download the files
-    that you save, and is shown the images, such as a chart saved as PNG. If the code fails, none of
-    its changes to files are kept."""
+    Its working folder is the workspace, which holds the attached files, so use relative paths. Only
+    the files there outlast a call: not variables, nor /tmp. There is no network. Python has pandas,
+    matplotlib, openpyxl and python-docx; read_excel is far quicker with engine="calamine". The user
+    can download the files that you save, and is shown the images, such as a chart saved as PNG. If
+    the code fails, none of its changes to files are kept."""
     call = current_call.get()
     if not (runtime := sandboxing.runtime()):
         raise ToolError("Not run: this server has no working sandbox.")
@@ -46,6 +48,8 @@ async def run_code(language: Literal["python", "shell"], code: str) -> str:
             _check_success(outcome)
             scan = await folder.scan()
             changes = await asyncio.to_thread(_changes_in, scan, files, folder.path)
+            if language == "python" and not (output.strip() or changes):
+                output = PRINTED_NOTHING
             return await _save(call, start, changes, scan, output)
         except ToolError as error:
             raise ToolError(f"{error} {NOTHING_KEPT}\n{output}".rstrip()) from None
@@ -76,9 +80,7 @@ async def _save(call: Call, start: Snapshot, changes: Changes, scan: Scan, outpu
     if scan.left_out:
         lines.append(f"[Not kept, being links or special files: {some_of(scan.left_out)}]")
     async with call.workspace.held() as now:
-        rivals = now.changed_since(start.revision)
-        if rivals and (paths := await asyncio.to_thread(clashes, changes, rivals)):
-            raise ToolError(f"While the code ran, another call also changed {some_of(paths)}.")
+        call.check_not_overtaken(changes, start.revision)
         own = set(scan.empty_folders)
         folders = now.empty_folders - (start.empty_folders - own) | (own - start.empty_folders)
         return await call.save(changes, "\n".join(filter(None, lines)), folders)

@@ -19,7 +19,7 @@ from agents.runs.excerpts import stretch_of
 from agents.tools import Tool, tool
 from agents.workspace.listing import WorkspaceFile
 from agents.workspace.live import Snapshot
-from agents.workspace.paths import some_of
+from agents.workspace.paths import path_from, some_of
 from agents.workspace.texts import MAX_KEPT_LENGTH, Text
 
 # One result takes this share of the room for a question, and stays under a result's limit.
@@ -48,7 +48,9 @@ async def read_file(path: str, offset: Offset = 0) -> str:
     """Read part of a file of this conversation, as text.
     `path` is its name, and `offset` the character to start at."""
     call = current_call.get()
-    file = await _text_of(call, _find(path, await call.workspace.snapshot()))
+    now = await call.workspace.snapshot()
+    file = await _text_of(call, _find(path, now))
+    call.context.files.learn_of([file.name], now)
     if not file.text_length:
         return f"[{file.name} is empty.]"
     if offset >= file.text_length:
@@ -101,10 +103,12 @@ def reading_tools(taken: Collection[str]) -> list[Tool]:
 
 def _find(path: str, now: Snapshot) -> WorkspaceFile:
     """Models put a folder before an attachment's name, or change its case."""
+    with suppress(ToolError, KeyError):
+        return now.files[path_from(path)]
     name = path.rpartition("/")[2].strip().casefold()
-    alike = (f for f in now.files.values() if f.attachment and f.path.casefold() == name)
-    if file := now.files.get(path.removeprefix("./")) or next(alike, None):
-        return file
+    for file in now.files.values():
+        if file.attachment and file.path.casefold() == name:
+            return file
     raise no_such_file(path, now)
 
 

@@ -1,7 +1,7 @@
 """What one agent is told of the workspace's files, and how much of each its prompt has."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from agents import db
@@ -34,12 +34,27 @@ class PromptFiles:
         self.revision_seen = 0
         # The paths that its calls, and its delegates' calls, have changed.
         self.changed: set[str] = set()
+        # For each path that the run has changed, the revision of the last change that it knows of.
+        self.known: dict[str, int] = {}
         self._too_long: set[Attachment] = set()
 
     def for_delegate(self, now: Snapshot) -> "PromptFiles":
         """Only an undo within this turn can be of what a delegate remembers."""
         notes = [note for note in self.undo_notes if note.is_of_last_turn]
-        return PromptFiles(Listing(dict(now.files)), notes)
+        files = PromptFiles(Listing(dict(now.files)), notes)
+        files.known = dict(self.known)
+        return files
+
+    def hear_from(self, delegate: "PromptFiles") -> None:
+        self.changed |= delegate.changed
+        self.known |= {p: max(delegate.known[p], self.known.get(p, 0)) for p in delegate.changed}
+
+    def learn_of(self, paths: Collection[str], now: Snapshot) -> None:
+        self.known |= {path: now.changed_at.get(path, 0) for path in paths}
+
+    def overtaken(self, paths: Collection[str], now: Snapshot, revision: int) -> list[str]:
+        """Returns those changed since the revision, or by an agent that works beside this one."""
+        return [p for p in paths if now.changed_at.get(p, 0) > min(revision, self.known.get(p, 0))]
 
     async def put_into(
         self, memory: Memory, for_messages: float, reader: str, *, can_run_code: bool

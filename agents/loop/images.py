@@ -65,7 +65,7 @@ class PromptImages:
         while files and len(shown) < most:
             copy = await self._copy_of(file := files.pop())
             if not copy.data_url:
-                unreadable.append(file.name)
+                unreadable += [] if self._is_replaced(file) else [file.name]
             elif origin in copy.refused_by:
                 refused.append(file.name)
             else:
@@ -81,6 +81,11 @@ class PromptImages:
             if copy.pk:
                 stored = ScaledImage.objects.filter(pk=copy.pk)
                 await db.write(stored.update, refused_by=copy.refused_by)
+
+    def _is_replaced(self, file: Attachment | MadeImage) -> bool:
+        """A continued answer may name an image that it went on to replace, which is not kept."""
+        now = self._workspace.now.files.get(file.name)
+        return isinstance(file, MadeImage) and file.content != (now and now.content)
 
     async def _copy_of(self, file: Attachment | MadeImage) -> ScaledImage:
         if file not in self._copies:

@@ -11,7 +11,9 @@ from typing import Any
 import anyio
 from django.utils import timezone
 
+from agents import db
 from agents.documents.checks import image_type_of
+from agents.errors import ToolError
 from agents.loop.context import AgentContext
 from agents.loop.results import worded
 from agents.models import FileChange, Step
@@ -23,6 +25,11 @@ MAX_IMAGES = 8
 MAX_IMAGE_BYTES = 20 * 1024 * 1024
 # Enough for the signature of any image.
 _HEAD_BYTES = 64
+
+OVERTAKEN = (
+    "Not saved: another call changed {paths} meanwhile, and its work would be lost. "
+    "Use another name, or look at what is there and then try again."
+)
 
 
 @dataclass
@@ -38,6 +45,16 @@ class Call:
     def workspace(self) -> Workspace:
         return self.context.execution.workspace
 
+    def check_not_overtaken(self, changes: Changes, revision: int) -> None:
+        """Raises ToolError if changes that were made from that revision would replace another's.
+
+        The model then knows of those, so its next try passes.
+        """
+        files, now = self.context.files, self.workspace.now
+        if paths := files.overtaken(_differing(changes, now), now, revision):
+            files.learn_of(paths, now)
+            raise ToolError(OVERTAKEN.format(paths=some_of(paths)))
+
     async def save(
         self, changes: Changes, text: str = "", empty_folders: Collection[str] | None = None
     ) -> str:
@@ -46,7 +63,7 @@ class Call:
         Up to the commit a cancel or a ToolError leaves everything as it was.
         """
         before = self.workspace.now
-        changes = {p: new for p, new in changes.items() if not _is_as_before(p, new, before)}
+        changes = _differing(changes, before)
         folders = before.empty_folders if empty_folders is None else empty_folders
         after = await asyncio.to_thread(before.after, changes, folders)
         result = worded(text, describe_changes(changes, before, after) or "[No file changed.]")
@@ -59,12 +76,16 @@ class Call:
         ended = {"state": Step.State.DONE, "ended_at": timezone.now(), "acted": True}
         save_step = partial(row.update, result=result, images=images, **ended)
         await anyio.lowlevel.checkpoint_if_cancelled()
-        with anyio.CancelScope(shield=True):
+        try:
             is_saved = await self.workspace.commit(after, stored, save_step)
+        except db.OUTAGE:
+            self.step.is_undoable = False  # The commit may have landed, and its reply been lost.
+            raise
         if not is_saved:
             await self.context.execution.halt()
         self.step.result, self.step.images, self.is_saved = result, images, True
         self.context.files.changed.update(changes)
+        self.context.files.learn_of(changes, after)
         return result
 
     async def save_files(self, files: Sequence[ToolFile], text: str) -> None:
@@ -96,6 +117,10 @@ def describe_changes(paths: Collection[str], before: Snapshot, after: Snapshot) 
         if found := [p for p in paths if (p in before.files, p in after.files) == existed]:
             lines.append(f"[Files {kind.value}: {some_of(found)}]")
     return "\n".join(lines)
+
+
+def _differing(changes: Changes, now: Snapshot) -> Changes:
+    return {path: new for path, new in changes.items() if not _is_as_before(path, new, now)}
 
 
 def _is_as_before(path: str, new: NewFile | None, before: Snapshot) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import anyio
 from django.utils import timezone
 
+from agents import db
 from agents.errors import RunFailure, ToolError
 from agents.llm.tool_calls import ToolCall
 from agents.loop.approval import is_approved
@@ -215,6 +216,9 @@ async def _invoke(call: Call, tool: Tool, arguments: dict[str, Any]) -> ToolResu
             )
             step.is_undoable = False  # Its changes may yet be recorded.
             _leave_unconfirmed(step, WOULD_NOT_END)
+        elif is_of_workspace(tool) and leash.fault and db.is_outage(leash.fault):
+            # It ends the run, as at any other write. Its words name the database's address.
+            raise leash.fault from None
         elif step.is_undoable:
             if leash.was_cancelled and isinstance(error, ToolError):
                 raise ToolError(TIMED_OUT.format(seconds=tool.timeout)) from None

@@ -4,7 +4,6 @@ The kernel kills every process of a pid namespace with the first one, and report
 only after theirs. Bubblewrap waits for it, so once bubblewrap has exited nothing is left.
 """
 
-import asyncio
 import json
 import os
 import platform
@@ -18,6 +17,7 @@ from pathlib import Path
 
 import anyio
 
+from agents.cancels import outlast_cancels
 from agents.errors import ToolError
 from agents.sandbox import layout, seccomp
 from agents.sandbox.limits import Limits
@@ -169,20 +169,7 @@ async def sandboxed(
             yield sandbox
         finally:
             sandbox.kill()
-            await _outlast_cancels(asyncio.create_task(sandbox.end()))
-
-
-async def _outlast_cancels(task: asyncio.Task[None]) -> None:
-    """AnyIO's shield keeps out a cancelled scope, but not a second `Task.cancel()`."""
-    cancel = None
-    with anyio.CancelScope(shield=True):
-        while not task.done():
-            try:
-                await asyncio.shield(task)
-            except asyncio.CancelledError as error:
-                cancel = error
-    if cancel:
-        raise cancel
+            await outlast_cancels(sandbox.end())
 
 
 async def _read(pipe: int, size: int = _PIPE_BYTES) -> bytes:

@@ -38,6 +38,8 @@ class Leash:
         self._scope, self._slack = anyio.CancelScope(), anyio.CancelScope()
         self._threads: list[Future[Any]] = []
         self._outcome: ToolResult | ToolError | None = None
+        # What the work raised, of which `result` gives only the words.
+        self.fault: BaseException | None = None
         self._renewed_at = anyio.current_time()
         # Not in a task group, which would wait for it for ever.
         self._task = asyncio.create_task(self._run(work))
@@ -96,6 +98,7 @@ class Leash:
         except StillRunning as doubt:
             self._outcome = doubt
         except BaseException as error:  # SystemExit too, which would end the server.
+            self.fault = error
             self._outcome = ToolError(describe(error) or "It failed, and did not say why.")
 
     async def _end(self) -> None:

@@ -15,6 +15,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from agents import db
+from agents.cancels import outlast_cancels
 from agents.errors import ToolError
 from agents.models import Attachment, Blob, Run
 from agents.models.workspace import Content
@@ -137,7 +138,8 @@ class Workspace:
     ) -> bool:
         """Makes `after` the workspace, in one transaction with `alongside`. Call it within `held`.
 
-        Returns False, and changes nothing, if the run is no longer at work.
+        Returns False, and changes nothing, if the run is no longer at work. It outlasts any cancel,
+        or the next call to hold the workspace would build on files that are about to change.
         """
 
         def commit() -> bool:
@@ -151,7 +153,7 @@ class Workspace:
             self.now = after  # On the writer's thread, so that no cancel can part it from the rows.
             return True
 
-        return await db.write(commit)
+        return await outlast_cancels(db.write(commit))
 
     def _undigested(self) -> list[tuple[str, WorkspaceFile]]:
         return [(path, file) for path, file in self.now.files.items() if not file.content.digest]

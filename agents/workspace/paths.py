@@ -1,12 +1,14 @@
 """What a path in a workspace may be. A path is a key, and is never looked up on a disk."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Container
 from itertools import count
 from pathlib import PurePosixPath
 
 from agents.errors import ToolError
 from agents.models.workspace import MAX_PATH_BYTES
+from agents.sandbox.layout import WORKSPACE
 
 MAX_NAME_BYTES = 255
 MAX_DEPTH = 32
@@ -33,9 +35,19 @@ def check_path(path: str) -> str:
     return plain
 
 
+def path_from(given: str) -> str:
+    """Checks a path that a model gave, which may be in full, as its code would print it."""
+    if given.endswith("/"):
+        raise ToolError(f"{given[:200]!r} names a folder. A file's folders are made with it.")
+    return check_path(given.removeprefix(f"{WORKSPACE}/"))
+
+
 def name_from(given: str) -> str:
-    """Makes any name, such as an imported attachment's, one that a folder can hold."""
-    name = _UNFIT.sub("_", given).replace("/", "_")
+    """Makes any name, such as an imported attachment's, one that a folder can hold.
+
+    A Mac sends ü as u and its dots. A model would type it whole, and its code find no such file.
+    """
+    name = _UNFIT.sub("_", unicodedata.normalize("NFC", given)).replace("/", "_")
     return _fitted(name if name.strip(".") else "file")
 
 

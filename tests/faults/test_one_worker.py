@@ -5,9 +5,11 @@ import socket
 
 import psutil
 import pytest
+from django.db import connection
 
 from agents.models import Token
 from tests.support.waiting import eventually
+from tests.support.workspace import workspace_of, write
 from tests.workers.conftest import begin_answer
 
 pytestmark = pytest.mark.slow
@@ -37,6 +39,25 @@ def test_while_the_disk_takes_no_writes_runs_end_and_afterwards_nothing_is_lost(
     assert [text for _, text, _ in api.messages(chat)] == ["Hello", "Once upon"]
     api.say(chat, "Again")
     assert provider.next_call().messages[-1] == ("user", "Again")
+
+
+@pytest.mark.sqlite
+def test_a_failure_as_files_are_saved_ends_the_run_and_is_not_quoted(
+    start_server, alice, provider, equip, cleanup
+):
+    equip("assistant", "write_file")
+    api = alice.api_at(start_server())
+    run = api.say(chat := api.new_conversation())
+    cursor = cleanup.enter_context(connection.cursor())
+    overflow = "SELECT abs(-9223372036854775808)"
+    cursor.execute(f"CREATE TRIGGER fault AFTER INSERT ON agents_filechange BEGIN {overflow}; END")
+    cleanup.callback(cursor.execute, "DROP TRIGGER fault")
+
+    provider.next_call().use(write("a.txt", "Tea"))
+
+    ended = api.ended(run)
+    assert (ended["error"]["code"], workspace_of(api, chat)) == ("storage_failed", {})
+    assert ended["steps"][-1]["result"].endswith("Its effects are unknown.")
 
 
 def test_a_viewer_who_stops_reading_is_sent_no_more_until_it_reads(server, alice, chat, provider):

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from agents.loop.code_tool import NOTHING_KEPT
+from agents.loop.code_tool import NOTHING_KEPT, PRINTED_NOTHING
+from agents.loop.saving import OVERTAKEN
 from agents.models import Blob, Step
+from tests.support.provider import task
 from tests.support.running_code import MIDWAY, are_dead, processes_midway, until_output
 from tests.support.sandbox import wait_for_sandbox
 from tests.support.server import WITH_SANDBOX
@@ -53,11 +55,13 @@ def test_a_failure_keeps_nothing_and_empty_folders_last_for_the_run(alice, chat,
         shell("mkdir -p out/empty; ln -s out link"),
         shell("echo a > a; echo oops; exit 3"),
         shell("touch b 'c\nd'"),
+        ("run_code", {"language": "python", "code": "1 + 1"}),
     )
     (second := provider.next_call()).use(shell("find . -mindepth 1"))
     (third := provider.next_call()).say("Done").finish()
 
-    linked, failed, misnamed = second.results
+    linked, failed, misnamed, silent = second.results
+    assert silent.startswith(PRINTED_NOTHING)
     assert linked == "[Not kept, being links or special files: link]\n[No file changed.]"
     assert failed == f"Error: The code exited with status 3. {NOTHING_KEPT}\noops"
     assert misnamed.endswith(f"has a control character, or is not UTF-8. {NOTHING_KEPT}")
@@ -84,9 +88,38 @@ def test_calls_run_side_by_side_and_one_that_would_overwrite_another_fails_whole
         signal_file.unlink()
 
     clashing, apart, _ = provider.next_call().results
-    assert clashing == f"Error: While the code ran, another call also changed both. {NOTHING_KEPT}"
+    assert clashing == f"Error: {OVERTAKEN.format(paths='both')} {NOTHING_KEPT}"
     assert apart == "[Files created: apart]"
     assert workspace_of(alice.api, chat) == {"apart": b"2\n", "both": b"3\n"}
+
+
+def test_delegates_side_by_side_replace_each_others_files_only_once_they_know_of_them(
+    alice, chat, provider, equip
+):
+    tools = "run_code", "write_file", "read_file"
+    equip("assistant", *tools, delegates=[equip("clerk", *tools)])
+    alice.api.say(chat)
+    provider.next_call().use(write("plan", "Ours"))
+    provider.next_call().use(task("clerk", "One"), task("clerk", "Two"))
+    first, second = provider.next_call(), provider.next_call()
+    first.use(shell("for name in a b c same; do echo 1 > $name; done"))
+    first = provider.next_call()
+    second.use(read("c"))  # Its next calls begin after the other's has ended.
+
+    changing = shell("echo 2 > a"), write("b", "2"), write("c", "2"), write("plan", "2")
+    provider.next_call().use(*changing, write("same", "1\n"))
+    (second := provider.next_call()).use(*changing[:2])
+    _, by_code, by_writing, *others = second.results
+    assert OVERTAKEN.format(paths="a") in by_code
+    assert OVERTAKEN.format(paths="b") in by_writing
+    assert others == ["[Files changed: c]", "[Files changed: plan]", "[No file changed.]"]
+    provider.next_call().say("Done").finish()
+    first.say("Done").finish()
+    provider.next_call().use(write("same", "3"))
+
+    assert provider.next_call().results[-1] == "[Files changed: same]"
+    files = {"a": b"2\n", "b": b"2", "c": b"2", "plan": b"2", "same": b"3"}
+    assert workspace_of(alice.api, chat) == files
 
 
 def test_stop_kills_all_that_code_started_and_continue_and_skip_ask_nobody(

@@ -75,13 +75,31 @@ def test_a_refused_call_says_why_and_changes_nothing(alice, chat, result_of):
         *(write(path, "x") for path in ("a", "a/b/c", "../c", "/c", "c\nd", "c" * 256)),
         edit("a/b", "Tea", "Jam"),
         edit("c", "Tea", "Jam"),
+        *(write(path, "x") for path in ("out/", "/workspace/../c", "Sales.XLSX")),
     )
 
     whys = ["another call changed a/b", "one name: a.", "one name: a/b/c.", "within the workspace"]
     whys += ["within the workspace", "control character", "too long", "more than once", "No file"]
+    whys += ["names a folder", "within the workspace", "would not open"]
     assert [why for why, said in zip(whys, refusals, strict=True) if why not in said] == []
     assert workspace_of(alice.api, chat) == {"a/b": b"Tea Tea"}
     assert sum(step.may_have_had_effects for step in Step.objects.all()) == 1
+
+
+def test_a_path_may_be_written_as_code_prints_it_and_as_a_model_types_it(
+    alice, chat, provider, result_of
+):
+    attach(alice.api, chat, provider, {"Umsa\u0308tze.txt": b"Tea"})
+
+    *_, said = result_of(
+        write("/workspace/out/a.txt", "One"),
+        edit("/workspace/out/a.txt", "One", "Two"),
+        edit("Ums\u00e4tze.txt", "Tea", "Jam"),
+        read("/workspace/out/a.txt"),
+    )
+
+    assert "\nTwo\n" in said
+    assert workspace_of(alice.api, chat) == {"Ums\u00e4tze.txt": b"Jam", "out/a.txt": b"Two"}
 
 
 def test_content_is_stored_once_and_only_new_content_needs_the_quota(

@@ -10,10 +10,10 @@ from PIL import Image
 
 from agents.llm.images import NOT_SHOWN
 from agents.loop.saving import MAX_IMAGES
-from agents.models import Provider, Step
+from agents.models import Blob, Provider, Step
 from tests.loop.wires.conftest import refuse
 from tests.support.pictures import plain
-from tests.support.workspace import content_of, hand_over
+from tests.support.workspace import content_of, hand_over, shell
 
 WIDE = plain(2000)
 
@@ -41,6 +41,24 @@ def test_it_is_scaled_and_sent_for_the_rest_of_its_turn(alice, chat, provider, w
     assert third.history[: len(second.history)] == second.history
     [images] = Step.objects.exclude(images=[]).values_list("images", flat=True)
     assert images == [{"path": "chart", **content_of(WIDE)._asdict()}]
+
+
+def test_one_that_was_replaced_before_a_stop_is_not_missed(
+    alice, chat, provider, equip, sandbox_server
+):
+    equip("assistant", "hand_over", "run_code")
+    Provider.objects.update(can_see_images=True)
+    run = alice.api.say(chat)
+    provider.next_call().use(hand_over(("a.png", plain(1)), ("b.png", plain(2))))
+    provider.next_call().use(shell("mv b.png a.png"))
+    provider.next_call()
+    alice.api.stop(run, json={"partial": "keep"})
+    Blob.objects.filter(digest=content_of(plain(1)).digest).delete()  # As the sweep will.
+
+    again = alice.api.act(run, "continue")
+    (call := provider.next_call()).say("Done").finish()
+
+    assert (set(widths(call)), alice.api.ended(again)["steps"][-1]["note"]) == ({2}, "")
 
 
 def test_a_model_that_refuses_it_or_cannot_see_is_told_its_name(alice, chat, provider, result_of):
