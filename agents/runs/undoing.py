@@ -50,7 +50,7 @@ def set_undone(user: User, run_id: object, is_undone: bool, found: Rivals | None
             "A later answer also changed {names}. Undo that one first.", names=_named(paths)
         )
         raise Refusal(409, "later_changes", message)
-    if not is_undone and (paths := rivals.not_as_found):
+    if paths := rivals.not_as_found:
         message = Wording(
             "An earlier answer's changes to {names} have been undone or redone since. "
             "Take that back first.",
@@ -62,19 +62,23 @@ def set_undone(user: User, run_id: object, is_undone: bool, found: Rivals | None
 
 
 def _rivals_of(run: Run) -> Rivals:
-    if not (own := list(run.changes.all())):
+    if not (paths := list(run.changes.values_list("path", flat=True))):
         return Rivals(run.conversation.version, [], [])
     thread = _thread_with(run.conversation, run)
     changes = ThreadChanges(run.conversation_id)
     runs = (each for turn in thread for each in changes.runs_of_turn(turn))
     later = list(dropwhile(lambda each: each.id != run.pk, runs))[1:]
     changed_later = {path for each in later if not each.is_undone for path in each.contents}
+    not_as_found = _not_as_found(run, thread) if run.is_undone else []
+    return Rivals(run.conversation.version, clashes(paths, changed_later), not_as_found)
+
+
+def _not_as_found(run: Run, thread: list[UUID]) -> list[str]:
     files = listing_of(run.conversation_id, thread).files
-    found_now = {path: file.content for path, file in files.items()}
-    paths = {change.path for change in own}
-    altered = [change.path for change in own if found_now.get(change.path) != change.before]
-    in_the_way = clashes(files.keys() - paths, paths)
-    return Rivals(run.conversation.version, clashes(paths, changed_later), altered + in_the_way)
+    now = {path: file.content.digest for path, file in files.items()}
+    found = dict(run.changes.values_list("path", "digest_before"))
+    altered = [path for path, digest in found.items() if now.get(path, "") != digest]
+    return altered + clashes(files.keys() - found.keys(), found)
 
 
 def _thread_with(conversation: Conversation, run: Run) -> list[UUID]:

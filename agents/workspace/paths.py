@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Container
-from itertools import count
+from itertools import accumulate, count
 from pathlib import PurePosixPath
 
 from agents.errors import ToolError
@@ -58,7 +58,7 @@ def free_name(name: str, taken: Container[str]) -> str:
 
 
 def folders_of(path: str) -> list[str]:
-    return [path[:at] for at, character in enumerate(path) if character == "/"]
+    return list(accumulate(path.split("/")[:-1], "{}/{}".format))
 
 
 def clashes(paths: Collection[str], others: Collection[str]) -> list[str]:

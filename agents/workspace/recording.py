@@ -6,13 +6,22 @@ from uuid import UUID
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import connection, transaction
 
 from agents.models import Blob, FileChange, Run
+from agents.models.base import for_sql
 from agents.models.conversation import lock_conversation
 from agents.models.workspace import Content
 
 BATCH = 500
+
+_NO_FILE = Content("", 0)
+# Through models, a call that made 5,000 files would hold up Stop's record for half a second.
+_ADD_CHANGE = (
+    "INSERT INTO agents_filechange "
+    "(run_id, path, digest_before, size_before, digest_after, size_after) "
+    "VALUES (%s, %s, %s, %s, %s, %s)"
+)
 
 
 def reserve(conversation_id: UUID, contents: Collection[Content]) -> list[Blob]:
@@ -44,17 +53,12 @@ def record(
         return False
     Blob.objects.filter(pk__in=[blob.pk for blob in filled]).update(is_whole=True)
     FileChange.objects.filter(run=run, path__in=changed).delete()
-    changes = (
-        _change(run, path, at_start.get(path), content)
+    run_id = for_sql(run.pk)
+    rows = [
+        (run_id, path, *(at_start.get(path) or _NO_FILE), *(content or _NO_FILE))
         for path, content in changed.items()
         if content != at_start.get(path)
-    )
-    FileChange.objects.bulk_create(changes, BATCH)
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(_ADD_CHANGE, rows)
     return True
-
-
-def _change(run: Run, path: str, before: Content | None, after: Content | None) -> FileChange:
-    change = FileChange(run=run, path=path)
-    change.digest_before, change.size_before = before or ("", 0)
-    change.digest_after, change.size_after = after or ("", 0)
-    return change
