@@ -59,12 +59,17 @@ async def call_tools(
 
 
 async def resume_tools(context: AgentContext, steps: list[Step], delegate: Delegate) -> None:
-    """Of an earlier run's calls, only those that were interrupted are made again."""
+    """Of an earlier run's calls, only those that were interrupted are made again.
+
+    After an undo, those on the workspace are not: they were written for files that have gone.
+    """
+    is_undone = any(note.is_of_last_turn for note in context.files.undo_notes)
     interrupted = [
         step
         for step in steps
         if (step.was_interrupted or (step.delegate_id and step.state == Step.State.FAILED))
         and step.decision != Step.Decision.SKIPPED
+        and not (is_undone and step.is_undoable)
     ]
     if context.execution.calls.wraps_up or not interrupted:
         for step in interrupted:

@@ -143,6 +143,23 @@ def test_stop_kills_all_that_code_started_and_continue_and_skip_ask_nobody(
     assert provider.next_call().results[-1] == "kept.txt\nTea\n[No file changed.]"
 
 
+@pytest.mark.parametrize("partial", ["keep", "discard"])
+def test_continue_after_an_undo_asks_the_model_before_any_code_runs_again(
+    alice, chat, provider, partial
+):
+    run = begin_midway(alice.api, chat, provider)
+    until_output(alice.api, run, "midway")
+    alice.api.stop(run, json={"partial": partial})
+    if partial == "keep":
+        alice.api.ok("POST", f"/api/runs/{run}/undo")
+
+    alice.api.act(run, "continue")
+
+    call = provider.next_call()
+    assert "before that to these files: kept.txt." in call.messages[0][1]
+    assert (call.results[-1], workspace_of(alice.api, chat)) == (CHANGED_NO_FILE, {})
+
+
 def test_a_killed_worker_takes_its_code_with_it_and_leaves_the_files_as_they_were(
     alice, chat, provider, start_server
 ):
