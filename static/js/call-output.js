@@ -1,12 +1,22 @@
-// Shows what a running call prints. Its step is unfolded meanwhile, unless the reader has a hand in it.
+// Shows what a running call prints. Its step and the delegates that it is under are unfolded meanwhile,
+// unless the reader has a hand in them.
 
 const handled = new WeakSet();
 const unfolded = new WeakSet();
 
+function* stepsAround(element) {
+  for (let step = element.closest?.(".step"); step; step = step.parentElement.closest(".step")) yield step;
+}
+
+function reveal(element) {
+  for (const step of stepsAround(element)) {
+    if (!handled.has(step)) unfolded.add(Object.assign(step, { open: true }));
+  }
+}
+
 // A carriage return clears its line, which is how a progress bar moves.
 export function appendOutput(output, text) {
-  const step = output.closest(".step");
-  if (!handled.has(step)) unfolded.add(Object.assign(step, { open: true }));
+  reveal(output);
   if (!output.firstChild) output.append("");
   const shown = output.firstChild;
   text.split("\r").forEach((piece, index) => {
@@ -16,14 +26,15 @@ export function appendOutput(output, text) {
 }
 
 // A call that went well makes way for the answer. Any other stays as it is.
-export function foldFinishedCalls(work) {
-  for (const step of work.querySelectorAll(".step[open]:has(> .step-body > .output)")) {
-    if (handled.has(step)) continue;
-    if (step.dataset.state === "running") unfolded.add(step);
-    else if (step.dataset.state === "done" && unfolded.delete(step)) step.open = false;
+export function followCalls(work) {
+  work.querySelectorAll(".step[data-state=running] > .step-body > :is(.prose, .output:has(> :not(:empty)))").forEach(reveal);
+  for (const step of work.querySelectorAll(".step[open][data-state=done]")) {
+    if (!handled.has(step) && unfolded.delete(step)) step.open = false;
   }
 }
 
 for (const name of ["pointerdown", "click", "focusin"]) {
-  document.addEventListener(name, ({ target }) => handled.add(target.closest?.(".step") ?? document));
+  document.addEventListener(name, ({ target }) => {
+    for (const step of stepsAround(target)) handled.add(step);
+  });
 }

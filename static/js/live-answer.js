@@ -1,6 +1,6 @@
 // Streams the live answer into its turn: one stream, and only while the tab can be seen.
 // The stream is the reply to this page's own send, or else one that is opened for the turn.
-import { appendOutput, foldFinishedCalls } from "./call-output.js";
+import { appendOutput, followCalls } from "./call-output.js";
 import { emit, on } from "./events.js";
 import { announce, showError } from "./notices.js";
 import { appendProse, setProse } from "./prose.js";
@@ -16,7 +16,7 @@ let current = null;
 function showWork(work, html) {
   const asked = work.querySelector(".approval, .retrying")?.id;
   htmx.swap({ text: html, target: work, swap: "innerMorph", sourceElement: work });
-  foldFinishedCalls(work);
+  followCalls(work);
   emit("work:changed");
   const asking = work.querySelector(".approval, .retrying");
   if (asking && asking.id !== asked) announce((asking.querySelector("p") ?? asking).textContent);
