@@ -6,11 +6,13 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from agents.models import Run, Step
+from agents.models import FileChange, Run, Step
 from agents.runs.progress import Draft
 from agents.runs.rounds import Node, opening_summaries, rounds_of, written_by
 from agents.web.rendering import Viewer, partial_swap
 from agents.wording import lines_of
+
+MAX_THUMBNAILS = 3
 
 
 def work_context(
@@ -32,6 +34,7 @@ def work_context(
         "all_text": "\n\n".join(each.text for each in (*earlier, last) if each.text.strip()),
         "reasoning": "".join(draft.reasoning for draft in drafts),
         "notes": list(dict.fromkeys(line for note in notes for line in lines_of(note))),
+        "thumbnails": _latest_images(run, steps) if run.is_live else [],
         "retries": [step for step in steps if step.retry_at],
         "approvals": [step for step in steps if step.state == Step.State.AWAITING_APPROVAL],
         "place": min((step.place for step in steps if step.place), default=None),
@@ -39,6 +42,14 @@ def work_context(
         "may_decide": run.user_id == user.pk,
         "may_steer": may_steer,
     }
+
+
+def _latest_images(run: Run, steps: list[Step]) -> list[FileChange]:
+    """Told from the steps, which a live run has at hand, so that showing them costs no query."""
+    made = [image for step in steps if not step.is_inherited for image in step.images]
+    digests = {image["path"]: image["digest"] for image in made}
+    latest = list(dict.fromkeys(image["path"] for image in reversed(made)))[:MAX_THUMBNAILS]
+    return [FileChange(run=run, path=path, digest_after=digests[path]) for path in sorted(latest)]
 
 
 def is_shown_as_work(step: Step) -> bool:
@@ -80,7 +91,7 @@ class ShownWork:
         return added
 
     def _changed_parts(self, context: dict[str, Any]) -> Iterator[str]:
-        for name in ("notes", "waits"):
+        for name in ("notes", "thumbnails", "waits"):
             html = self._viewer.html(f"chat/{name}.html", context)
             if html != self._parts.get(name):
                 self._parts[name] = html

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from agents.models import Conversation
 from tests.browser.test_files import downloaded, press
+from tests.support.provider import task
 from tests.support.workbooks import workbook
 from tests.support.workspace import workspace_of
 
@@ -31,15 +32,22 @@ def code(language, code):
 def test_a_trend_is_charted_and_a_bad_change_taken_back(
     sandbox_server, tab, alice, provider, equip
 ):
-    equip("assistant", "run_code")
+    equip("assistant", delegates=[equip("analyst", "run_code")])
     page, panel = tab.page, tab.page.get_by_role("dialog", name="Files")
     sales = {"name": "sales.xlsx", "mimeType": "", "buffer": workbook(Sales=SALES)}
     page.locator("#picker").set_input_files(sales)
     expect(tab.announcer).to_have_text("sales.xlsx is attached.")
     tab.send("What is the trend by region?")
+    provider.next_call().use(task("analyst", "Chart it"))
     provider.next_call().use(code("python", ANALYSE))
+    reporting, analyst = provider.next_call(), page.locator(".step").first
+    expect(page.locator(".thumbnails img")).not_to_have_js_property("naturalWidth", 0)
+    expect(analyst).to_have_js_property("open", True)
+    reporting.say("Charted").finish()
+    expect(analyst).to_have_js_property("open", False)
     provider.next_call().say("It is flat. See [the workbook](sandbox:/trend.xlsx).").finish()
 
+    expect(page.locator(".thumbnails")).to_have_count(0)
     expect(page.get_by_alt_text("trend.png")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("link", name="the workbook").click()
     name, data = downloaded(page, panel.get_by_role("link", name="Download"))
@@ -52,15 +60,16 @@ def test_a_trend_is_charted_and_a_bad_change_taken_back(
     as_it_was = workspace_of(alice.api, chat)
 
     tab.send("Now in thousands")
+    provider.next_call().use(task("analyst", "Divide it"))
     provider.next_call().use(code("shell", SPOIL))
     provider.next_call().use(code("shell", GO_ON))
-    expect(tab.turns).to_contain_text("Rewriting 42 rows")
+    expect(page.get_by_text("Rewriting 42 rows")).to_be_visible()
     expect(names).to_have_text(["trend.png", "trend.xlsx"])
     tab.button.click()
 
     receipt = page.locator(".receipt")
     expect(receipt.locator("> p")).to_have_text(
-        ["Stopped Run code. No file was left half-written."]
+        ["Stopped Analyst and Run code. No file was left half-written."]
     )
     expect(receipt.locator(".file-name")).to_have_text(["sales.xlsx", "trend.xlsx"])
     expect(receipt).not_to_contain_text("cannot take back")
