@@ -60,9 +60,7 @@ def _answer(turn: Turn) -> Iterator[str]:
             yield _closed(each.text)
         if calls := [node for call in each.calls for node in call.walk() if node.step.is_tool]:
             yield "\n".join(map(_call, calls))
-    if changes := run.file_changes:
-        yield "Files, since undone:" if run.is_undone else "Files:"
-        yield "\n".join(f"- {each.change.value.title()}: {_plain(each.path)}" for each in changes)
+    yield from _files(run)
     if run.sources:
         yield "\n".join(f"- {_plain(s['title'])} {s['url']}".rstrip() for s in run.sources)
     if run.state == Run.State.STOPPED:
@@ -71,6 +69,19 @@ def _answer(turn: Turn) -> Iterator[str]:
         yield f"*Failed: {_plain(run.error_message)}*"
     elif run.is_live:
         yield "*Still being written.*"
+
+
+def _files(run: Run) -> Iterator[str]:
+    """A continued answer has a list for each time that it ran."""
+    runs = [run]
+    if run.continues_id and run.has_used_tools:
+        of_turn = Run.objects.filter(question=run.question_id).in_bulk()
+        while earlier := of_turn.get(runs[0].continues_id):
+            runs.insert(0, earlier)
+    for each in runs:
+        if changes := each.file_changes:
+            yield "Files, since undone:" if each.is_undone else "Files:"
+            yield "\n".join(f"- {c.change.value.title()}: {_plain(c.path)}" for c in changes)
 
 
 def _call(node: Node) -> str:

@@ -14,7 +14,7 @@ from agents.transfer.chat_by_chat import import_file
 from agents.transfer.rows import Importer
 from agents.workspace import recording
 from agents.workspace.contents import open_content
-from tests.support.workspace import answer_changing, content_of, workspace_of
+from tests.support.workspace import answer_changing, change_files, content_of, workspace_of
 from tests.transfer.test_routes import with_numbered_ids
 
 ARCHIVE = b"PK\3\4" + bytes(40)
@@ -75,6 +75,22 @@ def test_every_version_comes_back_with_its_files_and_can_be_undone(
     api.ok("POST", f"/api/runs/{old.pk}/undo")
     api.ok("POST", f"/api/runs/{first.pk}/undo")
     assert workspace_of(api, chat) == {"my  data.zip": ARCHIVE}
+
+
+def test_a_continued_answer_keeps_the_files_of_each_time_that_it_ran(alice, chat, provider, load):
+    api, stopped = alice.api, alice.api.say(chat)
+    provider.next_call().use(("no_such_tool", {}))
+    provider.next_call()
+    change_files(stopped, {"a": b"1"})
+    api.stop(stopped)
+    answer_changing(api, provider, chat, {"b": b"2"}, api.act(stopped, "continue"))
+    export, markdown = (api.get(f"/api/export?format={each}") for each in ("json", "markdown"))
+    api.delete(f"/api/conversations/{chat}")
+
+    (chat,) = load(export.content).conversation_ids
+
+    assert "Files:\n\n- Created: a\n\nFiles:\n\n- Created: b\n" in markdown.text
+    assert workspace_of(api, chat) == {"a": b"1", "b": b"2"}
 
 
 def test_a_chat_without_files_is_exported_with_no_word_of_them(alice, chat, provider):
