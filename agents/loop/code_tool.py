@@ -42,7 +42,8 @@ async def run_code(language: Literal["python", "shell"], code: str) -> str:
         files = {path: file.content for path, file in start.files.items() if file.content.digest}
     async with call.context.services.folders.lease(call.workspace.run.conversation_id) as folder:
         await folder.bring_to(files, start.empty_folders, call.workspace.copier(start))
-        outcome = await running.run(runtime, language, code, folder.path, show_output, LIMITS)
+        with sandboxing.noting_failure():
+            outcome = await running.run(runtime, language, code, folder.path, show_output, LIMITS)
         output = as_shown(outcome.output)
         try:
             _check_success(outcome)

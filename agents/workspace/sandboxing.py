@@ -5,12 +5,15 @@ import logging
 import shlex
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
 
 from agents.sandbox.assembling import assemble, is_intact
+from agents.sandbox.bubblewrap import SandboxError
 from agents.sandbox.remedies import EXPLANATIONS, Cause, command_for
 from agents.sandbox.runtime import Runtime
 from stopproject.logs import about
@@ -39,6 +42,7 @@ class Notice:
 
 _found: Runtime | Notice | None = None
 _retry_at = 0.0
+_has_failed_since = False
 
 
 def runtime() -> Runtime | None:
@@ -50,16 +54,27 @@ def notice() -> Notice | None:
     return _found if isinstance(_found, Notice) else None
 
 
+@contextmanager
+def noting_failure() -> Iterator[None]:
+    """A machine may come to forbid the sandbox, so a failed start has `check` look again."""
+    global _has_failed_since
+    try:
+        yield
+    except SandboxError:
+        _has_failed_since = True
+        raise
+
+
 async def check() -> None:
     """Brings `runtime()` up to date. It is cheap to call often: a failed try is seldom repeated."""
-    global _retry_at
+    global _retry_at, _has_failed_since
     if settings.SANDBOX == "off":
         _report(Notice(Cause.TURNED_OFF))
     elif _is_being_fetched():
         _retry_at = 0
         _report(Notice(Cause.FETCHING))
-    elif time.monotonic() >= _retry_at and not _still_works():
-        _retry_at = time.monotonic() + RETRY_SECONDS
+    elif time.monotonic() >= _retry_at and (_has_failed_since or not _still_works()):
+        _retry_at, _has_failed_since = time.monotonic() + RETRY_SECONDS, False
         _report(await _look())
 
 

@@ -84,9 +84,11 @@ async def _read(file: WorkspaceFile, workspace: Workspace) -> MadeText:
     if file.size > settings.MAX_UPLOAD_BYTES:
         limit = settings.MAX_UPLOAD_BYTES // MEGABYTE
         raise ToolError(f"{file.path} is over {limit:,} MB, which is too large to read as text.")
-    data = await workspace.read(file)
+    # Its beginning is enough to refuse one, of which a search may meet a gigabyte.
+    data = await workspace.read(file, PART_LENGTH + 1)
     if text := await asyncio.to_thread(_if_plain, file, data):
         return text
+    data = await workspace.read(file) if len(data) < file.size else data
     reader = partial(read_attachment, name=file.path, part_length=PART_LENGTH)
     try:
         parts, notes = await run_reader(reader, data, MADE_FILES)

@@ -9,6 +9,7 @@ from django.conf import settings
 from agents.loop.agent import USER_HAS_THEM
 from agents.loop.toolbox import python_tools, tool_choices
 from agents.models import Blob, Provider, Step
+from agents.models.attachment import PART_LENGTH
 from agents.tools import tool
 from tests.support.provider import task
 from tests.support.small_window import SmallWindow
@@ -130,6 +131,12 @@ def test_a_tools_files_get_free_names_and_are_read_as_attachments_are(result_of)
     assert binary.startswith("Error: .._x (3 bytes) cannot be read as text.")
     assert "[Note on menu.txt: Its encoding was guessed" in guessed
     assert "Not searched, being not text" in result_of(("search_files", {"query": "rose"}))
+
+
+def test_a_long_file_that_was_made_is_read_to_its_end(result_of):
+    result_of(write("long.txt", "Tea\n" * (PART_LENGTH // 4) + "The end"))
+
+    assert "\nThe end\n[End of long.txt]" in result_of(read("long.txt", PART_LENGTH))
 
 
 def test_delegates_share_the_files_and_their_coordinator_is_told_of_changes(

@@ -9,6 +9,8 @@ import sys
 
 import pytest
 
+from agents.sandbox import running
+from agents.sandbox.bubblewrap import SandboxError
 from agents.sandbox.remedies import Cause
 from agents.workspace import sandboxing
 from tests.support.sandbox import skip_without_bubblewrap
@@ -92,6 +94,20 @@ async def test_none_is_offered_while_bubblewrap_is_missing_or_fails(checkout, mo
 
     monkeypatch.setenv("PATH", path)
     assert await cause() is None
+
+
+async def test_one_that_stops_starting_is_withdrawn_and_staff_are_told(checkout, monkeypatch):
+    write_program(checkout / "bwrap", f'exec {shutil.which("bwrap")} "$@"')
+    monkeypatch.setenv("PATH", str(checkout))
+    assert await cause() is None
+    write_program(checkout / "bwrap", "echo 'bwrap: Not today' >&2; exit 1")
+    (folder := checkout / "folder").mkdir()
+
+    with pytest.raises(SandboxError), sandboxing.noting_failure():
+        await running.run(sandboxing.runtime(), "shell", "touch ran", folder, print)
+
+    assert (await cause(), sandboxing.notice().detail) == (Cause.UNKNOWN, "bwrap: Not today")
+    assert list(folder.iterdir()) == []
 
 
 async def test_it_can_be_turned_off(settings):
