@@ -85,9 +85,8 @@ async def _glimpse_of_document(user: User, version: FileVersion) -> glimpses.Gli
         return await asyncio.to_thread(glimpses.of_reading, Reading(text, attached.notes))
     _check_size(file.size, settings.MAX_UPLOAD_BYTES)
     reader = partial(glimpses.of_document, name=file.path)
-    on_thread = partial(db.read_for, user.username)
-    with await on_thread(version.open) as opened:
-        return await run_reader(reader, opened, PREVIEWS, on_thread)
+    with await db.read_for(user.username, version.open) as opened:
+        return await run_reader(reader, opened, PREVIEWS, db.read_slowly)
 
 
 def _check_size(size: int, limit: int) -> None:
