@@ -91,6 +91,7 @@ urlpatterns = [
     path("console/pause", console.pause, name="pause"),
     path("console/audit", console.audit_log, name="audit_log"),
     path("", include("agents.web.people.urls")),
+    path("", include("agents.web.settings.urls")),
     path("transfer", transfer_page.transfer, name="transfer"),
     path("transfer/begin", transfer_page.begin, name="begin_import"),
     path("transfer/<import_id>/<int:offset>/upload", transfer_page.add_part, name="import_part"),

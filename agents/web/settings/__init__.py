@@ -1,0 +1,1 @@
+"""The settings: their frame, and the pages on which people set their own."""
