@@ -82,7 +82,7 @@ class Sidebar:
 
     def whole(self) -> dict[str, Any]:
         """All that a page needs to catch up."""
-        return self._message(render_to_string("sidebar/lists.html", self._shown))
+        return self._message(render_to_string("sidebar/lists.html", self._shown), ["all"])
 
     def changes(self, chats: Collection[Chat]) -> dict[str, Any]:
         """The message whose HTML is only the rows that these chats have changed."""
@@ -96,7 +96,7 @@ class Sidebar:
                 self._version, self._title = max(chat.version, self._version or 0), chat.title
         if bool(self._shown["pinned"]) != bool(before["pinned"]):
             return self.whole()
-        return self._message("".join(self._rows_changed_since(before)))
+        return self._message("".join(self._rows_changed_since(before)), ["chats", "agents"])
 
     @property
     def _listed(self) -> set[UUID]:
@@ -135,13 +135,14 @@ class Sidebar:
             for chat in set(chats) - set(shown):
                 yield partial_swap(f"chat-{chat.pk}", "outerMorph", links([chat]))
 
-    def _message(self, html: str) -> dict[str, Any]:
+    def _message(self, html: str, changed: list[str]) -> dict[str, Any]:
         statuses = self._shown["statuses"]
         return {
             "type": "status",
             "readAt": self._read_at,
             "agents": [{"id": s.agent.pk, "computeStatus": s.status} for s in statuses],
             "html": html,
+            "changed": changed,
             "version": self._version,
             "title": self._title,
         }

@@ -18,6 +18,7 @@ from agents.runs.limits import limits_in
 from agents.runs.turns import Turn
 from agents.sandbox.remedies import Cause
 from agents.tools.terminal import as_shown
+from agents.web.avatars import avatar
 from agents.web.call_details import code_block, printed
 from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
@@ -79,6 +80,7 @@ def fields(*named: BoundField | str, label: str = "", help: str = "") -> dict[st
     return {"fields": filter(None, named), "label": label, "help": help}
 
 
+register.simple_tag(avatar)
 register.simple_tag(chat_links)
 register.inclusion_tag("settings/link.html", takes_context=True)(settings_link)
 register.filter(as_shown)

@@ -1,6 +1,7 @@
 // What every signed-in page does.
 import "./button-values.js";
 import "./focus.js";
+import "./follow.js";
 import "./moved-buttons.js";
 import "./notices.js";
 import "./status.js";
