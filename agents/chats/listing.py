@@ -108,7 +108,7 @@ def _filed(user: User, place: Filing.Place) -> "QuerySet[Filing, Any]":
 
 def _unfiled(user: User) -> ConversationQuerySet:
     filed = Filing.objects.filter(user=user, conversation=OuterRef("pk"))
-    return Conversation.objects.undeleted().filter(~Exists(filed))
+    return Conversation.objects.undeleted().filter(~Exists(filed), is_trial=False)
 
 
 def _entries(chats: ConversationQuerySet, most: int) -> list[Entry]:

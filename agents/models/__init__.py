@@ -7,6 +7,7 @@ from agents.models.document import Document, Passage
 from agents.models.importing import Import, ImportNotice, ImportPart
 from agents.models.install import Install, Worker
 from agents.models.invite import Invite
+from agents.models.member_limits import MemberLimits
 from agents.models.membership import Filing, Member
 from agents.models.piece import Piece
 from agents.models.profile import Profile
@@ -45,6 +46,7 @@ __all__ = [
     "Invite",
     "McpServer",
     "Member",
+    "MemberLimits",
     "Message",
     "MessageTerms",
     "Partial",

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Any, Self
 
 from django.contrib.auth.models import Group, User
 from django.db import models
@@ -14,6 +14,10 @@ MAX_INSTRUCTIONS_LENGTH = 200_000
 MAX_ROUNDS = 200
 MAX_DEPTH = 32
 MAX_SECONDS = 30 * 86_400
+MAX_STARTERS = 4
+MAX_STARTER_LENGTH = 200
+
+_OF_TEAM = models.Q(owner=None, is_orphaned=False, is_trial=False)
 
 
 class Partial(models.TextChoices):
@@ -24,15 +28,38 @@ class Partial(models.TextChoices):
 
 
 class AgentQuerySet(FindingQuerySet["Agent"]):
-    def usable_by(self, user: User) -> Self:
-        return self.open_to(user).filter(is_retired=False)
+    def of_team(self) -> Self:
+        return self.filter(_OF_TEAM)
 
-    def open_to(self, user: User) -> Self:
-        """The agents that the user's groups allow, retired ones too, whose chats stay readable."""
-        if user.is_staff:
-            return self.all()
+    def of_members(self) -> Self:
+        return self.filter(is_trial=False).exclude(_OF_TEAM)
+
+    def usable_by(self, user: User, *, with_trials: bool = False) -> Self:
+        """A member's agent rests while its maker is deactivated."""
+        has_maker = models.Q(owner=None) | models.Q(owner__is_active=True)
+        return self.open_to(user, with_trials=with_trials).filter(has_maker, is_retired=False)
+
+    def open_to(self, user: User, *, with_trials: bool = False) -> Self:
+        """The agents that the user may see, retired ones too, whose chats stay readable.
+
+        Staff have all of the team's, and a member's only if it is shared with them.
+        """
         through_groups = Agent.groups.through.objects.filter(group__user=user).values("agent")
-        return self.filter(models.Q(is_restricted=False) | models.Q(pk__in=through_groups))
+        by_name = Agent.people.through.objects.filter(user=user).values("agent")
+        allowed = _OF_TEAM if user.is_staff else _OF_TEAM & models.Q(is_restricted=False)
+        allowed |= models.Q(owner=user, is_trial=False)
+        allowed |= models.Q(pk__in=through_groups) | models.Q(pk__in=by_name)
+        if with_trials:
+            allowed |= models.Q(tried_by=user) if user.is_staff else models.Q(owner=user)
+        return self.filter(allowed)
+
+    def editable_by(self, user: User) -> Self:
+        own = models.Q(owner=user, is_trial=False)
+        return self.filter(own | _OF_TEAM if user.is_staff else own)
+
+    def overseen_by(self, user: User) -> Self:
+        """The agents whose settings the user may read."""
+        return self.filter(is_trial=False) if user.is_staff else self.editable_by(user)
 
 
 class Agent(models.Model):
@@ -42,6 +69,8 @@ class Agent(models.Model):
         max_length=300, blank=True, help_text=_("Shown when a chat is still empty.")
     )
     instructions = models.TextField(max_length=MAX_INSTRUCTIONS_LENGTH, blank=True)
+    # Texts that an empty chat offers as a first message.
+    starters = models.JSONField(default=list, db_default=[], blank=True)
     provider = models.ForeignKey(
         Provider, models.PROTECT, null=True, blank=True, help_text=_("Empty: the default provider.")
     )
@@ -72,6 +101,12 @@ class Agent(models.Model):
     )
     # Set with `groups`, and apart from it so that deleting the last group lets nobody in.
     is_restricted = models.BooleanField(default=False, editable=False)
+    # The member who made it. Null: it is the team's, unless it is orphaned.
+    owner = models.ForeignKey(
+        User, models.SET_NULL, null=True, editable=False, related_name="own_agents"
+    )
+    # A member's agent is for its maker, these people, and its `groups`.
+    people = models.ManyToManyField(User, editable=False, related_name="shared_agents")
     max_rounds = models.PositiveSmallIntegerField(
         _("most model calls"),
         default=20,
@@ -98,6 +133,16 @@ class Agent(models.Model):
     )
     # A retired agent takes no new work. Its chats, settings and documents are kept.
     is_retired = models.BooleanField("retired", default=False, editable=False)
+    # Staff retired this member's agent, so its maker cannot bring it back.
+    is_blocked = models.BooleanField(default=False, db_default=False, editable=False)
+    # Its maker has been deleted. It stays, retired, for as long as chats hold its work.
+    is_orphaned = models.BooleanField(default=False, db_default=False, editable=False)
+    # A trial holds what is in somebody's editor. It answers only them, and is in no list.
+    is_trial = models.BooleanField(default=False, db_default=False, editable=False)
+    tried_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
+    trial_of = models.ForeignKey(
+        "self", models.SET_NULL, null=True, editable=False, related_name="trials"
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = AgentQuerySet.as_manager()
@@ -108,10 +153,19 @@ class Agent(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # A worker of an earlier release knows no owners, and would open it to everybody.
+        self.is_restricted = self.is_restricted or not self.is_of_team
+        super().save(*args, **kwargs)
+
     def is_usable_by(self, user: User) -> bool:
-        if self.is_restricted:
-            return Agent.objects.usable_by(user).filter(pk=self.pk).exists()
+        if self.is_restricted or not self.is_of_team:
+            return Agent.objects.usable_by(user, with_trials=True).filter(pk=self.pk).exists()
         return not self.is_retired
+
+    @property
+    def is_of_team(self) -> bool:
+        return not (self.owner_id or self.is_orphaned or self.is_trial)
 
     @property
     def effective_provider(self) -> Provider | None:

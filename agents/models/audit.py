@@ -47,6 +47,8 @@ class AuditEntry(models.Model):
         REVOKE_TOKEN = "revoke_token", _("Revoked a token")
         RETIRE_AGENT = "retire_agent", _("Retired an agent")
         RESTORE_AGENT = "restore_agent", _("Brought back an agent")
+        READ_AGENT = "read_agent", _("Read a member's agent")
+        SET_MEMBER_LIMITS = "set_member_limits", _("Set the limits of members' agents")
         REMOVE_PROVIDER = "remove_provider", _("Removed a provider")
 
     at = models.DateTimeField(default=timezone.now)

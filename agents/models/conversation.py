@@ -28,9 +28,12 @@ class ConversationQuerySet(FindingQuerySet["Conversation"]):
         return self.undeleted().filter(owner=user)
 
     def visible_to(self, user: User) -> Self:
-        return self.undeleted() if user.is_staff else self.listed_for(user)
+        return self.undeleted() if user.is_staff else self._own_or_shared(user)
 
     def listed_for(self, user: User) -> Self:
+        return self._own_or_shared(user).filter(is_trial=False)
+
+    def _own_or_shared(self, user: User) -> Self:
         return self.undeleted().filter(models.Q(owner=user) | models.Q(pk__in=shared_with(user)))
 
     def joined_by(self, user: User) -> Self:
@@ -53,6 +56,8 @@ class Conversation(UUIDModel, ModelChoice):
     title = models.CharField(max_length=200, blank=True)
     # Until the model, or a person, has replaced the title that its first words gave it.
     wants_title = models.BooleanField(default=False)
+    # The chat beside an agent's editor, which is in no list and no export.
+    is_trial = models.BooleanField(default=False, db_default=False, editable=False)
     # What an imported conversation was called where it came from, so that it is imported once.
     origin = models.CharField(max_length=200, blank=True)
     # What a client of /v1 sent before its question, as chat messages.

@@ -1,0 +1,207 @@
+import django.core.validators
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("agents", "0022_analyst"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="MemberLimits",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "max_agents",
+                    models.PositiveSmallIntegerField(
+                        default=20,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(200),
+                        ],
+                        verbose_name="agents for each person",
+                    ),
+                ),
+                (
+                    "max_rounds",
+                    models.PositiveSmallIntegerField(
+                        default=40,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(200),
+                        ],
+                        verbose_name="most model calls",
+                    ),
+                ),
+                (
+                    "max_depth",
+                    models.PositiveSmallIntegerField(
+                        default=4,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(32),
+                        ],
+                        verbose_name="deepest delegation",
+                    ),
+                ),
+                (
+                    "max_tokens",
+                    models.PositiveBigIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000000000000),
+                        ],
+                        verbose_name="most tokens",
+                    ),
+                ),
+                (
+                    "max_cost",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        max_digits=15,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="most cost",
+                    ),
+                ),
+                (
+                    "max_seconds",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0.001),
+                            django.core.validators.MaxValueValidator(2592000),
+                        ],
+                        verbose_name="most seconds",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="is_blocked",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="is_orphaned",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="is_trial",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="owner",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="own_agents",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="people",
+            field=models.ManyToManyField(
+                editable=False, related_name="shared_agents", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="starters",
+            field=models.JSONField(blank=True, db_default=[], default=list),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="trial_of",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="trials",
+                to="agents.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="tried_by",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="is_trial",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AlterField(
+            model_name="auditentry",
+            name="action",
+            field=models.CharField(
+                choices=[
+                    ("stop_run", "Stopped a run"),
+                    ("stop_user", "Stopped a person"),
+                    ("stop_agent", "Stopped an agent"),
+                    ("stop_provider", "Stopped a provider"),
+                    ("stop_all", "Stopped everything"),
+                    ("pause", "Paused new work"),
+                    ("resume", "Resumed new work"),
+                    ("set_allowance", "Set an allowance"),
+                    ("remove_allowance", "Removed an allowance"),
+                    ("read_chat", "Read a chat"),
+                    ("search_chats", "Searched all chats"),
+                    ("delete_chat", "Deleted a chat"),
+                    ("add_person", "Added a person"),
+                    ("rename_person", "Renamed a person"),
+                    ("delete_person", "Deleted a person and their chats"),
+                    ("deactivate", "Deactivated a person"),
+                    ("reactivate", "Reactivated a person"),
+                    ("grant_staff", "Gave staff rights"),
+                    ("revoke_staff", "Took away staff rights"),
+                    ("grant_admin", "Gave admin rights"),
+                    ("revoke_admin", "Took away admin rights"),
+                    ("change_permissions", "Changed permissions"),
+                    ("change_details", "Changed a name or email address"),
+                    ("set_password", "Changed a password"),
+                    ("make_reset_link", "Made a password link"),
+                    ("use_reset_link", "Set a password with a link"),
+                    ("make_invite", "Made an invite"),
+                    ("revoke_invite", "Revoked an invite"),
+                    ("join", "Joined"),
+                    ("make_group", "Made a group"),
+                    ("rename_group", "Renamed a group"),
+                    ("delete_group", "Deleted a group"),
+                    ("add_to_group", "Added to a group"),
+                    ("remove_from_group", "Removed from a group"),
+                    ("revoke_token", "Revoked a token"),
+                    ("retire_agent", "Retired an agent"),
+                    ("restore_agent", "Brought back an agent"),
+                    ("read_agent", "Read a member's agent"),
+                    ("set_member_limits", "Set the limits of members' agents"),
+                    ("remove_provider", "Removed a provider"),
+                ],
+                max_length=20,
+            ),
+        ),
+    ]
