@@ -2,6 +2,7 @@ from agents.models.agent import Agent, Partial
 from agents.models.attachment import Attachment, ScaledImage, TextPart
 from agents.models.attempts import Attempts
 from agents.models.audit import AuditEntry
+from agents.models.connection import Connection, SignInRecord
 from agents.models.conversation import Conversation, Message, MessageTerms
 from agents.models.document import Document, Passage
 from agents.models.importing import Import, ImportNotice, ImportPart
@@ -32,6 +33,7 @@ __all__ = [
     "AuditEntry",
     "Blob",
     "Charge",
+    "Connection",
     "Conversation",
     "DeletedPerson",
     "Document",
@@ -59,6 +61,7 @@ __all__ = [
     "Run",
     "ScaledImage",
     "SearchService",
+    "SignInRecord",
     "Step",
     "Stop",
     "TextPart",

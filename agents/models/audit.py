@@ -49,6 +49,8 @@ class AuditEntry(models.Model):
         RESTORE_AGENT = "restore_agent", _("Brought back an agent")
         READ_AGENT = "read_agent", _("Read a member's agent")
         SET_MEMBER_LIMITS = "set_member_limits", _("Set the limits of members' agents")
+        SET_SIGN_IN = "set_sign_in", _("Changed how people sign in to a server")
+        DISCONNECT_ALL = "disconnect_all", _("Disconnected everybody from a server")
         REMOVE_PROVIDER = "remove_provider", _("Removed a provider")
 
     at = models.DateTimeField(default=timezone.now)

@@ -8,6 +8,7 @@ from django.db import models
 
 from agents.models import encryption
 from agents.models.service import KeyedService, validate_base_url
+from agents.models.sign_in import SignInSettings
 from agents.tools.mcp_address import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUTS, McpAddress
 
 MCP_PREFIX = "mcp:"
@@ -27,7 +28,7 @@ class SearchService(KeyedService):
         return self.get_kind_display()
 
 
-class McpServer(models.Model):
+class McpServer(SignInSettings):
     id = models.SlugField(primary_key=True, max_length=24, help_text="Prefixes its tools' names.")
     command = models.CharField(
         max_length=2000, blank=True, help_text="For stdio. It runs on the server, with no shell."

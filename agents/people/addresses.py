@@ -30,8 +30,11 @@ def link_path(route: str, secret: str) -> str:
 
 def link_to_show(request: HttpRequest, route: str, secret: str) -> str:
     """Returns a link for the admin who asked. It may use their Host header, so never mail it."""
-    origin = settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
-    return origin + link_path(route, secret)
+    return origin_of(request) + link_path(route, secret)
+
+
+def origin_of(request: HttpRequest) -> str:
+    return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
 
 
 def _is_proxy(address: Address) -> bool:

@@ -6,6 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import PurePath
+from uuid import UUID
+
+import httpx2
+
+from agents.errors import ToolError
 
 DEFAULT_TIMEOUT_SECONDS = 300
 # However much progress a call reports, it ends after this many of its server's timeouts.
@@ -24,6 +29,19 @@ _GO_BETWEENS = {
 }
 
 
+class NeedsSignIn(ToolError):
+    """One person lacks a sign-in, which is no fault of the server's."""
+
+
+class SignIn(httpx2.Auth):
+    """One person's sign-in to a remote server. Only a session of its own sends it."""
+
+    def __init__(self, connection_id: UUID) -> None:
+        self.id = connection_id
+        # The latest tokens that it has sent, newest first, which a server may quote.
+        self.tokens: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class McpAddress:
     name: str
@@ -34,6 +52,11 @@ class McpAddress:
     is_shared: bool = True
     # A change to it is no reason to restart the server.
     timeout: float = field(default=DEFAULT_TIMEOUT_SECONDS, compare=False)
+    sign_in: SignIn | None = field(default=None, repr=False)
+
+    @property
+    def owner(self) -> UUID | None:
+        return self.sign_in.id if self.sign_in else None
 
     @property
     def has_process_per_chat(self) -> bool:
@@ -54,6 +77,8 @@ class McpAddress:
                 # The last word alone is the token of a header such as "Bearer TOKEN".
                 for secret in (value, json.dumps(value)[1:-1], value.split()[-1]):
                     text = text.replace(secret, "[secret]")
+        for token in self.sign_in.tokens if self.sign_in else ():
+            text = text.replace(token, "[secret]")
         return text
 
     def redact_own_words(self, text: str) -> str:

@@ -21,9 +21,12 @@ _TOO_LARGE_REPLY = json.dumps(
 
 
 class McpHttpClient(httpx2.AsyncClient):
-    def __init__(self, headers: Mapping[str, str], shelf: Shelf) -> None:
+    def __init__(
+        self, headers: Mapping[str, str], shelf: Shelf, auth: httpx2.Auth | None = None
+    ) -> None:
         super().__init__(
             headers=headers,
+            auth=auth,
             verify=tls_context(),
             # No read times out here, since only the call knows how long it may be silent.
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from agents.errors import StillRunning, ToolError, describe, describe_faults
 from agents.llm import bulk
 from agents.tools import mcp_messages
-from agents.tools.mcp_address import McpAddress
+from agents.tools.mcp_address import McpAddress, NeedsSignIn
 from agents.tools.mcp_http import TOO_LARGE, McpHttpClient
 from agents.tools.mcp_listing import Listing, drop_malformed_tools, read_listing
 from agents.tools.mcp_process import McpProcess
@@ -63,6 +63,7 @@ class Session:
         self._client: Client | None = None
         self._fault: str = Wording("it did not start within {seconds} s.", seconds=START_SECONDS)
         self._is_doomed = False
+        self._lacks_sign_in = False
         self._opened = asyncio.Event()
         self._scope = anyio.CancelScope(deadline=self.used_at + START_SECONDS)
         holding = self._hold(after.task if after else None)
@@ -84,6 +85,8 @@ class Session:
 
     async def client(self) -> "Client":
         await self._opened.wait()
+        if self._lacks_sign_in:
+            raise NeedsSignIn(self._fault)
         if not self._client:
             raise ToolError(
                 Wording(
@@ -201,6 +204,8 @@ class Session:
                     self._fault = Wording("its connection was closed.")
                     self._opened.set()
                     await (self._process.is_dead.wait() if self._process else anyio.sleep_forever())
+        except NeedsSignIn as error:
+            self._fault, self._lacks_sign_in = str(error), True
         except Exception as error:
             self._fault = self._explain(error)
             logger.warning(
@@ -231,7 +236,7 @@ class Session:
             if self._process:
                 transport = self._process.transport()
             else:
-                http = McpHttpClient(self.address.secrets, self._shelf)
+                http = McpHttpClient(self.address.secrets, self._shelf, self.address.sign_in)
                 transport = streamable_http_client(
                     self.address.url,
                     http_client=await stack.enter_async_context(http),
