@@ -8,7 +8,7 @@ from django.contrib.auth.models import Group, User
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Exists, OuterRef
-from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete, pre_save
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -17,9 +17,11 @@ from agents.models import (
     Agent,
     Attachment,
     Blob,
+    Connection,
     Conversation,
     Document,
     ImportPart,
+    McpServer,
     ProviderModel,
     Run,
     Step,
@@ -70,6 +72,30 @@ def stop_runs_of_deactivated_user(instance: User, signal: object = None, **kwarg
     if not instance.is_active or signal is pre_delete:
         run_ids = Run.objects.live().filter(user=instance).values_list("pk", flat=True)
         request_stop(list(run_ids), StopRequest(reason=Stop.Reason.ADMIN))
+
+
+@receiver(post_save, sender=User)
+def disconnect_deactivated_user(instance: User, **kwargs: Any) -> None:
+    if not instance.is_active:
+        Connection.objects.filter(user=instance).end()
+
+
+@receiver(pre_save, sender=McpServer)
+def forget_sign_in_at_old_address(instance: McpServer, **kwargs: Any) -> None:
+    """Otherwise a new address would be a way to read people's tokens, or the client's secret."""
+    if "url" not in (kwargs["update_fields"] or ["url"]):
+        return
+    blank = McpServer().sign_in_settings()
+    signed_in_elsewhere = McpServer.objects.exclude(url=instance.url).exclude(issuer="")
+    if signed_in_elsewhere.filter(pk=instance.pk).update(**blank):
+        vars(instance).update(blank)
+        Connection.objects.filter(server=instance).end()
+
+
+@receiver(post_delete, sender=Connection)
+def refresh_connections_page(instance: Connection, **kwargs: Any) -> None:
+    if instance.user_id:
+        broadcast.status_changed(instance.user_id)
 
 
 @receiver([post_save, post_delete], sender=User)

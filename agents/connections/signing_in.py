@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from agents import db
+from agents import broadcast, db
 from agents.connections import load_sdk
 from agents.errors import Refusal, not_found
 from agents.models import Connection, McpServer
@@ -75,9 +75,14 @@ async def finish(
     except OAuthError as error:
         raise _failed(server, sdk.explain(error)) from None
     if not result.repeated:
-        fresh = {"connected_at": timezone.now(), "has_expired": False, "wanted_scopes": ""}
-        await db.write(theirs.filter(pk=connection.pk).update, **fresh)
+        await db.write(_note_connected, connection)
     return result.data
+
+
+def _note_connected(connection: Connection) -> None:
+    row = Connection.objects.filter(pk=connection.pk)
+    row.update(connected_at=timezone.now(), has_expired=False, wanted_scopes="")
+    broadcast.status_changed(connection.user_id)
 
 
 @transaction.atomic

@@ -1,3 +1,5 @@
+import uuid
+
 import django.core.validators
 import django.db.models.deletion
 from django.conf import settings
@@ -155,6 +157,44 @@ class Migration(migrations.Migration):
             name="is_trial",
             field=models.BooleanField(db_default=False, default=False, editable=False),
         ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="client_id",
+            field=models.CharField(
+                blank=True, db_default="", default="", editable=False, max_length=500
+            ),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="encrypted_client_secret",
+            field=models.TextField(blank=True, db_default="", default="", editable=False),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="issuer",
+            field=models.CharField(
+                blank=True, db_default="", default="", editable=False, max_length=500
+            ),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="network",
+            field=models.CharField(
+                blank=True, db_default="", default="", editable=False, max_length=20
+            ),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="registers_clients",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="scopes",
+            field=models.CharField(
+                blank=True, db_default="", default="", editable=False, max_length=2000
+            ),
+        ),
         migrations.AlterField(
             model_name="auditentry",
             name="action",
@@ -199,9 +239,115 @@ class Migration(migrations.Migration):
                     ("restore_agent", "Brought back an agent"),
                     ("read_agent", "Read a member's agent"),
                     ("set_member_limits", "Set the limits of members' agents"),
+                    ("set_sign_in", "Changed how people sign in to a server"),
+                    ("disconnect_all", "Disconnected everybody from a server"),
                     ("remove_provider", "Removed a provider"),
                 ],
                 max_length=20,
+            ),
+        ),
+        migrations.CreateModel(
+            name="Connection",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "issuer",
+                    models.CharField(
+                        blank=True, db_default="", default="", editable=False, max_length=500
+                    ),
+                ),
+                (
+                    "network",
+                    models.CharField(
+                        blank=True, db_default="", default="", editable=False, max_length=20
+                    ),
+                ),
+                (
+                    "registers_clients",
+                    models.BooleanField(db_default=False, default=False, editable=False),
+                ),
+                (
+                    "client_id",
+                    models.CharField(
+                        blank=True, db_default="", default="", editable=False, max_length=500
+                    ),
+                ),
+                (
+                    "encrypted_client_secret",
+                    models.TextField(blank=True, db_default="", default="", editable=False),
+                ),
+                (
+                    "scopes",
+                    models.CharField(
+                        blank=True, db_default="", default="", editable=False, max_length=2000
+                    ),
+                ),
+                ("url", models.CharField(max_length=500)),
+                ("encrypted_tokens", models.TextField(blank=True, editable=False)),
+                ("connected_at", models.DateTimeField(null=True)),
+                ("has_expired", models.BooleanField(default=False)),
+                ("wanted_scopes", models.TextField(blank=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("claimed_at", models.DateTimeField(null=True)),
+                (
+                    "server",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="connections",
+                        to="agents.mcpserver",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="connections",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SignInRecord",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("key", models.CharField(max_length=128)),
+                ("encrypted_value", models.TextField(editable=False)),
+                ("expires_at", models.DateTimeField(null=True)),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="records",
+                        to="agents.connection",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="connection",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("ended_at", None)),
+                fields=("user", "server"),
+                name="one_connection_each",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="signinrecord",
+            constraint=models.UniqueConstraint(
+                fields=("connection", "key"), name="one_sign_in_record_each"
             ),
         ),
     ]

@@ -19,11 +19,13 @@ from agents.chats import uploads
 from agents.chats.deleting import clear_away
 from agents.chats.finding import index_messages
 from agents.chats.notices import announce_imports
+from agents.connections import ending
 from agents.knowledge import vectors
 from agents.knowledge.embedder import is_local_model_needed, local_model
 from agents.knowledge.indexing import index_pending
 from agents.local.status import Stage
 from agents.models import (
+    Connection,
     Conversation,
     Document,
     Import,
@@ -148,6 +150,20 @@ async def end_unused_mcp_servers(runner: Runner) -> None:
     runner.services.mcp.end_idle()
 
 
+async def close_disconnected_sessions(runner: Runner) -> None:
+    if held := runner.services.mcp.sign_ins:
+        living = Connection.objects.signed_in().filter(pk__in=held).values_list("pk", flat=True)
+        runner.services.mcp.end_sign_ins(held - await db.read(set, living))
+
+
+async def revoke_lapsed_connections(runner: Runner) -> None:
+    await ending.revoke_lapsed()
+
+
+async def delete_unfinished_sign_ins(runner: Runner) -> None:
+    await ending.delete_expired_records()
+
+
 async def forget_deleted_chats(runner: Runner) -> None:
     """Each worker has working folders of its own, and any worker may have deleted the chat."""
     if cached := runner.services.folders.chat_ids:
@@ -269,6 +285,9 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     delete_forgotten_uploads: 600,
     delete_expired_sessions: 600,
     end_unused_mcp_servers: 15,
+    close_disconnected_sessions: 1,
+    revoke_lapsed_connections: 2,
+    delete_unfinished_sign_ins: 600,
 }
 
 
