@@ -9,6 +9,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("agents", "0022_analyst"),
+        ("auth", "0012_alter_user_first_name_max_length"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -315,6 +316,43 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="GroupShare",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("watch", "Can watch"), ("take_part", "Can take part")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="group_shares",
+                        to="agents.conversation",
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="auth.group",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="SignInRecord",
             fields=[
                 (
@@ -342,6 +380,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("ended_at", None)),
                 fields=("user", "server"),
                 name="one_connection_each",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="groupshare",
+            constraint=models.UniqueConstraint(
+                fields=("conversation", "group"), name="one_role_for_a_group"
             ),
         ),
         migrations.AddConstraint(

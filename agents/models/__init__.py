@@ -9,7 +9,7 @@ from agents.models.importing import Import, ImportNotice, ImportPart
 from agents.models.install import Install, Worker
 from agents.models.invite import Invite
 from agents.models.member_limits import MemberLimits
-from agents.models.membership import Filing, Member
+from agents.models.membership import Filing, GroupShare, Member
 from agents.models.piece import Piece
 from agents.models.profile import Profile
 from agents.models.provider import Provider
@@ -41,6 +41,7 @@ __all__ = [
     "FileChange",
     "FilePart",
     "Filing",
+    "GroupShare",
     "Import",
     "ImportNotice",
     "ImportPart",

@@ -1,6 +1,7 @@
 """What a conversation is to each person."""
 
 from django.conf import settings
+from django.contrib.auth.models import Group
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -22,6 +23,23 @@ class Member(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} ({self.role})"
+
+
+class GroupShare(models.Model):
+    """A group with which a conversation is shared: whoever is in it at the time."""
+
+    conversation = models.ForeignKey("Conversation", models.CASCADE, related_name="group_shares")
+    group = models.ForeignKey(Group, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=10, choices=Member.Role)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "group"], name="one_role_for_a_group")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.group} ({self.role})"
 
 
 class Filing(models.Model):

@@ -1,7 +1,12 @@
-from django.contrib.auth.models import User
+"""Finding people and groups by a name that somebody has typed."""
+
+from django.contrib.auth.models import Group, User
 from django.db import models
 
 from agents.errors import Refusal
+from agents.models.base import M
+
+GROUP_PREFIX = "group:"
 
 
 class DeletedPerson(models.Model):
@@ -13,7 +18,70 @@ class DeletedPerson(models.Model):
         return str(self.user)
 
 
+def people_called(username: str) -> list[User]:
+    """Returns whoever has exactly this username, or else all who have it in another letter case.
+
+    A deleted person counts, since the name is theirs until their account has gone.
+    """
+    return _called(User.objects.all(), "username", User.normalize_username(username))
+
+
+def person_called(username: str) -> User | None:
+    """Returns nobody if the name could mean two older accounts that differ only in case."""
+    found = people_called(username)
+    return found[0] if len(found) == 1 else None
+
+
 def find_user(username: str) -> User:
-    if user := User.objects.filter(username=username, deletion=None).first():
-        return user
+    if found := _people(username):
+        return _only(found)
     raise Refusal(404, "user_not_found", "Nobody has that username.")
+
+
+def find_group(name: str) -> Group:
+    if found := _groups(name):
+        return _only(found)
+    raise Refusal(404, "group_not_found", "No group has that name.")
+
+
+def find_person_or_group(name: str) -> User | Group:
+    """An exact match wins, and otherwise a person does. `group:NAME` always means the group."""
+    name = name.strip()
+    if name.lower().startswith(GROUP_PREFIX):
+        return find_group(name[len(GROUP_PREFIX) :].strip())
+    people, groups = _people(name), _groups(name)
+    if exact := [each for each in [*people, *groups] if str(each) == name]:
+        return exact[0]
+    if people:
+        return _only(people)
+    if groups:
+        return _only(groups)
+    raise Refusal(404, "user_not_found", "No person or group has that name.")
+
+
+def _people(username: str) -> list[User]:
+    present = User.objects.filter(deletion=None)
+    return _called(present, "username", User.normalize_username(username))
+
+
+def _groups(name: str) -> list[Group]:
+    return _called(Group.objects.all(), "name", name)
+
+
+def _called(rows: models.QuerySet[M], field: str, name: str) -> list[M]:
+    if "\0" in name:  # PostgreSQL cannot even be asked for it.
+        return []
+    if (exact := list(rows.filter(**{field: name}))) or name.lower() == name.upper():
+        return exact
+    if name.isascii():
+        return list(rows.filter(**{f"{field}__iexact": name}))
+    # SQLite knows the case of ASCII letters alone, and PostgreSQL may know no more.
+    alike = [pk for pk, each in rows.values_list("pk", field) if each.lower() == name.lower()]
+    return list(rows.filter(pk__in=alike))
+
+
+def _only(found: list[M]) -> M:
+    if len(found) > 1:
+        message = "That name is there more than once, with other capitals. Type it exactly."
+        raise Refusal(409, "ambiguous_name", message)
+    return found[0]

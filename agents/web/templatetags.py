@@ -23,6 +23,7 @@ from agents.web.call_details import code_block, printed
 from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
 from agents.web.settings.nav import settings_link
+from agents.web.share_field import share_suggestions
 from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.step_names import asking, names, path_of, step_name
 from agents.web.translating import script_words, translated
@@ -83,6 +84,7 @@ def fields(*named: BoundField | str, label: str = "", help: str = "") -> dict[st
 register.simple_tag(avatar)
 register.simple_tag(chat_links)
 register.inclusion_tag("settings/link.html", takes_context=True)(settings_link)
+register.simple_tag(share_suggestions)
 register.filter(as_shown)
 register.filter(asking)
 register.filter(code_block)
