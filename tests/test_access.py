@@ -48,6 +48,13 @@ ROUTES = {
     "GET /preview": ANY_USER,
     "GET /preview/diagrams.js": ANY_USER,
     "GET /chats": ANY_USER_PAGE,
+    "GET /settings": ANY_USER_PAGE,
+    "GET /settings/prompts": ANY_USER_PAGE,
+    "GET /settings/prompts/rows": ANY_USER,
+    "GET /settings/prompts/new": ANY_USER_PAGE,
+    "GET /settings/prompts/{prompt}": (SIGN_IN, *OWNER[1:]),
+    "POST /settings/prompts/{prompt}": (SIGN_IN, *OWNER[1:]),
+    "POST /settings/prompts/{prompt}/delete": (SIGN_IN, *OWNER[1:]),
     "GET /password": ANY_USER_PAGE,
     "GET /people": ADMIN_PAGE,
     "GET /join": (404,) * 6,
@@ -92,6 +99,11 @@ ROUTES = {
     "GET /api/models": ANY_USER,
     "GET /api/me": ANY_USER,
     "PATCH /api/me": ANY_USER,
+    "GET /api/prompts": ANY_USER,
+    "POST /api/prompts": ANY_USER,
+    "GET /api/prompts/{api_prompt}": OWNER,
+    "PATCH /api/prompts/{api_prompt}": OWNER,
+    "DELETE /api/prompts/{api_prompt}": OWNER,
     "GET /api/export": ANY_USER,
     "GET /api/conversations/{chat}/export": READERS,
     "POST /api/import/upload": ANY_USER,
@@ -242,6 +254,8 @@ def outcome(client, method, path, chat):
     fields |= {"username": "dan", "member": "erin", "role": "watch", "keepRunning": True}
     if method == "PATCH" and "conversations" in path:
         fields = {"title": "Hi"}
+    if method == "PATCH" and "prompts" in path:
+        fields = {"text": "Hi"}
     is_json = path.startswith(("/api", "/v1"))
     options = {"json" if is_json else "data": fields} if method != "GET" else {}
     if path.startswith("/v1") and client.token:
@@ -300,6 +314,8 @@ def test_each_route_admits_only_whom_it_should(
         "group": 1,
         "import": Import.objects.create(user=alice.user, size=1).pk,
         "offset": 0,
+        "prompt": alice.user.saved_prompts.create(name="a", text="A").pk,
+        "api_prompt": alice.user.saved_prompts.create(name="b", text="B").pk,
         "invite": uuid4(),
         "page_token": tokens.make(alice.user, "a")[0].pk,
         "api_token": tokens.make(alice.user, "b")[0].pk,

@@ -34,6 +34,7 @@ for module in (
     "providers",
     "choices",
     "me",
+    "prompts",
     "chats",
     "attachments",
     "files",

@@ -53,7 +53,7 @@ class AgentContext:
     files: PromptFiles = field(default_factory=PromptFiles)
     # How hard its model is asked to think. Empty: as the model likes.
     effort: str = ""
-    # What follows the agent's instructions: the date, and who is asking.
+    # What follows the agent's instructions: who is asking, what they wish for, and the date.
     briefing: str = ""
 
     def read_with(self, agent: Agent, sender: User) -> Self:

@@ -15,6 +15,7 @@ from agents.models.profile import Profile
 from agents.models.provider import Provider
 from agents.models.provider_model import Effort, ProviderModel
 from agents.models.run import Run
+from agents.models.saved_prompt import SavedPrompt
 from agents.models.spending import Allowance, Charge
 from agents.models.step import Step
 from agents.models.stop import Phase, Stop
@@ -60,6 +61,7 @@ __all__ = [
     "Provider",
     "ProviderModel",
     "Run",
+    "SavedPrompt",
     "ScaledImage",
     "SearchService",
     "SignInRecord",

@@ -10,7 +10,7 @@ from django.shortcuts import render
 
 from agents.models import Agent, Conversation, Effort, Provider, ProviderModel
 from agents.models.choice import model_id
-from agents.models.profile import time_zone_of
+from agents.models.profile import profile_of
 from agents.runs.choosing import offered_models, offered_row
 from agents.web.access import fragment
 from agents.web.rendering import Viewer
@@ -56,7 +56,7 @@ def picker_context(chat: Conversation, user: User) -> dict[str, Any]:
         "chosen": chosen_option(chat, user),
         "may_pick": has_choices and not chat.agent.fixes_model,
         "efforts": Effort.choices,
-        "time_zone": time_zone_of(user),
+        "profile": profile_of(user),
     }
 
 

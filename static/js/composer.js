@@ -1,10 +1,12 @@
 // Send, which becomes Stop from the moment of sending until the run has ended.
 import { attachedIds, forgetAttached, pendingNames } from "./attachments.js";
 import { box, setDraft } from "./draft.js";
+import { enterAddsLine, enterQueues } from "./enter-setting.js";
 import { afterRequest, emit, on } from "./events.js";
 import { isComposing, onDeliberateClick, onDeliberateEnter } from "./intent.js";
 import { readSend } from "./live-answer.js";
 import { announce, hideError, showError } from "./notices.js";
+import { isPicking, pickOr } from "./prompt-picker.js";
 import { hasRun, liveTurn, runSentAs, shownVersion } from "./transcript.js";
 import { gettext } from "./words.js";
 
@@ -25,16 +27,19 @@ export function liveRun() {
 }
 
 const isEmpty = () => !box.value.trim() && !attachedIds().length;
+const wouldQueue = () => enterQueues() && !isEmpty();
+const isSteering = ({ ctrlKey, metaKey }) => ctrlKey || metaKey;
 
 function render() {
   const mode = sending || liveRun() ? "stop" : "send";
   meanwhile.hidden = !liveRun() || isEmpty();
+  const stopKeys = wouldQueue() ? gettext("Stop (Escape)") : gettext("Stop (Enter or Escape)");
+  button.title = mode === "stop" ? stopKeys : "";
   emit("composer:changed");
   if (mode === button.dataset.mode) return;
   button.dataset.mode = mode;
   button.querySelector("use").setAttribute("href", mode === "stop" ? "#i-stop" : "#i-up");
   button.querySelector("span").textContent = mode === "stop" ? gettext("Stop") : gettext("Send");
-  button.title = mode === "stop" ? gettext("Stop (Enter or Escape)") : "";
   if (mode === "send" && !unconfirmed) keepRunning.checked = false;
 }
 
@@ -76,6 +81,13 @@ function sendOrStop() {
   else send();
 }
 
+function onEnter(event) {
+  if (isPicking()) pickOr(() => button.dataset.mode === "send" && send());
+  else if (isSteering(event)) send("interrupt");
+  else if (button.dataset.mode === "stop" && wouldQueue()) send("queue");
+  else sendOrStop();
+}
+
 // The server has the message, as its reply says or, if that is slow or lost, the transcript.
 function markSent(sent, runId, isHeld = false) {
   if (!isHeld) accepted = runId;
@@ -114,9 +126,9 @@ if (form) {
     if (pointerType === "mouse") box.focus();
   });
 
-  onDeliberateEnter(box, ({ ctrlKey, metaKey }) => (ctrlKey || metaKey ? send("interrupt") : sendOrStop()));
+  onDeliberateEnter(box, onEnter, (event) => enterAddsLine() && !isPicking() && !isSteering(event));
   box.addEventListener("input", render);
-  on("attachments:changed", render);
+  for (const name of ["attachments:changed", "draft:replaced", "enter:changed"]) on(name, render);
   on("chat:closed", () => {
     accepted = null;
     render();

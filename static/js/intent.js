@@ -27,13 +27,13 @@ export function onDeliberateClick(button, listener) {
   });
 }
 
-// Calls back for Enter, unless it is held, ends a composition, or is the second of a quick pair.
-export function onDeliberateEnter(box, listener) {
+// Calls back for Enter, unless it adds a line, is held, ends a composition, or is the second of a quick pair.
+export function onDeliberateEnter(box, listener, addsLine) {
   let lastEnter = -Infinity;
 
   box.addEventListener("input", () => (lastEnter = -Infinity));
   box.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event) || addsLine(event)) return;
     event.preventDefault();
     if (event.repeat || event.timeStamp - lastEnter < DOUBLE_PRESS_MS) return;
     lastEnter = event.timeStamp;

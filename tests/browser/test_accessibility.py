@@ -148,6 +148,7 @@ def tour(open_tab, server, root, tess, provider, equip):
 
         ids = {"agent": "assistant", "provider": Provider.objects.get().pk}
         ids |= a_source_in(chat.pk)
+        ids["prompt"] = root.user.saved_prompts.create(name="Review", text="Review this").pk
         tess.user.groups.create(name="Editors")
         for path in [*PAGES, *OTHER_PAGES]:
             page.goto(path.format(**ids, person=tess.user.pk))

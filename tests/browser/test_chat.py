@@ -168,7 +168,8 @@ def test_on_a_phone_nothing_overflows_and_the_drawer_holds_the_agents(
 ):
     phone = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
     tab = open_tab(server.url, "alice", **phone)
-    tab.send("x" * 200)
+    tab.draft.fill("x" * 200)
+    tab.button.tap()
     call = provider.next_call().say("y" * 200, "\n\n```\n" + "z" * 200 + "\n```")
     expect(tab.answer).to_contain_text("zzz")
 

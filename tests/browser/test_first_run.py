@@ -29,6 +29,7 @@ def test_from_the_printed_link_to_a_teammate_chatting(open_tab, start_server, sc
     admin.get_by_label("Address", exact=True).fill(scripted.url)
     admin.get_by_role("button", name="Start chatting").click()
     admin.get_by_role("button", name="ada").click()
+    admin.get_by_role("link", name="Settings").click()
     admin.get_by_role("link", name="People").click()
     fill_account(admin, "grace")
     admin.get_by_role("button", name="Add person").click()

@@ -35,9 +35,11 @@ def test_a_chat_in_chinese_and_the_switch_back(open_tab, server, alice, provider
     page.get_by_role("button", name="继续").click()
     expect(tab.notice).to_have_text("你已用完每日 1 token 的配额，将于 UTC 午夜重置。")
 
-    page.locator(".account").click()
+    chat = page.url
+    page.goto("/settings")
     page.get_by_role("button", name="English").click()
     expect(page.locator("html")).to_have_attribute("lang", "en")
+    page.goto(chat)
     expect(tab.turns).to_contain_text("Interrupted.")
 
 

@@ -37,6 +37,8 @@ def test_a_backup_made_while_serving_restores_whole(
 ):
     equip("assistant", "search_knowledge", "echo")
     alice.user.groups.create(name="Editors")
+    me = alice.api.ok("PATCH", "/api/me", json={"instructions": "简短", "enterWhileLive": "queue"})
+    prompt = alice.api.ok("POST", "/api/prompts", json={"name": "Review", "text": "Review:"})
     models = f"/api/providers/{Provider.objects.get().pk}/models"
     big = {"name": "big", "isOffered": True, "groups": ["Editors"], "cachedInputPrice": "0.003625"}
     big, staff_token = sam.api.ok("PATCH", models, json=big), Token.objects.issue(sam.user)
@@ -63,6 +65,10 @@ def test_a_backup_made_while_serving_restores_whole(
     assert backup.stat().st_mode & 0o077 == 0
     server = start_server(**empty)
     api = cleanup.enter_context(Api(server.url, token))
+    assert [api.ok("GET", f"/api/{each}") for each in ("me", "prompts")] == [
+        me,
+        {"prompts": [prompt]},
+    ]
     assert cleanup.enter_context(Site(server.url, cookies=cookies)).get("/").is_success
     assert (api.messages(chat), api.run(live)["error"]["code"]) == (messages, "worker_lost")
     assert [workspace_of(api, pk) for pk in (chat, busy)] == [made, {"so-far.txt": b"So far"}]
