@@ -50,7 +50,6 @@ ROUTES = {
     "GET /chats": ANY_USER_PAGE,
     "GET /settings": ANY_USER_PAGE,
     "GET /settings/prompts": ANY_USER_PAGE,
-    "GET /settings/prompts/rows": ANY_USER,
     "GET /settings/prompts/new": ANY_USER_PAGE,
     "GET /settings/prompts/{prompt}": (SIGN_IN, *OWNER[1:]),
     "POST /settings/prompts/{prompt}": (SIGN_IN, *OWNER[1:]),

@@ -62,7 +62,7 @@ def test_a_form_that_is_posted_twice_makes_or_deletes_a_prompt_once(alice):
         return [site.post(path, data=token | fields).status_code for _ in range(2)]
 
     assert twice("/settings/prompts/new", name="<i>", text="<b>") == [302, 302]
-    rows = site.get("/settings/prompts/rows").text
+    rows = site.get("/settings/prompts").text
     assert ("&lt;i&gt;" in rows, "<b>" in rows) == (True, False)
     assert twice(f"/settings/prompts/{SavedPrompt.objects.get().pk}/delete") == [302, 302]
     listed = site.get("/settings/prompts").text

@@ -10,10 +10,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from agents.models import SavedPrompt
 from agents.people import saved_prompts
-from agents.web.access import fragment, page
+from agents.web.access import page
 from agents.web.people import repeats
 from agents.web.people.refusals import shown_in
-from agents.web.rendering import Viewer
 from agents.web.saving import say_once
 from agents.web.settings.forms import PromptForm
 
@@ -22,13 +21,6 @@ from agents.web.settings.forms import PromptForm
 @page()
 def list_prompts(request: HttpRequest, user: User) -> HttpResponse:
     return render(request, "settings/prompts.html", {"prompts": SavedPrompt.objects.of(user)})
-
-
-@fragment
-async def rows(request: HttpRequest, user: User) -> HttpResponse:
-    """Lets the list follow what is changed in another tab."""
-    context = {"prompts": SavedPrompt.objects.of(user)}
-    return await Viewer(user).render(render, None, "settings/prompt_rows.html", context)
 
 
 @page()

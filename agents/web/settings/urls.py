@@ -5,7 +5,6 @@ from agents.web.settings import general, prompts
 urlpatterns = [
     path("settings", general.general, name="settings"),
     path("settings/prompts", prompts.list_prompts, name="prompts"),
-    path("settings/prompts/rows", prompts.rows, name="prompt_rows"),
     path("settings/prompts/new", prompts.add_prompt, name="add_prompt"),
     path("settings/prompts/<uuid:pk>", prompts.edit_prompt, name="edit_prompt"),
     path("settings/prompts/<uuid:pk>/delete", prompts.delete_prompt, name="delete_prompt"),
