@@ -196,6 +196,26 @@ class Migration(migrations.Migration):
                 blank=True, db_default="", default="", editable=False, max_length=2000
             ),
         ),
+        migrations.AddField(
+            model_name="profile",
+            name="enter_while_live",
+            field=models.CharField(
+                choices=[("stop", "Stop"), ("queue", "Queue")],
+                db_default="stop",
+                default="stop",
+                max_length=5,
+            ),
+        ),
+        migrations.AddField(
+            model_name="profile",
+            name="fixes_time_zone",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
+            model_name="profile",
+            name="instructions",
+            field=models.TextField(blank=True, db_default="", default=""),
+        ),
         migrations.AlterField(
             model_name="auditentry",
             name="action",
@@ -353,6 +373,30 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SavedPrompt",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=60)),
+                ("text", models.TextField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="saved_prompts",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "prompt",
+            },
+        ),
+        migrations.CreateModel(
             name="SignInRecord",
             fields=[
                 (
@@ -386,6 +430,12 @@ class Migration(migrations.Migration):
             model_name="groupshare",
             constraint=models.UniqueConstraint(
                 fields=("conversation", "group"), name="one_role_for_a_group"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="savedprompt",
+            constraint=models.UniqueConstraint(
+                models.F("user"), models.F("name"), name="one_prompt_of_a_name"
             ),
         ),
         migrations.AddConstraint(

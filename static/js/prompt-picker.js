@@ -120,7 +120,7 @@ function take({ text }) {
   emit("draft:replaced");
 }
 
-// Answers Enter in the open list. If the prompts are still on their way, they decide what it meant.
+// Takes the marked prompt. If the prompts are still on their way, they decide what the key meant.
 export async function pickOr(treatAsMessage) {
   const text = box.value;
   while (loading && !matches.length && isPicking()) await loading;
@@ -135,14 +135,14 @@ function onKey(event) {
   if (event.key === "Escape") {
     event.stopPropagation(); // It would stop the answer.
     dismiss();
-  } else if (!matches.length || event.shiftKey || event.target !== box) {
+  } else if (event.shiftKey || event.target !== box) {
     return;
-  } else if (step) {
+  } else if (step && matches.length) {
     activeId = matches.at((activeIndex() + step) % matches.length).id;
     showActive();
     list.children[activeIndex()].scrollIntoView({ block: "nearest" });
-  } else if (event.key === "Tab") {
-    take(matches[activeIndex()]);
+  } else if (event.key === "Tab" && ["found", "loading"].includes(whatToShow())) {
+    pickOr(() => {}); // An early Tab would move to Stop, where the Enter that follows would press it.
   } else {
     return;
   }

@@ -24,8 +24,15 @@ def test_a_prompt_is_saved_in_another_tab_and_taken_without_sending_or_stopping(
     page, keyboard, picker = tab.page, tab.page.keyboard, tab.page.locator("#prompt-picker")
     options = picker.get_by_role("option")
     call = tab.answering(provider)
-    keyboard.type("/")
-    expect(picker).to_contain_text("You have no saved prompts yet.")
+    held = []
+    page.route("**/api/prompts", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/prompts"):
+        keyboard.type("/")
+    expect(picker.get_by_text("Loading")).to_be_visible()
+    keyboard.press("Tab")
+    keyboard.press("Enter")
+    held.pop().continue_()
+    expect(picker.get_by_text("You have no saved prompts yet.")).to_be_visible()
     keyboard.press("Enter")
     keyboard.press("Tab")
     with page.context.expect_page() as opened:
