@@ -5,17 +5,44 @@ import shlex
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from agents.models import encryption
 from agents.models.service import KeyedService, validate_base_url
 from agents.models.sign_in import SignInSettings
+from agents.models.worded import WordedModel
 from agents.tools.mcp_address import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUTS, McpAddress
 
 MCP_PREFIX = "mcp:"
 LONGEST_TIMEOUT_SECONDS = 24 * 60 * 60
 
 
-class SearchService(KeyedService):
+class Connector(WordedModel):
+    """How a server fared when it was last checked or used. Every worker shows the same."""
+
+    class State(models.TextChoices):
+        UNCHECKED = "unchecked", _("Not checked yet")
+        WORKING = "working", _("Working")
+        FAILING = "failing", _("Not working")
+        NEEDS_SIGN_IN = "needs_sign_in", _("Needs a sign-in")
+
+    state = models.CharField(
+        max_length=20,
+        choices=State,
+        default=State.UNCHECKED,
+        db_default=State.UNCHECKED,
+        editable=False,
+    )
+    checked_at = models.DateTimeField(null=True, editable=False)
+    # It outlasts a recovery, so that a fault which comes and goes can still be read.
+    last_error = models.TextField(blank=True, default="", db_default="", editable=False)
+    last_error_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class SearchService(KeyedService, Connector):
     """What `web_search` asks."""
 
     class Kind(models.TextChoices):
@@ -28,7 +55,7 @@ class SearchService(KeyedService):
         return self.get_kind_display()
 
 
-class McpServer(SignInSettings):
+class McpServer(Connector, SignInSettings):
     id = models.SlugField(primary_key=True, max_length=24, help_text="Prefixes its tools' names.")
     command = models.CharField(
         max_length=2000, blank=True, help_text="For stdio. It runs on the server, with no shell."
@@ -58,6 +85,11 @@ class McpServer(SignInSettings):
         help_text="Seconds that a call may go without a result or a report of progress. With "
         f"progress, it may take {MAX_TIMEOUTS} times as long in all.",
     )
+    # Its last listing. Each has `name`, as the server spells it, `title`, `description` and
+    # `read_only`.
+    listed_tools = models.JSONField(default=list, db_default=[], editable=False)
+    # The tools of that listing that cannot be offered. Each has `name`, and a Wording as `reason`.
+    left_out_tools = models.JSONField(default=list, db_default=[], editable=False)
 
     class Meta:
         verbose_name = "MCP server"
