@@ -9,7 +9,18 @@ from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 
-from agents.models import Attachment, Document, Import, Member, Provider, Run, Step, Token
+from agents.models import (
+    Attachment,
+    Document,
+    Import,
+    McpServer,
+    Member,
+    Provider,
+    Run,
+    SearchService,
+    Step,
+    Token,
+)
 from agents.people import tokens
 from agents.web.routing import socket_routes
 from tests.support.workspace import change_files
@@ -117,6 +128,15 @@ ROUTES = {
     "POST /manage/agents/{agent}/documents/upload": STAFF,
     "POST /manage/documents/{document}/reindex": STAFF,
     "POST /manage/documents/{document}/delete": STAFF,
+    "GET /manage/connectors": STAFF_PAGE,
+    "GET /manage/connectors/add": ADMIN_PAGE,
+    "GET /manage/connectors/new-server": ADMIN_PAGE,
+    "GET /manage/connectors/mcp/{connector}": ADMIN_PAGE,
+    "POST /manage/connectors/mcp/{connector}/check": ADMIN,
+    "GET /manage/connectors/mcp/{connector}/remove": ADMIN_PAGE,
+    "GET /manage/connectors/search": STAFF_PAGE,
+    "POST /manage/connectors/search/check": STAFF,
+    "GET /manage/connectors/search/remove": STAFF_PAGE,
     "GET /manage/new-provider": STAFF_PAGE,
     "GET /manage/providers/{provider}": STAFF_PAGE,
     "POST /manage/providers/{provider}/test": STAFF,
@@ -180,6 +200,19 @@ ROUTES = {
     "POST /api/agents/{agent}/documents/upload": STAFF,
     "POST /api/documents/{spare_document}/reindex": STAFF,
     "DELETE /api/documents/{spare_document}": STAFF,
+    "GET /api/mcp-servers": ADMIN,
+    "POST /api/mcp-servers": ADMIN,
+    "POST /api/import/mcp-servers": ADMIN,
+    "GET /api/mcp-servers/{connector}": ADMIN,
+    "PATCH /api/mcp-servers/{connector}": ADMIN,
+    "POST /api/mcp-servers/{connector}/check": ADMIN,
+    "DELETE /api/mcp-servers/{connector}": ADMIN,
+    "GET /api/search-services": STAFF,
+    "POST /api/search-services": STAFF,
+    "GET /api/search-services/{search}": STAFF,
+    "PATCH /api/search-services/{search}": STAFF,
+    "POST /api/search-services/{search}/check": STAFF,
+    "DELETE /api/search-services/{search}": STAFF,
     "GET /api/providers": STAFF,
     "POST /api/providers": STAFF,
     "GET /api/providers/{provider}": STAFF,
@@ -215,6 +248,9 @@ ROUTES = {
     "GET /api/runs/{run}/events": READERS,
     "POST /api/runs/{run}/steps/{step}/approve": OWNER,
     "POST /api/runs/{run}/steps/{step}/deny": OWNER,
+    "GET /api/runs/{run}/questions": OWNER,
+    "POST /api/runs/{run}/questions/{step}/answer": OWNER,
+    "POST /runs/{run}/questions/{step}": OWNER,
     "POST /api/runs/{run}/steps/{step}/skip": TAKING_PART,
     "POST /api/runs/{run}/continue": TAKING_PART,
     "POST /api/runs/{run}/wrap-up": TAKING_PART,
@@ -246,6 +282,15 @@ def a_source_in(chat):
     return {"cited": run.pk, "number": 1}
 
 
+def some_connectors():
+    """Their secrets cannot be read, so a check of either fails before it reaches anything."""
+    server = McpServer.objects.create(id="tools", command="true", encrypted_secrets="lost")
+    search = SearchService.objects.create(
+        kind="searxng", base_url="http://search.test", encrypted_key="lost"
+    )
+    return {"connector": server.pk, "search": search.pk}
+
+
 def outcome(client, method, path, chat):
     if method == "SOCKET":
         return socket_outcome(client, chat)
@@ -255,6 +300,8 @@ def outcome(client, method, path, chat):
         fields = {"title": "Hi"}
     if method == "PATCH" and "prompts" in path:
         fields = {"text": "Hi"}
+    if path.endswith("/answer"):
+        fields = {"action": "decline"}
     is_json = path.startswith(("/api", "/v1"))
     options = {"json" if is_json else "data": fields} if method != "GET" else {}
     if path.startswith("/v1") and client.token:
@@ -307,6 +354,7 @@ def test_each_route_admits_only_whom_it_should(
         "document": Document.objects.create(agent_id="assistant", file="a", state="ready").pk,
         "spare_document": Document.objects.create(agent_id="assistant", file="b", state="ready").pk,
         "provider": Provider.objects.create(kind="environment").pk,
+        **some_connectors(),
         "attachment": sent.pk,
         "unsent": unsent.pk,
         "person": bob.user.pk,

@@ -1,24 +1,36 @@
 from typing import Any
 
 from asgiref.sync import async_to_sync
-from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from agents.admin.access import OpenToStaff
-from agents.errors import RunFailure, ToolError
+from agents.admin.auditing import OneByOneDeletion, staff_of
+from agents.forms.connectors import ServerForm, audit
 from agents.forms.keys import KeyedServiceForm
-from agents.forms.secret_lines import SecretLinesField
+from agents.loop.connector_checks import check_server
 from agents.models import McpServer, SearchService
 from agents.runner.lifecycle import current_runner
-from agents.tools.mcp_address import DEFAULT_TIMEOUT_SECONDS
+from agents.runs import connectors
+
+McpServerForm = ServerForm
+
+
+class ConnectorAdmin(OpenToStaff, OneByOneDeletion):
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if form.has_changed():
+            audit(staff_of(request), obj, is_new=not change)
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        connectors.remove(staff_of(request), obj)
 
 
 @admin.register(SearchService)
-class SearchServiceAdmin(OpenToStaff, admin.ModelAdmin[SearchService]):
+class SearchServiceAdmin(ConnectorAdmin):
     form = KeyedServiceForm
-    list_display = ["kind", "base_url"]
+    list_display = ["kind", "base_url", "state"]
 
     def get_fields(self, request: HttpRequest, obj: SearchService | None = None) -> list[Any]:
         removal = ["remove_key"] if obj and obj.encrypted_key else []
@@ -27,32 +39,16 @@ class SearchServiceAdmin(OpenToStaff, admin.ModelAdmin[SearchService]):
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return super().has_add_permission(request) and not SearchService.objects.exists()
 
-
-class McpServerForm(forms.ModelForm[McpServer]):
-    secrets = SecretLinesField(
-        help_text="NAME=value on each line: environment variables for a command, or headers for "
-        "a URL. Stored encrypted and never shown again. Empty keeps the stored ones.",
-    )
-    remove_secrets = forms.BooleanField(label="Remove the stored secrets", required=False)
-
-    class Meta:
-        model = McpServer
-        fields = ["id", "command", "url", "needs_approval", "is_shared", "timeout"]
-
-    def clean_timeout(self) -> int:
-        given: int | None = self.cleaned_data["timeout"]
-        return DEFAULT_TIMEOUT_SECONDS if given is None else given
-
-    def save(self, commit: bool = True) -> McpServer:
-        if self.cleaned_data["secrets"] or self.cleaned_data["remove_secrets"]:
-            self.instance.set_secrets(self.cleaned_data["secrets"])
-        return super().save(commit)
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if form.has_changed():
+            obj.forget_checks()
+        super().save_model(request, obj, form, change)
 
 
 @admin.register(McpServer)
-class McpServerAdmin(OpenToStaff, admin.ModelAdmin[McpServer]):
+class McpServerAdmin(ConnectorAdmin):
     form = McpServerForm
-    list_display = ["id", "command", "url", "needs_approval", "is_shared"]
+    list_display = ["id", "shown_command", "shown_url", "needs_approval", "is_shared", "state"]
     search_fields = ["id", "command", "url"]
     actions = ["list_tools"]
 
@@ -66,16 +62,17 @@ class McpServerAdmin(OpenToStaff, admin.ModelAdmin[McpServer]):
     @admin.action(description="Connect, and list the tools")
     def list_tools(self, request: HttpRequest, servers: QuerySet[McpServer]) -> None:
         mcp = current_runner().services.mcp
-        for server in servers:
-            try:
-                tools = async_to_sync(mcp.tools_of)(server.address())
-            except (ToolError, RunFailure) as error:
-                self.message_user(request, str(error), messages.ERROR)
-            else:
-                self.message_user(request, f"{server}: {', '.join(tool.name for tool in tools)}")
-                for name, reason in mcp.left_out(server.pk):
-                    self.message_user(
-                        request,
-                        f"The tool {name} of {server} is not offered. {reason}",
-                        messages.WARNING,
-                    )
+        for stored in servers:
+            server = async_to_sync(check_server)(mcp, stored, staff_of(request))
+            if server.state != McpServer.State.WORKING:
+                is_failing = server.state == McpServer.State.FAILING
+                words = (
+                    server.last_error if is_failing else f"{server}: {server.get_state_display()}."
+                )
+                self.message_user(request, words, messages.ERROR)
+                continue
+            names = (f"{server}__{tool['name']}" for tool in server.listed_tools)
+            self.message_user(request, f"{server}: {', '.join(names)}")
+            for name, reason in server.left_out:
+                words = f"The tool {name} of {server} is not offered. {reason}"
+                self.message_user(request, words, messages.WARNING)

@@ -9,7 +9,8 @@ from django.http import HttpRequest, StreamingHttpResponse
 
 from agents import db, sse
 from agents.api import schemas
-from agents.api.auth import caller_afresh
+from agents.api.auth import caller, caller_afresh
+from agents.api.schemas.questions import Question
 from agents.errors import Problem, Refusal, RunFailure
 from agents.models import Run, Step
 from agents.runner.feed import follow, while_allowed
@@ -21,8 +22,8 @@ _FIELDS = {name: {"type": "string"} for name in ("id", "event", "data")}
 EVENT_STREAM_REPLY = {
     "responses": {
         200: {
-            "description": "`run`, then any `thinking`, `delta` and `tool`, then one of `done`, "
-            "`stopped` or `error`.",
+            "description": "`run`, then any `thinking`, `delta`, `tool` and `question`, then one "
+            "of `done`, `stopped` or `error`.",
             "content": {"text/event-stream": {"schema": {"type": "object", "properties": _FIELDS}}},
         }
     }
@@ -40,15 +41,22 @@ def stream_of(request: HttpRequest, run: schemas.Run, cursor: sse.Cursor) -> Str
         user = caller_afresh(request)
         return user is not None and is_open_to(user, run.id)
 
-    return sse.response(while_allowed(current_runner(), run_events(run, cursor), is_allowed))
+    events = run_events(run, cursor, caller(request))
+    return sse.response(while_allowed(current_runner(), events, is_allowed))
 
 
-async def run_events(run: schemas.Run, cursor: sse.Cursor) -> AsyncIterator[bytes]:
+async def run_events(
+    run: schemas.Run, cursor: sse.Cursor, reader: User | None = None
+) -> AsyncIterator[bytes]:
     yield sse.event("run", run.to_json(), cursor)
     news = News(cursor)
     try:
         async for drafts in follow(current_runner(), run.id):
             yield b"".join(news.events_in(drafts)) or sse.KEEP_ALIVE
+            if questions := news.take_questions():
+                is_theirs = await db.read(Run.objects.filter(pk=run.id, user=reader).exists)
+                for question in questions if is_theirs else ():
+                    yield sse.event("question", question.to_json(), news.cursor)
         ended = await _as_it_ended(run)
     except db.OUTAGE as error:
         ended = _cut_off(run, db.refusal_for(error))
@@ -63,6 +71,12 @@ class News:
     def __init__(self, cursor: sse.Cursor) -> None:
         self.cursor = cursor
         self._states: dict[UUID, object] = {}
+        self._questions: list[Question] = []
+
+    def take_questions(self) -> list[Question]:
+        """Returns those that are new. Only the run's own user may be told of them."""
+        taken, self._questions = self._questions, []
+        return taken
 
     def events_in(self, drafts: list[Draft]) -> Iterator[bytes]:
         reasoning = text = 0
@@ -76,8 +90,10 @@ class News:
                 self.cursor = replace(self.cursor, text=text + len(draft.text))
                 yield sse.event("delta", {"text": new}, self.cursor)
             is_told = step.is_tool or step.state == Step.State.QUEUED or step.pk in self._states
-            if is_told and self._states.get(step.pk) != (step.state, step.place):
-                self._states[step.pk] = step.state, step.place
+            state = step.state, step.place, step.question_id
+            if is_told and self._states.get(step.pk) != state:
+                self._states[step.pk] = state
+                self._questions += [Question.of(step)] if step.question_id else []
                 yield sse.event("tool", schemas.Step.of(step).to_json(), self.cursor)
             reasoning, text = reasoning + len(draft.reasoning), text + len(draft.text)
 

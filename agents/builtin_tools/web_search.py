@@ -1,15 +1,19 @@
 import json
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from agents import db
 from agents.builtin_tools import web
+from agents.errors import RunFailure
 from agents.llm.bodies import read_bytes
 from agents.models import SearchService
+from agents.runs import connectors
 from agents.tools import Source, ToolError, ToolResult, tool
 
 RESULTS = 8
+MAX_QUERY_LENGTH = 2000
 MAX_SNIPPET_LENGTH = 1500
 
 
@@ -18,9 +22,22 @@ MAX_SNIPPET_LENGTH = 1500
     timeout=web.TIMEOUT_SECONDS,
     is_available=lambda: SearchService.objects.exists(),
 )
-async def web_search(query: Annotated[str, Field(min_length=1, max_length=2000)]) -> ToolResult:
+async def web_search(
+    query: Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH)],
+) -> ToolResult:
     """Search the web. Returns titles, addresses and snippets. Link to those that you use."""
     service = await db.read(SearchService.objects.get)
+    try:
+        sources = await search(service, query)
+    except (ToolError, RunFailure) as error:
+        await _note(service, connectors.outcome(SearchService.State.FAILING, str(error)))
+        raise
+    await _note(service, connectors.outcome(SearchService.State.WORKING))
+    entries = (source.passage for source in sources)
+    return ToolResult("\n\n".join(entries) or "Nothing was found.", sources)
+
+
+async def search(service: SearchService, query: str) -> list[Source]:
     try:
         answer = json.loads(await _ask(service, query))
         hits, failures = answer["results"][:RESULTS], _engine_failures(answer)
@@ -29,8 +46,13 @@ async def web_search(query: Annotated[str, Field(min_length=1, max_length=2000)]
         raise ToolError(f"The search service did not answer as {service} does.") from None
     if failures and not hits:
         raise ToolError(f"The search could not be completed. These engines failed: {failures}.")
-    entries = (source.passage for source in sources)
-    return ToolResult("\n\n".join(entries) or "Nothing was found.", sources)
+    return sources
+
+
+async def _note(service: SearchService, changes: connectors.Changes) -> None:
+    if connectors.is_news(service, changes):
+        with suppress(*db.OUTAGE):  # The search itself stands.
+            await db.write(connectors.as_it_was_read(service).update, **changes)
 
 
 def _as_source(hit: dict[str, Any]) -> Source:

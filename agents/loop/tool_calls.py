@@ -15,6 +15,7 @@ from agents.loop.approval import is_approved
 from agents.loop.context import AgentContext
 from agents.loop.execution import Execution, end_step
 from agents.loop.live_output import showing_output
+from agents.loop.questions import taking_questions
 from agents.loop.results import keep
 from agents.loop.rights import as_it_is_now
 from agents.loop.saving import Call, current_call
@@ -149,7 +150,10 @@ async def _carry_out(context: AgentContext, step: Step, work: Work) -> None:
     with execution.calls.open(step) as scope:
         async with execution.running(step):
             try:
-                with showing_output(step, execution.nested_pulse.beat_soon):
+                with (
+                    showing_output(step, execution.nested_pulse.beat_soon),
+                    taking_questions(execution, step),
+                ):
                     await work()
             except ToolError as error:
                 _fail(step, error)

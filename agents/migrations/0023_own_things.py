@@ -5,6 +5,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import agents.models.worded
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -160,6 +162,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="mcpserver",
+            name="checked_at",
+            field=models.DateTimeField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
             name="client_id",
             field=models.CharField(
                 blank=True, db_default="", default="", editable=False, max_length=500
@@ -176,6 +183,26 @@ class Migration(migrations.Migration):
             field=models.CharField(
                 blank=True, db_default="", default="", editable=False, max_length=500
             ),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="last_error",
+            field=models.TextField(blank=True, db_default="", default="", editable=False),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="last_error_at",
+            field=models.DateTimeField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="left_out_tools",
+            field=models.JSONField(db_default=[], default=list, editable=False),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="listed_tools",
+            field=models.JSONField(db_default=[], default=list, editable=False),
         ),
         migrations.AddField(
             model_name="mcpserver",
@@ -197,6 +224,27 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="mcpserver",
+            name="state",
+            field=models.CharField(
+                choices=[
+                    ("unchecked", "Not checked yet"),
+                    ("working", "Working"),
+                    ("failing", "Not working"),
+                    ("needs_sign_in", "Needs a sign-in"),
+                ],
+                db_default="unchecked",
+                default="unchecked",
+                editable=False,
+                max_length=20,
+            ),
+        ),
+        migrations.AddField(
+            model_name="mcpserver",
+            name="wordings",
+            field=agents.models.worded.WordingsField(editable=False, null=True),
+        ),
+        migrations.AddField(
             model_name="profile",
             name="enter_while_live",
             field=models.CharField(
@@ -215,6 +263,52 @@ class Migration(migrations.Migration):
             model_name="profile",
             name="instructions",
             field=models.TextField(blank=True, db_default="", default=""),
+        ),
+        migrations.AddField(
+            model_name="searchservice",
+            name="checked_at",
+            field=models.DateTimeField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="searchservice",
+            name="last_error",
+            field=models.TextField(blank=True, db_default="", default="", editable=False),
+        ),
+        migrations.AddField(
+            model_name="searchservice",
+            name="last_error_at",
+            field=models.DateTimeField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="searchservice",
+            name="state",
+            field=models.CharField(
+                choices=[
+                    ("unchecked", "Not checked yet"),
+                    ("working", "Working"),
+                    ("failing", "Not working"),
+                    ("needs_sign_in", "Needs a sign-in"),
+                ],
+                db_default="unchecked",
+                default="unchecked",
+                editable=False,
+                max_length=20,
+            ),
+        ),
+        migrations.AddField(
+            model_name="searchservice",
+            name="wordings",
+            field=agents.models.worded.WordingsField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="step",
+            name="answer",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="step",
+            name="question",
+            field=models.JSONField(editable=False, null=True),
         ),
         migrations.AlterField(
             model_name="auditentry",
@@ -256,6 +350,9 @@ class Migration(migrations.Migration):
                     ("add_to_group", "Added to a group"),
                     ("remove_from_group", "Removed from a group"),
                     ("revoke_token", "Revoked a token"),
+                    ("add_connector", "Added a connector"),
+                    ("change_connector", "Changed a connector"),
+                    ("remove_connector", "Removed a connector"),
                     ("retire_agent", "Retired an agent"),
                     ("restore_agent", "Brought back an agent"),
                     ("read_agent", "Read a member's agent"),

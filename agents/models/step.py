@@ -86,6 +86,10 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     images = models.JSONField(default=list, db_default=[])
     # What the tool showed people while it ran. It is never sent to the model.
     output = models.TextField(blank=True, default="", db_default="")
+    # What the running tool is asking the run's user, as agents/tools/questions.py describes it.
+    question = models.JSONField(null=True, editable=False)
+    # That person's latest answer, with the `id` of its question.
+    answer = models.JSONField(null=True, editable=False)
 
     objects = StepQuerySet.as_manager()
 
@@ -145,7 +149,13 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     @property
     def outward_state(self) -> tuple[object, ...]:
         """A change in this is one that viewers must be told of."""
-        return self.state, self.note, self.retry_at, self.place, self.is_inherited, self.is_seamless
+        waits = self.retry_at, self.place, self.question_id
+        return self.state, self.note, *waits, self.is_inherited, self.is_seamless
+
+    @property
+    def question_id(self) -> str | None:
+        """The id of the question that it is waiting to have answered."""
+        return self.question["id"] if self.question and not self.ended_at else None
 
     @property
     def seconds_to_retry(self) -> float:

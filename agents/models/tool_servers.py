@@ -1,20 +1,35 @@
 """The servers that tools call."""
 
 import shlex
+from typing import TypeVar
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db import models
+from django.db import DataError, models
 from django.utils.translation import gettext_lazy as _
 
+from agents.errors import RunFailure, not_found
 from agents.models import encryption
 from agents.models.service import KeyedService, validate_base_url
 from agents.models.sign_in import SignInSettings
 from agents.models.worded import WordedModel
 from agents.tools.mcp_address import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUTS, McpAddress
+from agents.tools.mcp_masking import masked, masked_command
+from agents.wording import Wording
 
 MCP_PREFIX = "mcp:"
 LONGEST_TIMEOUT_SECONDS = 24 * 60 * 60
+
+
+C = TypeVar("C", bound="Connector")
+
+
+class ConnectorQuerySet(models.QuerySet[C]):
+    def find(self, pk: object) -> C:
+        try:
+            return self.get(pk=pk)
+        except (ObjectDoesNotExist, ValidationError, ValueError, DataError):
+            raise not_found("connector") from None
 
 
 class Connector(WordedModel):
@@ -41,6 +56,11 @@ class Connector(WordedModel):
     class Meta:
         abstract = True
 
+    def forget_checks(self) -> None:
+        """What was seen under other settings says nothing of these."""
+        self.state, self.checked_at = self.State.UNCHECKED, None
+        self.last_error, self.last_error_at = "", None
+
 
 class SearchService(KeyedService, Connector):
     """What `web_search` asks."""
@@ -50,6 +70,10 @@ class SearchService(KeyedService, Connector):
         PERPLEXITY = "perplexity", "Perplexity"
 
     kind = models.CharField(max_length=20, choices=Kind)
+
+    objects = ConnectorQuerySet["SearchService"].as_manager()
+
+    tool_name = "web_search"
 
     def __str__(self) -> str:
         return self.get_kind_display()
@@ -91,6 +115,8 @@ class McpServer(Connector, SignInSettings):
     # The tools of that listing that cannot be offered. Each has `name`, and a Wording as `reason`.
     left_out_tools = models.JSONField(default=list, db_default=[], editable=False)
 
+    objects = ConnectorQuerySet["McpServer"].as_manager()
+
     class Meta:
         verbose_name = "MCP server"
         ordering = ["id"]
@@ -115,6 +141,25 @@ class McpServer(Connector, SignInSettings):
     def tool_name(self) -> str:
         """What stands for all of its tools in an agent's list."""
         return f"{MCP_PREFIX}{self.pk}"
+
+    @property
+    def shown_command(self) -> str:
+        return masked_command(self.command)
+
+    @property
+    def shown_url(self) -> str:
+        return masked(self.url)
+
+    @property
+    def secret_names(self) -> list[str]:
+        try:
+            return [*encryption.decrypt_mapping(self.encrypted_secrets)]
+        except RunFailure:  # A check says that they must be entered again.
+            return []
+
+    @property
+    def left_out(self) -> list[tuple[str, Wording]]:
+        return [(each["name"], Wording.from_json(each["reason"])) for each in self.left_out_tools]
 
     def set_secrets(self, secrets: dict[str, str]) -> None:
         self.encrypted_secrets = encryption.encrypt_mapping(secrets)

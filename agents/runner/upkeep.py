@@ -24,6 +24,7 @@ from agents.knowledge import vectors
 from agents.knowledge.embedder import is_local_model_needed, local_model
 from agents.knowledge.indexing import index_pending
 from agents.local.status import Stage
+from agents.loop import connector_checks
 from agents.models import (
     Connection,
     Conversation,
@@ -142,6 +143,10 @@ async def measure_loop_lag(runner: Runner) -> None:
     due = time.monotonic() + LAG_PROBE_SECONDS
     await asyncio.sleep(LAG_PROBE_SECONDS)
     metrics.LOOP_LAG_SECONDS.observe(max(time.monotonic() - due, 0))
+
+
+async def store_mcp_reports(runner: Runner) -> None:
+    await connector_checks.store_reports(runner.services.mcp)
 
 
 async def end_unused_mcp_servers(runner: Runner) -> None:
@@ -284,6 +289,7 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     clear_away_imports: 15,
     delete_forgotten_uploads: 600,
     delete_expired_sessions: 600,
+    store_mcp_reports: 1,
     end_unused_mcp_servers: 15,
     close_disconnected_sessions: 1,
     revoke_lapsed_connections: 2,

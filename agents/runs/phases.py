@@ -13,7 +13,8 @@ def phase_of(steps: Iterable[Step]) -> Phase:
 
 def _phase(step: Step) -> Phase:
     if step.is_tool:
-        return Phase.APPROVAL if step.state == Step.State.AWAITING_APPROVAL else Phase.TOOL
+        awaits_person = step.state == Step.State.AWAITING_APPROVAL or step.question_id
+        return Phase.APPROVAL if awaits_person else Phase.TOOL
     if step.state == Step.State.QUEUED:
         return Phase.QUEUED
     if step.retry_at:

@@ -17,13 +17,13 @@ from agents.runs.pieces import Draft as Draft
 from agents.runs.pieces import save_drafts as save_drafts
 from agents.runs.versions import publish_change, tell_members
 
-# Not `decision`, which is a person's to write.
+# Not `decision` or `answer`, which are a person's to write.
 _WORKERS_FIELDS = [
     *("state", "result", "output", "note", "ended_at", "acted", "is_undoable", "sources", "images"),
     *("finish_reason", *TOKEN_FIELDS, "usage_is_reported"),
     *("input_price", "output_price", "cost"),
     *("replay", "retry_at", "retry_reason", "place", "is_inherited", "started_at", "delegate_id"),
-    *("is_seamless", "name", "summarised_run", "summarised_rounds"),
+    *("is_seamless", "name", "summarised_run", "summarised_rounds", "question"),
 ]
 
 

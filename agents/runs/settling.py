@@ -132,6 +132,7 @@ def _close_step(step: Step) -> None:
     step.ended_at, step.retry_at, step.place = timezone.now(), None, None
     if step.is_tool:
         step.acted |= is_unknown
+        step.question = None
         step.output = output_to_keep(step)
         step.result = interrupted_result(had_acted=step.acted, is_undoable=step.is_undoable)
     step.save()

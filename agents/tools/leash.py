@@ -1,8 +1,9 @@
 """Holds a tool's work at arm's length, so that one which will not end cannot hold up its run."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -16,12 +17,20 @@ NAG_SECONDS = 1
 
 _threads_of_tool: ContextVar[list[Future[Any]]] = ContextVar("threads_of_tool")
 _renew_timeout: ContextVar[Callable[[], None]] = ContextVar("renew_timeout")
+_pause_timeout: ContextVar["Pauser"] = ContextVar("pause_timeout")
+
+Pauser = Callable[[], AbstractContextManager[None]]
 
 
 def renew_timeout() -> None:
     """Starts the running call's timeout again, if its tool has a `max_timeout`."""
     if renew := _renew_timeout.get(None):
         renew()
+
+
+def timeout_pauser() -> Pauser:
+    """Returns what stops the running call's clock, from any task, while it waits for a person."""
+    return _pause_timeout.get(nullcontext)
 
 
 class WatchedThreads(ThreadPoolExecutor):
@@ -41,6 +50,7 @@ class Leash:
         # What the work raised, of which `result` gives only the words.
         self.fault: BaseException | None = None
         self._renewed_at = anyio.current_time()
+        self._pauses, self._paused_at, self._paused_seconds = 0, 0.0, 0.0
         # Not in a task group, which would wait for it for ever.
         self._task = asyncio.create_task(self._run(work))
 
@@ -77,8 +87,12 @@ class Leash:
     async def _wait(self, timeout: float, max_timeout: float) -> str:
         """Returns when the work ends or its time is up, with words for the limit that applies."""
         self._renew()
-        latest = self._renewed_at + max_timeout
+        started = self._renewed_at
         while True:
+            if self._pauses and not self._task.done():
+                await asyncio.wait([self._task], timeout=timeout)
+                continue
+            latest = started + self._paused_seconds + max_timeout
             deadline = min(self._renewed_at + timeout, latest)
             if self._task.done() or deadline <= anyio.current_time():
                 is_silent = deadline < latest
@@ -88,9 +102,23 @@ class Leash:
     def _renew(self) -> None:
         self._renewed_at = anyio.current_time()
 
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        if not self._pauses:
+            self._paused_at = anyio.current_time()
+        self._pauses += 1
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if not self._pauses:
+                self._renew()
+                self._paused_seconds += self._renewed_at - self._paused_at
+
     async def _run(self, work: Callable[[], Awaitable[ToolResult]]) -> None:
         _threads_of_tool.set(self._threads)
         _renew_timeout.set(self._renew)
+        _pause_timeout.set(self._paused)
         try:
             with self._scope, self._slack:
                 await anyio.lowlevel.checkpoint_if_cancelled()

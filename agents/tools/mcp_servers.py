@@ -22,6 +22,7 @@ from agents.tools.mcp_address import MAX_TIMEOUTS
 from agents.tools.mcp_address import McpAddress as McpAddress
 from agents.tools.mcp_calls import call_tool
 from agents.tools.mcp_listing import Listing
+from agents.tools.mcp_reports import Reports
 from agents.tools.mcp_session import Killed
 from agents.tools.mcp_session import Session as Session
 
@@ -44,6 +45,7 @@ class McpServers:
     """Opens each session when it is needed, and again after it has died."""
 
     def __init__(self) -> None:
+        self.reports = Reports()
         self._sessions: dict[Key, Session] = {}
         self._left_out: dict[str, list[tuple[str, str]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -67,6 +69,9 @@ class McpServers:
             )
             for entry in listing.tools
         ]
+
+    async def listing_of(self, address: McpAddress) -> Listing:
+        return await self._list(address, None, ask_again=True)
 
     def left_out(self, server: str) -> list[tuple[str, str]]:
         """Returns the tools that were not offered when the server last listed them, and why."""
@@ -157,7 +162,7 @@ class McpServers:
         if session := self._open(address, address.owner):
             return session
         must_be_single = address.is_shared and bool(address.command)
-        session = Session(address, after=earlier if must_be_single else None)
+        session = Session(address, after=earlier if must_be_single else None, reports=self.reports)
         self._sessions[address.name, address.owner] = session
         self._tasks.add(session.task)
         session.task.add_done_callback(self._tasks.discard)

@@ -21,6 +21,8 @@ from agents.tools.mcp_address import McpAddress, NeedsSignIn
 from agents.tools.mcp_http import TOO_LARGE, McpHttpClient
 from agents.tools.mcp_listing import Listing, drop_malformed_tools, read_listing
 from agents.tools.mcp_process import McpProcess
+from agents.tools.mcp_questions import Questions
+from agents.tools.mcp_reports import Reports
 from agents.wording import Wording
 from stopproject.logs import about
 
@@ -51,7 +53,9 @@ class Killed(ToolError):
 class Session:
     """A task of its own holds it open, since opening or closing one is too slow for Stop."""
 
-    def __init__(self, address: McpAddress, after: "Session | None" = None) -> None:
+    def __init__(
+        self, address: McpAddress, after: "Session | None" = None, reports: Reports | None = None
+    ) -> None:
         """It starts only once `after` has ended, for a server that must be single."""
         self.address = address
         self.listed: Listing | None = None
@@ -60,6 +64,8 @@ class Session:
         self.used_at = anyio.current_time()
         self._shelf = mcp_messages.Shelf()
         self._process = McpProcess(address, self._shelf) if address.command else None
+        self._reports = reports or Reports()
+        self._questions = Questions(address)
         self._client: Client | None = None
         self._fault: str = Wording("it did not start within {seconds} s.", seconds=START_SECONDS)
         self._is_doomed = False
@@ -101,8 +107,14 @@ class Session:
         # A server that is busy with a call may be slow to list, and must not be taken for dead.
         if self.listed is not None and self.calls_in_flight:
             return self.listed
-        async with self._using() as client:
-            self.listed = await read_listing(client, LIST_SECONDS)
+        try:
+            async with self._using() as client:
+                self.listed = await read_listing(client, LIST_SECONDS)
+        except ToolError as error:
+            if not isinstance(error, Killed | NeedsSignIn):
+                self._reports.failed(self.address, str(error))
+            raise
+        self._reports.listed(self.address, self.listed)
         return self.listed
 
     async def call(
@@ -110,7 +122,8 @@ class Session:
     ) -> "types.CallToolResult":
         """A cancel takes effect once the work is dead, and otherwise raises StillRunning."""
         async with self._at_work() as client:
-            result = await client.call_tool(name, arguments, progress_callback=on_progress)
+            send = partial(client.call_tool, name, arguments, progress_callback=on_progress)
+            result = await self._questions.after_any_visits(send)
             if shelved := self._shelf.take(result):
                 return await bulk.in_thread(partial(mcp_messages.with_content, result, shelved))
             return result
@@ -133,7 +146,8 @@ class Session:
             try:
                 async with self._using() as client:
                     was_sent = True
-                    yield client
+                    with self._questions.of_call():
+                        yield client
             finally:
                 self.calls_in_flight -= 1
                 self.used_at = anyio.current_time()
@@ -179,10 +193,11 @@ class Session:
                     f"The MCP server {name} was restarted, to end another call. "
                     "The effects of this call are unknown."
                 ) from None
-            raise ToolError(
-                f"The MCP server {name} died or stopped answering, and will be restarted. "
-                "The effects of this call are unknown."
-            ) from None
+            died = Wording(
+                "The MCP server {name} died or stopped answering, and will be restarted.", name=name
+            )
+            self._reports.failed(self.address, died)
+            raise ToolError(f"{died} The effects of this call are unknown.") from None
         except MCPError as error:
             if error.code == TOO_LARGE:
                 raise ToolError(_too_large(name)) from None
@@ -245,6 +260,7 @@ class Session:
             client = Client(
                 transport,
                 cache=None,
+                elicitation_callback=self._questions.answer,
                 middleware=[drop_malformed_tools],
                 # The SDK would check on the event loop, and drop a result that does not match.
                 validate_tool_results=False,

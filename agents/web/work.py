@@ -37,6 +37,7 @@ def work_context(
         "thumbnails": _latest_images(run, steps) if run.is_live else [],
         "retries": [step for step in steps if step.retry_at],
         "approvals": [step for step in steps if step.state == Step.State.AWAITING_APPROVAL],
+        "questions": [step for step in steps if step.question_id],
         "place": min((step.place for step in steps if step.place), default=None),
         "has_open_calls": any(step.is_tool and not step.ended_at for step in steps),
         "may_decide": run.user_id == user.pk,

@@ -13,6 +13,7 @@ import "./live-answer.js";
 import "./manage.js";
 import "./model-picker.js";
 import "./pictures.js";
+import "./questions.js";
 import "./reword.js";
 import "./scrolling.js";
 import "./time-zone.js";

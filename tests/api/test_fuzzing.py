@@ -20,8 +20,9 @@ SEED = int(os.environ.get("FUZZ_SEED", "1"))
 PHASES = os.environ.get("FUZZ_PHASES", "fuzzing")
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance"
 # These would refuse every later run, or send it to an address that was made up.
-LAST = "^/api/(pause|allowances|providers)"
-NEVER = "^/api/providers/.*/(test|stop-check)$"
+LAST = "^/api/(pause|allowances|providers|mcp-servers|import/mcp-servers|search-services)"
+# These would call such an address, or run a command that was made up.
+NEVER = "^/api/(providers|mcp-servers|search-services)/.*/(test|stop-check|check)$"
 
 
 @pytest.mark.slow

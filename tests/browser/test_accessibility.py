@@ -13,7 +13,7 @@ from agents.web.first_run import first_run_path
 from tests.chats.test_search import edit, turn
 from tests.support.client import PASSWORD
 from tests.support.provider import task
-from tests.test_access import ROUTES, SIGN_IN, a_source_in
+from tests.test_access import ROUTES, SIGN_IN, a_source_in, some_connectors
 
 pytestmark = pytest.mark.browser
 
@@ -147,8 +147,8 @@ def tour(open_tab, server, root, tess, provider, equip):
             page.keyboard.press("Escape")
 
         ids = {"agent": "assistant", "provider": Provider.objects.get().pk}
-        ids |= a_source_in(chat.pk)
         ids["prompt"] = root.user.saved_prompts.create(name="Review", text="Review this").pk
+        ids |= a_source_in(chat.pk) | some_connectors()
         tess.user.groups.create(name="Editors")
         for path in [*PAGES, *OTHER_PAGES]:
             page.goto(path.format(**ids, person=tess.user.pk))

@@ -33,6 +33,8 @@ def replies(request, revision, **script):
     elif method == "tools/list":
         result = {"tools": script.get("tools", TOOLS)}
     elif method == "tools/call":
+        if params["arguments"].get("dies"):
+            os._exit(1)
         result = yield from act(params["_meta"]["progressToken"], **params["arguments"])
     elif method == "resources/read":
         if params["uri"] == "test://silent":

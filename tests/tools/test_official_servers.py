@@ -16,6 +16,7 @@ from agents.tools.mcp_address import McpAddress
 from agents.tools.mcp_listing import NEEDS_TASKS
 from agents.tools.output import output_of_call
 from tests.support.waiting import eventually
+from tests.tools.test_mcp_questions import answer, begin, question_in, result_in
 
 pytestmark = pytest.mark.official_servers
 
@@ -153,6 +154,39 @@ async def test_each_tool_of_the_everything_server_gives_a_whole_result_or_is_not
     for toggle in ("toggle-simulated-logging", "toggle-subscriber-updates"):
         assert [(await call(toggle))[0].split()[0] for _ in range(2)] == ["Started", "Stopped"]
 
-    assert called == set(offered)
+    assert set(offered) - called == {"trigger-elicitation-request", "trigger-url-elicitation"}
     assert servers.left_out("all") == [("simulate-research-query", NEEDS_TASKS)]
     assert "> # Everything Server" in tools[0].guidance
+
+
+def test_the_everything_server_gets_answers_and_hears_of_a_stop(equip, alice, provider, tmp_path):
+    heard, api = tmp_path / "heard", alice.api
+    tapped = f"tee -a {heard} | {program_of('everything')}"
+    McpServer.objects.create(id="box", command=shlex.join(["sh", "-c", tapped]))
+    equip("assistant", "mcp:box")
+    chat = api.new_conversation()
+
+    run = begin(api, provider, "trigger-elicitation-request", chat)
+    question = question_in(api, run)
+    assert len(question["fields"]) == 13
+    assert "Superman" in alice.site.get(f"/chats/{chat}").text
+    assert answer(api, run, question, name="Ada", integer=101).status_code == 422
+    answer(api, run, question, name="Ada", check=True, titledMultipleSelectEnum=["fish-2"])
+    sent = json.loads(result_in(api, provider, run).partition("Raw result: ")[2])["content"]
+    assert sent.items() >= {"name": "Ada", "number": 3.14, "legacyTitledEnum": "pet-1"}.items()
+
+    run = begin(api, provider, "trigger-url-elicitation", url="https://a.test/", errorPath=True)
+    with api.events(run) as events:
+        questions = (event.data for event in events if event.name == "question")
+        for host in ("modelcontextprotocol.io", "a.test"):
+            question = next(questions)
+            assert question["host"] == host
+            answer(api, run, question)
+    assert "User completed" in result_in(api, provider, run)
+
+    run = begin(api, provider, "trigger-elicitation-request", chat)
+    question_in(api, run)
+    stop_and_expect_confirmation(api, run)
+    last = [json.loads(line) for line in heard.read_text().splitlines()]
+    assert "notifications/cancelled" in [message.get("method") for message in last]
+    assert {"action": "cancel"} in [message.get("result") for message in last]

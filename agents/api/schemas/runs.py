@@ -66,6 +66,7 @@ class Step(Schema):
     finish_reason: str = Field(description="`length` if the token limit cut a model call short.")
     retry_at: datetime | None = Field(description="Set while it waits to be tried again.")
     place: int | None = Field(description="Set while it waits in its provider's queue.")
+    question_id: UUID | None = Field(description="Set while it waits for the answer to a question.")
     is_inherited: bool = Field(description="Whether it is from the run that this one continues.")
     is_for_summary: bool = Field(description="Whether it summarises the chat's oldest part.")
     usage: Usage | None = Field(None, description="A model call's.")

@@ -1,0 +1,27 @@
+"""Hides what looks like a secret in a command or an address, before a page or the API shows it."""
+
+import re
+import shlex
+
+from agents.tools.mcp_address import McpAddress
+
+HIDDEN = "[secret]"
+
+# A UUID, or a long run of letters and digits, as keys have and words do not.
+_OPAQUE = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*\d)(?=\d*[a-z])[a-z0-9]{20,}", re.I
+)
+_TOKEN = re.compile(r"[\w+-]{20,}=*")
+_NAMED_IN_JSON = re.compile(r'((?:key|token|secret|password)\\?" *: *\\?")[^"\\]+', re.I)
+
+
+def masked(text: str) -> str:
+    text = _NAMED_IN_JSON.sub(rf"\1{HIDDEN}", text)
+    return _TOKEN.sub(lambda token: HIDDEN if _OPAQUE.search(token[0]) else token[0], text)
+
+
+def masked_command(command: str) -> str:
+    words = shlex.split(command)
+    address = McpAddress("", tuple(words))
+    shown = [masked(address.redact_own_words(word)) for word in words]
+    return command if shown == words else shlex.join(shown)
