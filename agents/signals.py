@@ -7,8 +7,15 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group, User
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models import Exists, OuterRef
-from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete, pre_save
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.signals import (
+    m2m_changed,
+    post_delete,
+    post_migrate,
+    post_save,
+    pre_delete,
+    pre_save,
+)
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -22,12 +29,14 @@ from agents.models import (
     Document,
     ImportPart,
     McpServer,
+    OpenTool,
     ProviderModel,
     Run,
     Step,
     Stop,
     Token,
 )
+from agents.runs.open_tools import OPEN_AT_FIRST
 from agents.runs.rights import stop_runs_without_right
 from agents.runs.settling import log_deleted
 from agents.runs.stopping import StopRequest, request_stop
@@ -121,6 +130,7 @@ def recheck_streams(update_fields: Any = None, **kwargs: Any) -> None:
 
 
 @receiver(m2m_changed, sender=Agent.groups.through)
+@receiver(m2m_changed, sender=OpenTool.groups.through)
 @receiver(m2m_changed, sender=ProviderModel.groups.through)
 def note_restriction(instance: Any, action: str, model: Any, pk_set: Any, **kwargs: Any) -> None:
     if action.startswith("post_"):
@@ -147,6 +157,23 @@ def recheck_live_runs(action: str = "post_", update_fields: Any = None, **kwargs
     """After the commit, since a change of groups takes one away before it adds another."""
     if action.startswith("post_") and update_fields != {"last_login"}:
         transaction.on_commit(stop_runs_without_right)
+
+
+@receiver(post_delete, sender=McpServer)
+def withdraw_tools_of_server(instance: McpServer, **kwargs: Any) -> None:
+    """Another server that is given its id must not be open from the start."""
+    whole = instance.tool_name
+    OpenTool.objects.filter(Q(name=whole) | Q(name__regex=f"^{whole}:")).delete()
+
+
+@receiver(post_migrate)
+def open_harmless_tools(app_config: Any, plan: Any = (), **kwargs: Any) -> None:
+    """Only on a new install. On one that is in use, what members get is for staff to say."""
+    applied = {(step.app_label, step.name) for step, is_undone in plan if not is_undone}
+    is_new = {("agents", "0001_initial"), ("agents", "0023_own_things")} <= applied
+    if is_new and app_config.label == "agents":
+        rows = (OpenTool(name=name) for name in OPEN_AT_FIRST)
+        OpenTool.objects.using(kwargs["using"]).bulk_create(rows, ignore_conflicts=True)
 
 
 @receiver(post_delete, sender=Attachment)

@@ -16,7 +16,7 @@ from django.core.management.commands import flush
 from django.db import connection, transaction
 from hypothesis import settings as hypothesis_settings
 
-from agents.models import Agent, Provider, Token
+from agents.models import Agent, OpenTool, Provider, Token
 from tests.support.client import PASSWORD, Api, Site
 from tests.support.provider import ScriptedProvider
 from tests.support.server import WITH_SANDBOX, Server
@@ -98,6 +98,7 @@ def scripted():
 def assistant(transactional_db):
     # The migrations' agents are there for the first test alone, so none may count on them.
     Agent.objects.exclude(id="assistant").delete()
+    OpenTool.objects.all().delete()
     return Agent.objects.get_or_create(id="assistant", defaults={"name": "Assistant"})[0]
 
 

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from agents.admin.access import OpenToStaff
+from agents.admin.agent_form import AgentAdminForm
 from agents.admin.auditing import staff_of
 from agents.admin.stop_action import stop_and_report
 from agents.models import Agent, Run
@@ -19,7 +20,7 @@ class AgentAdmin(OpenToStaff, admin.ModelAdmin[Agent]):
     list_filter = ["provider", "on_stop", "is_retired"]
     list_select_related = ["provider"]
     search_fields = ["id", "name", "instructions"]
-    exclude = ["tools", "approvals"]
+    form = AgentAdminForm
     filter_horizontal = ["delegates"]
     actions = ["stop", "retire", "restore"]
 

@@ -58,8 +58,7 @@ def _apply(agent: models.Agent, body: Settings) -> models.Agent:
         changes["provider"] = _provider_id(body.provider)
     if "tools" in changes:
         changes["tools"] = [t for t in dict.fromkeys(body.tools) if t != DELEGATE]  # It is implied.
-        _check_known("tools", changes["tools"], form.choices)
-    _check_known("approvals", body.approvals, changes.get("tools", agent.tools))
+    form.check_names(changes.get("tools", agent.tools), body.approvals)
     _check_known("delegates", body.delegates, models.Agent.objects.in_bulk(body.delegates))
     if "groups" in changes:
         groups = Group.objects.in_bulk(body.groups, field_name="name")

@@ -10,10 +10,11 @@ from agents import db, models
 from agents.api import schemas
 from agents.api.auth import caller
 from agents.api.conversations import router as router
-from agents.api.schemas.base import Username
+from agents.api.schemas.base import ToolNames, Username
 from agents.api.transcript import read_conversation
 from agents.chats import listing, sharing
 from agents.chats.finding import find
+from agents.loop import chat_tools
 from agents.runner import controls
 from agents.runs import editing
 
@@ -41,6 +42,7 @@ class Changes(schemas.Schema):
     model_config = ConfigDict(extra="forbid")
 
     title: str | None = None
+    tools: ToolNames | None = Field(None, description="All that are to be on for this chat.")
     place: models.Filing.Place | None = Field(None, description="In the caller's own list.")
 
 
@@ -63,6 +65,8 @@ async def change_conversation(
     request: HttpRequest, id: str, body: Changes
 ) -> StreamingHttpResponse:
     """Renames it, which only its owner can, or pins or archives it."""
+    if body.tools is not None:
+        await db.write(chat_tools.set_tools, caller(request), id, body.tools)
     if body.title is not None:
         await db.write(editing.rename, caller(request), id, body.title)
     if "place" in body.model_fields_set:

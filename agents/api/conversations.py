@@ -10,6 +10,7 @@ from agents.api.auth import caller
 from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
 from agents.api.transcript import read_conversation
 from agents.errors import Refusal
+from agents.loop import chat_tools
 from agents.models import Conversation
 from agents.models.agent import usable_agent
 from agents.runner import controls
@@ -27,8 +28,13 @@ async def create_conversation(
 ) -> schemas.Conversation:
     user = caller(request)
     agent = await db.read(usable_agent, user, body.agent_id)
+    tools = await db.read(chat_tools.checked, user, agent, body.tools) if body.tools else []
     conversation = await db.write(
-        Conversation.objects.create, owner=user, agent=agent, wants_title=body.auto_title
+        Conversation.objects.create,
+        owner=user,
+        agent=agent,
+        wants_title=body.auto_title,
+        tools=tools,
     )
     return schemas.Conversation.of(conversation)
 

@@ -34,6 +34,7 @@ for module in (
     "providers",
     "connectors",
     "choices",
+    "tools",
     "me",
     "prompts",
     "chats",

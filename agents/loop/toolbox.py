@@ -10,18 +10,20 @@ from agents import db
 from agents.errors import RunFailure, ToolError
 from agents.loop.code_tool import run_code
 from agents.loop.context import AgentContext
+from agents.loop.equipment import Equipment
 from agents.loop.file_tools import list_files, read_file, reading_tools, search_files
 from agents.loop.files import documents_in
 from agents.loop.targets import Target
 from agents.loop.writing_tools import edit_file, write_file
 from agents.models import Agent, McpServer
-from agents.models.tool_servers import MCP_PREFIX
+from agents.models.tool_names import mcp_name, split_tool_name
 from agents.tools.definition import Tool, function_json
 from agents.tools.registry import DELEGATE, load_tools
 from agents.wording import Wording, joined
 
 # OpenAI refuses a request with more.
 MAX_TOOLS = 128
+MAX_NAMES_IN_NOTE = 5
 
 WORKSPACE_TOOLS = (run_code, list_files, read_file, write_file, edit_file)
 
@@ -105,7 +107,9 @@ def tool_choices() -> dict[str, str]:
 async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool = True) -> Toolbox:
     """Without `ask_again`, an MCP server is taken to have the tools that it last listed."""
     agent, toolbox = context.agent, Toolbox(delegates=context.delegates)
-    servers = await db.read(_add_python_tools, toolbox, agent) if agent.tools else []
+    equipment, servers = Equipment(agent, []), list[McpServer]()
+    if not Equipment.is_surely_empty(context):
+        equipment, servers = await db.read(_add_python_tools, toolbox, context)
     if not target.endpoint.can_call_tools and (toolbox.names or servers):
         note = Wording(
             "{name}'s model cannot call tools, so it works without them.", name=agent.name
@@ -113,14 +117,14 @@ async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool 
         return Toolbox(note=note)
     chat = context.execution.run.conversation_id
     for server in servers:
-        needs_approval = server.needs_approval or server.tool_name in agent.approvals
         try:
-            for tool in await context.services.mcp.tools_of(
+            listed = await context.services.mcp.tools_of(
                 server.address(), chat, ask_again=ask_again
-            ):
-                toolbox.add(tool, needs_approval=needs_approval)
+            )
         except (ToolError, RunFailure) as error:
             toolbox.do_without(error)
+        else:
+            _add_server_tools(toolbox, equipment, server, listed)
     if reader := toolbox.tools.get(toolbox.file_reader):
         _, searcher = reading_tools(toolbox.names)
         toolbox.add(searcher, needs_approval=reader.needs_approval)
@@ -139,18 +143,60 @@ async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool 
     return toolbox
 
 
-def _add_python_tools(toolbox: Toolbox, agent: Agent) -> list[McpServer]:
-    """Returns the MCP servers that the agent's other tools come from."""
-    servers = []
-    for name in agent.tools:
+def _add_python_tools(toolbox: Toolbox, context: AgentContext) -> tuple[Equipment, list[McpServer]]:
+    """Returns what the agent may have, and the MCP servers that its other tools come from."""
+    equipment = Equipment.of(context)
+    server_ids = dict.fromkeys(split_tool_name(name)[0] for name in equipment.names)
+    servers = McpServer.objects.in_bulk([*filter(None, server_ids)])
+    gone = []
+    for name in equipment.names:
         if tool := python_tools().get(name):
             if tool.is_available():
-                toolbox.add(tool, needs_approval=name in agent.approvals)
-        elif server := McpServer.objects.filter(pk=name.removeprefix(MCP_PREFIX)).first():
-            servers.append(server)
-        else:
-            toolbox.do_without(Wording("The tool {name} is no longer installed.", name=name))
-    return servers
+                toolbox.add(tool, needs_approval=equipment.asks(name, tool))
+        elif split_tool_name(name)[0] not in servers:
+            gone.append(name)
+    _note_gone(toolbox, gone)
+    if equipment.withheld:
+        toolbox.do_without(_not_open(equipment.agent, _some_of(equipment.withheld)))
+    return equipment, [servers[pk] for pk in server_ids if pk in servers]
+
+
+def _add_server_tools(
+    toolbox: Toolbox, equipment: Equipment, server: McpServer, listed: list[Tool]
+) -> None:
+    tools = {mcp_name(server.pk, tool.listed_as): tool for tool in listed}
+    for name, tool in tools.items():
+        if equipment.has(name):
+            toolbox.add(tool, needs_approval=server.needs_approval or equipment.asks(name, tool))
+    singles = (name for name in equipment.names if name.startswith(f"{server.tool_name}:"))
+    _note_gone(toolbox, [name for name in singles if name not in tools])
+
+
+def _note_gone(toolbox: Toolbox, names: list[str]) -> None:
+    if len(names) > 1:
+        note = Wording("These tools are no longer installed: {names}.", names=_some_of(names))
+        toolbox.do_without(note)
+    elif names:
+        toolbox.do_without(Wording("The tool {name} is no longer installed.", name=names[0]))
+
+
+def _not_open(agent: Agent, tools: str) -> Wording:
+    if agent.owner_id:
+        return Wording(
+            "{name} works without {tools}. It gets only tools that are open to both its maker and "
+            "the person who asks.",
+            name=agent.name,
+            tools=tools,
+        )
+    return Wording(
+        "{name} works without {tools}, which staff have not opened to the person who asks.",
+        name=agent.name,
+        tools=tools,
+    )
+
+
+def _some_of(names: list[str]) -> str:
+    return ", ".join([*names[:MAX_NAMES_IN_NOTE], *(["…"] if names[MAX_NAMES_IN_NOTE:] else [])])
 
 
 def _describe_delegation(delegates: dict[str, Agent]) -> dict[str, Any]:

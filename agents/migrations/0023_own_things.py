@@ -97,6 +97,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="agent",
+            name="asks_before_acting",
+            field=models.BooleanField(
+                db_default=False,
+                default=False,
+                verbose_name="ask first for every tool that is not read-only",
+            ),
+        ),
+        migrations.AddField(
+            model_name="agent",
             name="is_blocked",
             field=models.BooleanField(db_default=False, default=False, editable=False),
         ),
@@ -159,6 +168,11 @@ class Migration(migrations.Migration):
             model_name="conversation",
             name="is_trial",
             field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="tools",
+            field=models.JSONField(blank=True, db_default=[], default=list, editable=False),
         ),
         migrations.AddField(
             model_name="mcpserver",
@@ -324,6 +338,8 @@ class Migration(migrations.Migration):
                     ("resume", "Resumed new work"),
                     ("set_allowance", "Set an allowance"),
                     ("remove_allowance", "Removed an allowance"),
+                    ("open_tool", "Opened a tool to members"),
+                    ("withdraw_tool", "Withdrew a tool from members"),
                     ("read_chat", "Read a chat"),
                     ("search_chats", "Searched all chats"),
                     ("delete_chat", "Deleted a chat"),
@@ -467,6 +483,24 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="OpenTool",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("is_restricted", models.BooleanField(default=False, editable=False)),
+                ("always_asks", models.BooleanField(default=False)),
+                ("groups", models.ManyToManyField(blank=True, to="auth.group")),
+            ],
+            options={
+                "ordering": ["name"],
             },
         ),
         migrations.CreateModel(

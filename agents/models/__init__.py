@@ -10,6 +10,7 @@ from agents.models.install import Install, Worker
 from agents.models.invite import Invite
 from agents.models.member_limits import MemberLimits
 from agents.models.membership import Filing, GroupShare, Member
+from agents.models.open_tool import OpenTool
 from agents.models.piece import Piece
 from agents.models.profile import Profile
 from agents.models.provider import Provider
@@ -53,6 +54,7 @@ __all__ = [
     "MemberLimits",
     "Message",
     "MessageTerms",
+    "OpenTool",
     "Partial",
     "Passage",
     "Phase",

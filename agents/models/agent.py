@@ -91,10 +91,13 @@ class Agent(models.Model):
     max_output_tokens = models.PositiveIntegerField(
         _("longest reply, in tokens"), null=True, blank=True, validators=between(1, 10_000_000)
     )
-    # Names of Python tools, and `mcp:ID` for all the tools of an MCP server.
+    # Names of Python tools, `mcp:ID` for all the tools of an MCP server, and `mcp:ID:TOOL` for one.
     tools = models.JSONField(default=list, blank=True)
     # Those of `tools` whose calls wait for the user's approval.
     approvals = models.JSONField(default=list, blank=True)
+    asks_before_acting = models.BooleanField(
+        _("ask first for every tool that is not read-only"), default=False, db_default=False
+    )
     delegates = models.ManyToManyField("self", symmetrical=False, blank=True)
     groups = models.ManyToManyField(
         Group, blank=True, help_text=_("With none ticked, everybody may use it. Staff always may.")

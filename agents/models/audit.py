@@ -19,6 +19,8 @@ class AuditEntry(models.Model):
         RESUME = "resume", _("Resumed new work")
         SET_ALLOWANCE = "set_allowance", _("Set an allowance")
         REMOVE_ALLOWANCE = "remove_allowance", _("Removed an allowance")
+        OPEN_TOOL = "open_tool", _("Opened a tool to members")
+        WITHDRAW_TOOL = "withdraw_tool", _("Withdrew a tool from members")
         READ_CHAT = "read_chat", _("Read a chat")
         SEARCH_CHATS = "search_chats", _("Searched all chats")
         DELETE_CHAT = "delete_chat", _("Deleted a chat")

@@ -62,6 +62,8 @@ class Conversation(UUIDModel, ModelChoice):
     origin = models.CharField(max_length=200, blank=True)
     # What a client of /v1 sent before its question, as chat messages.
     preamble = models.JSONField(default=list)
+    # Those turned on for this chat alone, named as an agent's are.
+    tools = models.JSONField(default=list, db_default=[], blank=True, editable=False)
     # Messages form a tree. The thread that is shown and prompted is the path to this one.
     leaf = models.ForeignKey("Message", models.SET_NULL, null=True, blank=True, related_name="+")
     # Rises with each change that a page must show, so that a page can ask for what it lacks.

@@ -36,6 +36,8 @@ class Send(Start):
     # Interrupting is the runner's work. Here it is refused like any other send.
     when_busy: WhenBusy = "reject"
     attachments: Sequence[UUID] = ()
+    # The tools that a new chat has turned on.
+    new_tools: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_text(self.text, "The message", MAX_MESSAGE_LENGTH, required=not self.attachments)
@@ -98,6 +100,7 @@ class Send(Start):
                 owner=self.user,
                 agent=usable_agent(self.user, self.new_agent_id),
                 wants_title=settings.WRITES_TITLES,
+                tools=[*self.new_tools],
             )
             Conversation.objects.bulk_create([new], ignore_conflicts=True)
         lock_conversation(pk := self._conversation_pk())

@@ -73,6 +73,8 @@ class Tool:
     guidance: str = ""
     # Whether the end of `invoke` proves the end of the work. With remote work it may not.
     confirms_end: bool = True
+    # What its MCP server calls it. The model knows it by `name`.
+    listed_as: str = ""
     # Whether to offer it to the model at all. It may use the database.
     is_available: Callable[[], bool] = lambda: True
 

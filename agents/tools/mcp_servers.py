@@ -59,6 +59,7 @@ class McpServers:
         return [
             Tool(
                 name=_tool_name(address.name, entry.name),
+                listed_as=entry.name,
                 description=entry.description or "",
                 parameters=entry.input_schema,
                 invoke=functools.partial(self._call, address, chat, entry),

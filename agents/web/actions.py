@@ -19,6 +19,7 @@ from agents.runs.choosing import Pick
 from agents.runs.continuing import Continue
 from agents.runs.sending import Retry, Send, WhenBusy
 from agents.web.access import action
+from agents.web.chat_tools import for_new_chat
 from agents.web.send_stream import SendStream
 from stopproject.short_route import asks_for_stream
 
@@ -38,6 +39,7 @@ async def send(request: HttpRequest, user: User, pk: UUID) -> HttpResponseBase:
         when_busy=_WHEN_BUSY.get(request.POST.get("when_busy", ""), "reject"),
         attachments=_ids(request.POST.getlist("attachments")),
         pick=_pick(request),
+        new_tools=await for_new_chat(request, user),
     )
     run = await controls.send(message)
     if asks_for_stream(request.headers.get("Accept", "")):

@@ -26,11 +26,14 @@ from agents.web.settings.nav import settings_link
 from agents.web.share_field import share_suggestions
 from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.step_names import asking, names, path_of, step_name
+from agents.web.tool_words import tool_purpose, tool_title
 from agents.web.translating import script_words, translated
 from agents.web.work import work_context
 from agents.workspace import sandboxing
 
 register = template.Library()
+register.filter(tool_title)
+register.filter(tool_purpose)
 
 
 @register.inclusion_tag("sidebar/lists.html", takes_context=True)

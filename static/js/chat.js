@@ -2,6 +2,7 @@
 import "./chat-access.js";
 import "./citations.js";
 import "./composer.js";
+import "./chat-tools.js";
 import "./copy.js";
 import "./elapsed.js";
 import "./file-contents.js";

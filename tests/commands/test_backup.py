@@ -42,6 +42,7 @@ def test_a_backup_made_while_serving_restores_whole(
     models = f"/api/providers/{Provider.objects.get().pk}/models"
     big = {"name": "big", "isOffered": True, "groups": ["Editors"], "cachedInputPrice": "0.003625"}
     big, staff_token = sam.api.ok("PATCH", models, json=big), Token.objects.issue(sam.user)
+    opened = sam.api.ok("PUT", "/api/member-tools", json={"name": "wait", "groups": ["Editors"]})
     files = {"file": ("leave.txt", "年假 is long".encode())}
     sam.site.post("/manage/agents/assistant/documents/upload", files=files)
     eventually(Document.objects.filter(state="ready").exists)
@@ -74,6 +75,8 @@ def test_a_backup_made_while_serving_restores_whole(
     assert [workspace_of(api, pk) for pk in (chat, busy)] == [made, {"so-far.txt": b"So far"}]
     assert "年假 is long" in result_of(("search_knowledge", {"query": "年假"}), api=api)
     assert big in cleanup.enter_context(Api(server.url, staff_token)).ok("GET", models)["models"]
+    with Api(server.url, staff_token) as staff:
+        assert staff.ok("GET", "/api/member-tools") == opened
     assert provider.calls[-1].headers["Authorization"] == "Bearer sk-very-secret"
     assert "in use" in manage("restore", str(backup), **empty).stderr
 

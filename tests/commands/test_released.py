@@ -50,6 +50,7 @@ def test_an_install_opens_whole_and_carries_on(source, empty, start_server, scri
         # Backwards, so that the audit log is read before reading the chats adds to it.
         for path, reply in reversed(replies.items()):
             assert within(apis[name].ok("GET", path), reply) == reply, (name, path)
+    assert sam.ok("GET", "/api/member-tools") == {"tools": []}
     analyst = sam.ok("GET", "/api/agents/analyst")
     assert (analyst["isRetired"], analyst["tools"][0]) == (True, "run_code")
     assert "analyst" not in str(sam.ok("GET", "/api/agents/coordinator"))

@@ -45,6 +45,8 @@ def test_an_empty_folder_becomes_a_working_install(start_server, scripted, tmp_p
     assert site.get("/healthz").status_code == 200
     team = {agent["id"]: agent["delegates"] for agent in api.get("/api/agents").json()["agents"]}
     assert (team["assistant"], team["coordinator"]) == ([], ["researcher", "writer", "analyst"])
+    opened = {tool["name"] for tool in api.ok("GET", "/api/tools")["tools"]}
+    assert opened & {"web_search", "fetch_url", "run_code"} == {"web_search"}
     assert "no admin yet" in site.get("/login").text
     assert site.get(link + "x").status_code == 404
     assert "too short" in site.submit(link, **ADMIN | {"password1": "a", "password2": "a"}).text

@@ -52,6 +52,24 @@ def stop_and_expect_confirmation(api, run):
     assert (line["outcome"], line["acted"]) == ("ended", True)
 
 
+def test_single_tools_cost_a_fraction_of_the_bytes(install, equip, tmp_path, alice, chat, provider):
+    install("git"), install("filesystem", tmp_path), install("everything")
+    whole = ["mcp:git", "mcp:filesystem", "mcp:everything"]
+    single = ["mcp:git:git_status", "mcp:filesystem:read_text_file", "mcp:everything:echo"]
+    sizes = []
+    for tools in (whole, single):
+        equip("assistant", *tools)
+        run = alice.api.say(chat)
+        (call := provider.next_call()).say("Done").finish()
+        alice.api.ended(run)
+        sent = json.dumps(call.body["tools"], separators=(",", ":"), ensure_ascii=False)
+        sizes.append(len(sent.encode()))
+        print(f"{len(call.tool_names)} tools: {sizes[-1]:,} bytes")
+
+    assert call.tool_names == ["git__git_status", "filesystem__read_text_file", "everything__echo"]
+    assert sizes[1] < sizes[0] / 5
+
+
 def test_a_commit_that_is_in_its_hook_never_lands(
     install, tmp_path, alice, chat, provider, witness, result_of
 ):

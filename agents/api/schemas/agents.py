@@ -13,6 +13,7 @@ from agents.api.schemas.base import (
     Schema,
     Text,
     TokenLimit,
+    ToolNames,
 )
 from agents.models.agent import MAX_DEPTH, MAX_INSTRUCTIONS_LENGTH, MAX_ROUNDS, MAX_SECONDS
 from agents.runs.status import ComputeStatus
@@ -77,6 +78,7 @@ class AgentDetails(Agent):
     top_p: float | None
     max_output_tokens: int | None
     approvals: list[str]
+    asks_before_acting: bool
     is_restricted: bool = Field(description="With no groups, only staff may use it.")
     is_retired: bool
 
@@ -91,8 +93,11 @@ class Settings(Schema):
     top_p: float | None = None
     max_output_tokens: int | None = None
     on_stop: Partial | None = None
-    tools: Names = Field([], description="Tools' names, and `mcp:ID` for an MCP server's.")
-    approvals: Names = Field([], description="Those of `tools` whose calls wait for approval.")
+    tools: ToolNames = Field(
+        [], description="Tools' names, `mcp:ID` for all of an MCP server's, `mcp:ID:TOOL` for one."
+    )
+    approvals: ToolNames = Field([], description="Those of `tools` whose calls wait for approval.")
+    asks_before_acting: bool = Field(False, description="So do all that are not read-only.")
     delegates: Names = Field([], description="Agents' ids. It may name itself.")
     groups: Names = Field([], description="Groups' names. With none, everybody may use it.")
     limits: Limits | None = None

@@ -17,6 +17,7 @@ from agents import models
 from agents.llm.events import storable
 from agents.models.spending import AS_TEXT, MAX_TOKENS
 from agents.models.spending import Money as Money
+from agents.models.tool_names import MAX_NAME_LENGTH, MAX_NAMES
 
 
 class Schema(BaseModel):
@@ -46,6 +47,8 @@ def _storable(text: str) -> str:
 Text = Annotated[str, AfterValidator(_storable)]
 Username = Annotated[str, BeforeValidator(lambda user: getattr(user, "username", user))]
 NullIfBlank = Annotated[str | None, BeforeValidator(lambda text: text or None)]
+ToolName = Annotated[Text, Field(max_length=MAX_NAME_LENGTH)]
+ToolNames = Annotated[list[ToolName], Field(max_length=MAX_NAMES)]
 Partial = Literal["keep", "discard"]
 EffortName = models.Effort | Literal[""]
 TokenLimit = Annotated[int | None, Field(ge=0, le=MAX_TOKENS)]

@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import Field
 
 from agents import models
-from agents.api.schemas.base import EffortName, NullIfBlank, Schema, Text, Username
+from agents.api.schemas.base import EffortName, NullIfBlank, Schema, Text, ToolNames, Username
 from agents.runs.choosing import MAX_MODEL_ID_LENGTH, Pick
 from agents.runs.sending import WhenBusy
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH
@@ -17,6 +17,7 @@ from agents.runs.turns import Turn
 class NewConversation(Schema):
     agent_id: Text = Field(max_length=50)
     auto_title: bool = Field(False, description="Have the model write a title, in the first run.")
+    tools: ToolNames = Field([], description="Names from /api/tools, to turn on for this chat.")
 
 
 class Attachment(Schema):
@@ -82,6 +83,7 @@ class Conversation(Schema):
     title: str
     model: NullIfBlank = Field(description="The id of the one picked. Null: the agent's own.")
     effort: NullIfBlank
+    tools: list[str] = Field(description="Those turned on for this chat, besides its agent's.")
     messages: list[Message]
     queue: list[Queued]
     owner: str
