@@ -20,6 +20,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from agents import broadcast
+from agents.chats.sharing import note_change_of_groups
 from agents.models import (
     Agent,
     Attachment,
@@ -138,6 +139,19 @@ def note_restriction(instance: Any, action: str, model: Any, pk_set: Any, **kwar
         kind, ids = (model, pk_set or []) if is_from_group else (type(instance), [instance.pk])
         has_groups = Exists(kind.objects.filter(pk=OuterRef("pk"), groups__isnull=False))
         kind.objects.filter(pk__in=ids).update(is_restricted=has_groups)
+
+
+@receiver(m2m_changed, sender=User.groups.through)
+@receiver(pre_delete, sender=Group)
+def recheck_chats_of_groups(
+    instance: User | Group, action: str = "pre_", pk_set: Any = None, **kwargs: Any
+) -> None:
+    """Beforehand, since afterwards nothing says which groups somebody has been cleared of."""
+    if action.startswith("pre_") and isinstance(instance, Group):
+        note_change_of_groups([instance.pk])
+    elif action.startswith("pre_") and isinstance(instance, User):
+        own = instance.groups.values_list("pk", flat=True)
+        note_change_of_groups(own if pk_set is None else pk_set)
 
 
 @receiver(m2m_changed, sender=Agent.groups.through)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.forms import AdminUserCreationForm, UserChangeForm
 from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,12 +13,24 @@ from agents.admin.auditing import GradualDeletion, OneByOneDeletion, staff_of
 from agents.chats.deleting import hide_person
 from agents.models import AuditEntry
 from agents.people.auditing import record_added, recording_changes
+from agents.people.forms import FreeUsername
 
 admin.site.unregister([User, Group])
 
 
+class AddPersonForm(FreeUsername, AdminUserCreationForm):  # type: ignore[type-arg]
+    class Meta(AdminUserCreationForm.Meta):
+        pass
+
+
+class ChangePersonForm(FreeUsername, UserChangeForm):  # type: ignore[type-arg]
+    class Meta(UserChangeForm.Meta):
+        pass
+
+
 @admin.register(User)
 class AuditedUserAdmin(GradualDeletion, UserAdmin):  # type: ignore[type-arg]
+    add_form, form = AddPersonForm, ChangePersonForm
     what_goes_with = "{}, with all of their chats, tokens and invites"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:

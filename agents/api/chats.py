@@ -91,3 +91,17 @@ async def share_conversation(
 async def unshare_conversation(request: HttpRequest, id: str, username: str) -> None:
     """The owner removes anybody, and a teammate themselves."""
     await db.write(sharing.unshare, caller(request), id, username)
+
+
+@router.put("/conversations/{id}/groups/{path:name}", response=schemas.Conversation)
+async def share_conversation_with_group(
+    request: HttpRequest, id: str, name: str, body: Role
+) -> StreamingHttpResponse:
+    """With whoever is in the group at any time, and may use the chat's agent."""
+    await db.write(sharing.share_with_group, caller(request), id, name, body.role)
+    return await read_conversation(caller(request), id, limit=1)
+
+
+@router.delete("/conversations/{id}/groups/{path:name}", response={204: None})
+async def unshare_conversation_from_group(request: HttpRequest, id: str, name: str) -> None:
+    await db.write(sharing.unshare_group, caller(request), id, name)

@@ -47,7 +47,13 @@ def _describe(user: User, pk: object) -> tuple[Conversation, schemas.Conversatio
     note_read(user, chat.pk)
     queue = [{"run_id": run.pk, "text": run.question.text} for run in queue_of(chat.pk)]
     members, place = list(chat.members.select_related("user")), place_of(user, chat)
-    return chat, schemas.Conversation.of(chat, queue=queue, members=members, place=place)
+    groups = [
+        {"group": name, "role": role}
+        for name, role in chat.group_shares.values_list("group__name", "role")
+    ]
+    return chat, schemas.Conversation.of(
+        chat, queue=queue, members=members, groups=groups, place=place
+    )
 
 
 def _messages(chat: Conversation, count: int, before: UUID | None) -> tuple[bytes, UUID | None]:

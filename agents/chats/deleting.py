@@ -22,6 +22,7 @@ from agents.models import (
     Conversation,
     DeletedPerson,
     FileChange,
+    GroupShare,
     Member,
     Message,
     Run,
@@ -49,7 +50,9 @@ def hide_chats(chats: QuerySet[Conversation], by: User) -> None:
     runs.filter(state=Run.State.HELD).delete()
     request_stop(list(runs.live().values_list("pk", flat=True)), StopRequest(by=by))
     teammates = Member.objects.filter(conversation__in=doomed).values_list("user", flat=True)
-    for user_id in {*doomed.values_list("owner", flat=True), *teammates}:
+    groups = GroupShare.objects.filter(conversation__in=doomed).values("group")
+    in_groups = User.objects.filter(groups__in=groups).values_list("pk", flat=True)
+    for user_id in {*doomed.values_list("owner", flat=True), *teammates, *in_groups}:
         broadcast.status_changed(user_id)
     # Without its origin, a chat can be imported again at once.
     doomed.update(deleted_at=timezone.now(), origin="")

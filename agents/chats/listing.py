@@ -15,8 +15,9 @@ from agents import broadcast
 from agents.chats.matches import chats_matching, matches_in
 from agents.errors import Refusal
 from agents.models import Conversation, Filing, Run
-from agents.models.conversation import ConversationQuerySet, shared_with
+from agents.models.conversation import ConversationQuerySet, lock_conversation, shared_with
 from agents.runs.text import check_text
+from agents.runs.versions import publish_change
 from agents.searching.query import Query
 
 MAX_PINNED = 50
@@ -84,7 +85,9 @@ def place_of(user: User, conversation: Conversation) -> Filing.Place | None:
 def file(user: User, conversation_id: object, place: str | None) -> None:
     """Pins or archives it, or with None does neither."""
     conversation = Conversation.objects.listed_for(user).find(conversation_id)
-    others_pinned = _filed(user, Filing.Place.PINNED).exclude(conversation=conversation)
+    lock_conversation(conversation.pk)
+    pinned = Conversation.objects.listed_for(user).filter(pk__in=_filed(user, Filing.Place.PINNED))
+    others_pinned = pinned.exclude(pk=conversation.pk)
     if not place:
         Filing.objects.filter(user=user, conversation=conversation).delete()
     elif place not in Filing.Place.values:
@@ -93,6 +96,7 @@ def file(user: User, conversation_id: object, place: str | None) -> None:
         raise Refusal(409, "too_many", "You can pin {limit} chats.", limit=MAX_PINNED)
     else:
         Filing.objects.update_or_create({"place": place}, user=user, conversation=conversation)
+    publish_change(conversation.pk)  # Its other tabs say whether it is archived.
     broadcast.status_changed(user.pk)
 
 

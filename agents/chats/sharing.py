@@ -1,68 +1,132 @@
 """Who besides its owner may see a conversation, or take part in it."""
 
-from django.contrib.auth.models import User
+from collections.abc import Collection, Iterable
+
+from django.contrib.auth.models import Group, User
 from django.db import transaction
+from django.db.models import F
 
 from agents import broadcast
 from agents.errors import Refusal
-from agents.models import Agent, Conversation, Filing, Member, Run, Stop
+from agents.models import Agent, Conversation, Filing, GroupShare, Member, Run, Stop
 from agents.models.conversation import lock_conversation
-from agents.models.users import find_user
-from agents.runs.stopping import StopRequest, request_stop
+from agents.models.users import find_group, find_person_or_group, find_user, person_called
+from agents.runs.rights import end_runs_of_outsiders
+from agents.runs.stopping import StopRequest
 from agents.runs.versions import publish_change, redrawn
 from agents.wording import Wording
 
 MAX_MEMBERS = 200
+MAX_GROUPS = 20
 
 
 @transaction.atomic
 def share(owner: User, conversation_id: object, username: str, role: str) -> None:
+    _share(_locked(owner, conversation_id), find_user(username), role)
+
+
+@transaction.atomic
+def share_with_group(owner: User, conversation_id: object, name: str, role: str) -> None:
+    _share(_locked(owner, conversation_id), find_group(name), role)
+
+
+@transaction.atomic
+def share_with_either(owner: User, conversation_id: object, name: str, role: str) -> None:
+    _share(_locked(owner, conversation_id), find_person_or_group(name), role)
+
+
+@transaction.atomic
+def unshare(user: User, conversation_id: object, username: str) -> bool:
+    """The owner removes anybody, and a teammate themselves. Returns whether the user has left."""
+    teammate, chats = person_called(username), Conversation.objects
+    allowed = chats.listed_for(user) if teammate == user else chats.owned_by(user)
+    conversation = allowed.find(conversation_id)
+    lock_conversation(conversation.pk)
+    if not (teammate and conversation.members.filter(user=teammate).delete()[0]):
+        raise Refusal(404, "member_not_found", "The chat is not shared with that person.")
+    _withdraw(conversation, [teammate.pk], by=user)
+    return not chats.listed_for(user).filter(pk=conversation.pk).exists()
+
+
+@transaction.atomic
+def unshare_group(owner: User, conversation_id: object, name: str) -> None:
+    conversation, group = _locked(owner, conversation_id), find_group(name)
+    if not conversation.group_shares.filter(group=group).delete()[0]:
+        raise Refusal(404, "member_not_found", "The chat is not shared with that group.")
+    _withdraw(conversation, set(group.user_set.values_list("pk", flat=True)), by=owner)
+
+
+def note_change_of_groups(group_ids: Iterable[int]) -> None:
+    """Has open pages of these groups' chats ask again what their readers may do.
+
+    The lock also makes a send either wait for the change, or be there to be stopped after it.
+    """
+    shares = GroupShare.objects.filter(group__in=group_ids)
+    chats = Conversation.objects.filter(pk__in=shares.values("conversation"))
+    chats.lock()
+    chats.update(version=F("version") + 1)
+
+
+def _locked(owner: User, conversation_id: object) -> Conversation:
     conversation = Conversation.objects.owned_by(owner).find(conversation_id)
     lock_conversation(conversation.pk)
-    teammate = find_user(username)
+    conversation.owner = owner
+    return conversation
+
+
+def _share(conversation: Conversation, whom: User | Group, role: str) -> None:
     if role not in Member.Role.values:
         raise Refusal(422, "invalid_request", "role must be watch or take_part.")
-    if teammate == owner or not teammate.is_active:
-        deactivated = Wording("{username} is deactivated.", username=username)
-        why = Wording("It is your own chat.") if teammate == owner else deactivated
+    if isinstance(whom, Group):
+        _add_group(conversation, whom, role)
+    else:
+        _add_person(conversation, whom, role)
+    _end_lost_parts(conversation, by=conversation.owner)
+    publish_change(conversation.pk, **redrawn())
+
+
+def _add_person(conversation: Conversation, teammate: User, role: str) -> None:
+    if teammate == conversation.owner:
+        raise Refusal(422, "invalid_request", "It is your own chat.")
+    if not teammate.is_active:
+        why = Wording("{username} is deactivated.", username=teammate.username)
         raise Refusal(422, "invalid_request", why)
     if not Agent.objects.open_to(teammate).filter(pk=conversation.agent_id).exists():
-        raise Refusal(
-            409,
-            "agent_not_allowed",
-            "{username} is in no group that may use this agent.",
-            username=username,
-        )
+        name = teammate.username
+        if conversation.agent.is_of_team:
+            why = Wording("{username} is in no group that may use this agent.", username=name)
+        else:
+            why = Wording("The maker of this agent has not shared it with {name}.", name=name)
+        raise Refusal(409, "agent_not_allowed", why)
     if conversation.members.exclude(user=teammate).count() >= MAX_MEMBERS:
         raise Refusal(
             409, "too_many", "A chat can be shared with {limit} people.", limit=MAX_MEMBERS
         )
     Member.objects.update_or_create({"role": role}, conversation=conversation, user=teammate)
-    if role == Member.Role.WATCH:
-        _end_part_of(teammate, conversation, by=owner)
-    publish_change(conversation.pk, **redrawn())
 
 
-@transaction.atomic
-def unshare(user: User, conversation_id: object, username: str) -> None:
-    """The owner removes anybody, and a teammate themselves."""
-    chats = Conversation.objects
-    allowed = chats.listed_for(user) if username == user.username else chats.owned_by(user)
-    conversation = allowed.find(conversation_id)
-    lock_conversation(conversation.pk)
-    member = conversation.members.filter(user__username=username).first()
-    if not member:
-        raise Refusal(404, "member_not_found", "The chat is not shared with that person.")
-    member.delete()
-    Filing.objects.filter(conversation=conversation, user=member.user).delete()
-    _end_part_of(member.user, conversation, by=user)
+def _add_group(conversation: Conversation, group: Group, role: str) -> None:
+    """Who is in a group changes, so each person's right to the agent is checked as they come."""
+    if conversation.group_shares.exclude(group=group).count() >= MAX_GROUPS:
+        raise Refusal(
+            409, "too_many", "A chat can be shared with {limit} groups.", limit=MAX_GROUPS
+        )
+    GroupShare.objects.update_or_create({"role": role}, conversation=conversation, group=group)
+
+
+def _withdraw(conversation: Conversation, user_ids: Collection[int], by: User) -> None:
+    """Any of these people may still have the chat through another share."""
+    chat = Conversation.objects.filter(pk=conversation.pk)
+    for filing in Filing.objects.filter(conversation=conversation).select_related("user"):
+        if filing.user_id in user_ids and not chat.listed_for(filing.user).exists():
+            filing.delete()
+    _end_lost_parts(conversation, by)
     publish_change(conversation.pk, **redrawn())
-    broadcast.status_changed(member.user_id)
+    for user_id in user_ids:
+        broadcast.status_changed(user_id)
     broadcast.access_changed()
 
 
-def _end_part_of(teammate: User, conversation: Conversation, by: User) -> None:
-    theirs = Run.objects.filter(conversation=conversation, user=teammate)
-    theirs.filter(state=Run.State.HELD).delete()
-    live = list(theirs.live().values_list("pk", flat=True))
-    request_stop(live, StopRequest(by=by, reason=Stop.Reason.USER))
+def _end_lost_parts(conversation: Conversation, by: User) -> None:
+    runs = Run.objects.filter(conversation=conversation)
+    end_runs_of_outsiders(runs, StopRequest(by=by, reason=Stop.Reason.USER))

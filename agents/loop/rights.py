@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 from agents import db
 from agents.errors import RunFailure
 from agents.loop.context import AgentContext
-from agents.models import Agent, Stop
+from agents.models import Agent, Run, Stop
 
 
 async def as_it_is_now(context: AgentContext) -> AgentContext:
-    """Stops the run if its sender has lost this agent, or one of those above it."""
+    """Stops the run if its sender has lost the chat, this agent, or one of those above it."""
     fresh = await db.read(_read_again, context)
     return fresh or await context.execution.stop_because(Stop.Reason.ADMIN)
 
@@ -22,6 +22,10 @@ def _read_again(context: AgentContext) -> AgentContext | None:
     usable = Agent.objects.usable_by(sender) if sender else Agent.objects.none()
     agents = usable.select_related("provider").in_bulk(chain)
     if not sender or agents.keys() != set(chain):
+        return None
+    run = context.execution.run
+    is_own = run.conversation.owner_id == sender.pk
+    if not (is_own or Run.objects.joined_by(sender).filter(pk=run.pk).exists()):
         return None
     links = Agent.objects.filter(pk__in=chain[:-1]).values_list("pk", "delegates")
     for above, below in set(pairwise(chain)) - set(links):

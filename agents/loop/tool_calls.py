@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from agents import db
 from agents.errors import RunFailure, ToolError
+from agents.llm.events import storable
 from agents.llm.tool_calls import ToolCall
 from agents.loop.approval import is_approved
 from agents.loop.context import AgentContext
@@ -34,6 +35,7 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 MAX_CALLS_AT_ONCE = 32
+MAX_TITLE_LENGTH = 200
 DENIED = "The user denied this call, so it was not run. Do not try it again unless asked."
 NOT_REPEATED = "The user chose not to repeat it. Do not try it again unless asked."
 TIMED_OUT = "It was cancelled after {seconds:g} s, and changed no file."
@@ -121,6 +123,7 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
         step.delegate, task = _check_delegation(context, toolbox, arguments)
         return partial(_delegate, partial(delegate, context, step, step.delegate, task), step)
     tool = toolbox.tools[step.name]
+    step.title = storable(tool.title[:MAX_TITLE_LENGTH])
     tool.check(arguments)
     step.read_only, step.is_undoable = tool.read_only, is_of_workspace(tool) and not step.acted
     if step.acted and not tool.read_only:

@@ -279,6 +279,11 @@ class Migration(migrations.Migration):
             field=models.TextField(blank=True, db_default="", default=""),
         ),
         migrations.AddField(
+            model_name="run",
+            name="reruns",
+            field=models.JSONField(blank=True, null=True),
+        ),
+        migrations.AddField(
             model_name="searchservice",
             name="checked_at",
             field=models.DateTimeField(editable=False, null=True),
@@ -323,6 +328,11 @@ class Migration(migrations.Migration):
             model_name="step",
             name="question",
             field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="step",
+            name="title",
+            field=models.CharField(blank=True, db_default="", default="", max_length=200),
         ),
         migrations.AlterField(
             model_name="auditentry",

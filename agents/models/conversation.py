@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any, Self
 from uuid import UUID
 
@@ -11,13 +12,25 @@ from agents.models.agent import Agent
 from agents.models.attachment import Attachment
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.choice import ModelChoice
-from agents.models.membership import Member
+from agents.models.membership import GroupShare, Member
 
 
-def shared_with(user: User, role: Member.Role | None = None) -> "models.QuerySet[Member, Any]":
+def shared_with(
+    user: User, role: Member.Role | None = None
+) -> "models.QuerySet[Conversation, Any]":
     """Selects the ids of chats shared with the user, unless they may not use the chat's agent."""
-    members = Member.objects.filter(user=user, conversation__agent__in=Agent.objects.open_to(user))
-    return (members.filter(role=role) if role else members).values("conversation")
+    shared = Conversation.objects.filter(pk__in=shares_to([user.pk], role))
+    return shared.filter(agent__in=Agent.objects.open_to(user)).values("pk")
+
+
+def shares_to(
+    user_ids: Collection[int], role: Member.Role | None = None
+) -> "models.QuerySet[Member, Any]":
+    """Selects the ids of chats shared with any of these people, by name or through a group."""
+    in_role = {"role": role} if role else {}
+    by_name = Member.objects.filter(user__in=user_ids, **in_role).order_by()
+    by_group = GroupShare.objects.filter(group__user__in=user_ids, **in_role).order_by()
+    return by_name.values("conversation").union(by_group.values("conversation"), all=True)
 
 
 class ConversationQuerySet(FindingQuerySet["Conversation"]):

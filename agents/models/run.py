@@ -61,7 +61,7 @@ class RunQuerySet(FindingQuerySet["Run"]):
     def stoppable_by(self, user: User) -> Self:
         return self.undeleted() if user.is_staff else self.joined_by(user)
 
-    def _owned_or_in(self, user: User, shared: "models.QuerySet[Member, Any]") -> Self:
+    def _owned_or_in(self, user: User, shared: "models.QuerySet[Conversation, Any]") -> Self:
         is_theirs = models.Q(conversation__owner=user) | models.Q(conversation__in=shared)
         return self.undeleted().filter(is_theirs)
 
@@ -106,6 +106,8 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     continues_id = models.UUIDField(null=True)
     # The run whose finishing gave this one its turn.
     released_by = models.UUIDField(null=True)
+    # Who had this version of its turn answered again, in order: see Rerun. Null for a plain send.
+    reruns = models.JSONField(null=True, blank=True)
     wraps_up = models.BooleanField(default=False)
     # Set once the answer is whole, if the run stays live for the chat's title. It will end as done.
     is_answered = models.BooleanField(default=False, db_default=False)

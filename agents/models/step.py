@@ -71,6 +71,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     retry_at = models.DateTimeField(null=True)
     retry_reason = models.TextField(blank=True)
 
+    # What the tool called itself for people, if anything. It outlives the tool.
+    title = models.CharField(max_length=200, blank=True, default="", db_default="")
     call_id = models.CharField(max_length=200, blank=True)
     arguments = models.TextField(blank=True)
     delegate = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+")

@@ -18,17 +18,15 @@ class DeletedPerson(models.Model):
         return str(self.user)
 
 
-def people_called(username: str) -> list[User]:
-    """Returns whoever has exactly this username, or else all who have it in another letter case.
-
-    A deleted person counts, since the name is theirs until their account has gone.
-    """
-    return _called(User.objects.all(), "username", User.normalize_username(username))
+def is_taken(username: str, besides: User | None = None) -> bool:
+    """In any letter case. A deleted person's name is theirs until their account has gone."""
+    others = User.objects.exclude(pk=besides.pk if besides else None)
+    return bool(_called(others, "username", User.normalize_username(username)))
 
 
 def person_called(username: str) -> User | None:
     """Returns nobody if the name could mean two older accounts that differ only in case."""
-    found = people_called(username)
+    found = _people(username)
     return found[0] if len(found) == 1 else None
 
 

@@ -8,6 +8,8 @@ from django.contrib.auth.models import User
 from django.core.validators import MaxLengthValidator
 from django.utils.translation import gettext_lazy as _
 
+from agents.models.users import is_taken
+
 MAX_PASSWORD_LENGTH = 1000
 MAX_EMAIL_LENGTH = 254
 STAFF_HELP = _("Staff manage agents and models, read any chat and stop any run.")
@@ -22,7 +24,22 @@ class BoundedPasswords(forms.BaseForm):
                 field.validators = [*field.validators, MaxLengthValidator(MAX_PASSWORD_LENGTH)]
 
 
-class NewcomerForm(BoundedPasswords, UserCreationForm):  # type: ignore[type-arg]
+class FreeUsername(forms.ModelForm):  # type: ignore[type-arg]
+    """Refuses a username that somebody else has in any letter case, unless it is unchanged."""
+
+    def clean_username(self) -> str:
+        username: str = self.cleaned_data["username"]
+        if username != self.instance.username and is_taken(username, besides=self.instance):
+            raise self.instance.unique_error_message(User, ["username"])
+        return username
+
+
+class FirstAdminForm(FreeUsername, UserCreationForm):  # type: ignore[type-arg]
+    class Meta(UserCreationForm.Meta):
+        pass
+
+
+class NewcomerForm(BoundedPasswords, FreeUsername, UserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["username", "email"]

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from agents.errors import Refusal
 from agents.models import AuditEntry
 from agents.models.base import take_turn
+from agents.models.users import is_taken
 from agents.people import invites
 
 # This leaves room in a username for a number that makes it unique.
@@ -84,4 +85,4 @@ def _free_username(wanted: str) -> str:
     plain = re.sub(r"[^\w.+-]", "", User.normalize_username(wanted).partition("@")[0])
     base = plain.strip(".")[:MAX_NAME_LENGTH] or "person"
     names = (base if number == 1 else f"{base}{number}" for number in count(1))
-    return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
+    return next(name for name in names if not is_taken(name))

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from agents.errors import Refusal, not_found
 from agents.models import AuditEntry
 from agents.models.base import take_turn
+from agents.models.users import is_taken
 from agents.people import auditing
 
 MAX_GROUPS = 200
@@ -22,10 +23,14 @@ def everybody() -> QuerySet[User]:
 
 @transaction.atomic
 def add(newcomer: User, by: User | None = None) -> None:
+    take_turn("usernames")  # The database itself refuses only the very same letters.
+    taken = Refusal(409, "username_taken", _("Somebody has just taken that username."))
+    if is_taken(newcomer.username):
+        raise taken
     try:
         newcomer.save()
     except IntegrityError:
-        raise Refusal(409, "username_taken", _("Somebody has just taken that username.")) from None
+        raise taken from None
     if by:
         auditing.record_added(by, newcomer)
 

@@ -12,8 +12,10 @@ from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.models import Conversation, Message, Run
+from agents.models.rerun import Rerun
 from agents.runs import admission
 from agents.runs.admission import Start
+from agents.runs.archive import bring_back
 from agents.runs.attaching import attach
 from agents.runs.text import MAX_MESSAGE_LENGTH, check_text
 from agents.runs.threads import leaf_under as leaf_under
@@ -50,6 +52,10 @@ class Revise(Start):
             author=first.author if self.text is None else "",
         )
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
+        is_edit = self.text is not None
+        run.reruns = (Rerun.EDITED if is_edit else Rerun.REGENERATED).by(self.user.username)
+        if is_edit:
+            bring_back(first.conversation_id)
         _leave_thread(first.conversation)
         admission.enter(run, question, self.pick, **redrawn())
         if added := [pk for pk in self.attachments or () if pk not in had]:

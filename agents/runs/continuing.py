@@ -9,6 +9,7 @@ from agents.errors import Refusal
 from agents.models import Run, Step
 from agents.models.base import for_sql
 from agents.models.metering import TOKEN_FIELDS
+from agents.models.rerun import Rerun
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.holding import Release
@@ -45,12 +46,14 @@ class Continue(Start):
                 "Only the last answer can be continued, and only if it is unfinished."
             )
             raise Refusal(409, "not_continuable", message)
+        rerun = Rerun.WRAPPED_UP if self.wraps_up else Rerun.CONTINUED
         run = Run(
             user=self.user,
             worker=worker,
             stop_if_abandoned=self.stop_if_abandoned,
             wraps_up=self.wraps_up or earlier.wraps_up,
             continues_id=earlier.pk,
+            reruns=rerun.by(self.user.username, after=earlier.reruns),
         )
         admission.enter(run, earlier.question, self.pick, leaf=earlier.conversation.leaf)
         _inherit(earlier, run)

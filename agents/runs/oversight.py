@@ -62,7 +62,8 @@ class Selection:
         """Returns what the selection names, in words, and the ids of its live runs."""
         runs, name = Run.objects.live(), ""
         if self.user is not None:
-            runs, name = runs.filter(user=find_user(self.user)), self.user
+            sender = find_user(self.user)
+            runs, name = runs.filter(user=sender), sender.username
         elif self.agent is not None:
             runs, name = runs.involving(Agent.objects.find(self.agent)), self.agent
         elif self.provider is not None:

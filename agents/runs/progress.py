@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet, Subquery
 from django.utils import timezone
 
 from agents.models import Conversation, Member, Message, Piece, Run, Step
-from agents.models.conversation import lock_conversation
+from agents.models.conversation import lock_conversation, shares_to
 from agents.models.metering import TOKEN_FIELDS
 from agents.models.worded import with_wordings
 from agents.runs.charges import charge
@@ -102,10 +102,8 @@ def save_step(draft: Draft, answer_state: Message.State) -> None:
 
 
 def watched_by(user_ids: Collection[int]) -> QuerySet[Run]:
-    members = Member.objects.filter(user__in=user_ids, role=Member.Role.TAKE_PART)
-    present = Q(conversation__owner__in=user_ids) | Q(
-        conversation__in=members.values("conversation")
-    )
+    shared = shares_to(user_ids, Member.Role.TAKE_PART)
+    present = Q(conversation__owner__in=user_ids) | Q(conversation__in=shared)
     return Run.objects.live().filter(present, stop_if_abandoned=True)
 
 

@@ -15,9 +15,11 @@ from agents.models import Agent, Conversation, Filing, Message, Run
 from agents.models.agent import usable_agent
 from agents.models.base import as_uuid
 from agents.models.conversation import lock_conversation
+from agents.models.rerun import Rerun
 from agents.models.run import LIVE_STATES
 from agents.runs import admission, progress
 from agents.runs.admission import Start
+from agents.runs.archive import bring_back
 from agents.runs.attaching import attach
 from agents.runs.holding import hold
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_text
@@ -61,6 +63,8 @@ class Send(Start):
             client_id=self.client_id,
             stop_if_abandoned=self.stop_if_abandoned,
         )
+        if not self.new_agent_id:
+            bring_back(conversation.pk)
         is_busy = bool(rivals)
         if is_busy and self.when_busy == "queue":
             hold(run, question, self.pick)
@@ -124,6 +128,7 @@ class Retry(Start):
         if failed.state != Run.State.FAILED or not admission.is_last_on_thread(failed):
             raise Refusal(409, "not_retryable", "Only the last question can be retried.")
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
+        run.reruns = Rerun.RETRIED.by(self.user.username, after=failed.reruns)
         return admission.enter(run, failed.question, self.pick)
 
 

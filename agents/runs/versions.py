@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.db.models import F
 
 from agents import broadcast
@@ -23,13 +24,16 @@ def publish_change(conversation_id: UUID, run_id: UUID | None = None, **fields: 
 def tell_members(conversation_id: UUID, *, is_going: bool = False) -> int:
     """Tells their pages how the conversation now stands, and returns its version."""
     conversation = Conversation.objects.filter(pk=conversation_id).order_by()
-    fields = ("version", "title", "updated_at", "owner", "deleted_at", "members__user")
-    rows = list(conversation.values_list(*fields))
+    fields = ("version", "title", "updated_at", "owner", "deleted_at")
+    rows = list(conversation.values_list(*fields, "members__user", "group_shares__group"))
     if not rows:
         return 0
-    version, title, updated_at, owner_id, deleted_at, _ = rows[0]
+    version, title, updated_at, owner_id, deleted_at, *_ = rows[0]
     chat = broadcast.Chat(str(conversation_id), version, title, updated_at.isoformat(), owner_id)
-    for user_id in {owner_id, *(member for *_, member in rows if member)}:
+    user_ids = {owner_id, *(member for *_, member, _ in rows if member)}
+    if groups := {group for *_, group in rows if group}:
+        user_ids.update(User.objects.filter(groups__in=groups).values_list("pk", flat=True))
+    for user_id in user_ids:
         broadcast.status_changed(user_id, None if is_going or deleted_at else chat)
     return chat.version
 

@@ -64,6 +64,8 @@ class Tool:
     invoke: Invoke
     # Raises ToolError, before anybody is asked to approve the call.
     check: Callable[[dict[str, Any]], object] = lambda arguments: None
+    # What people see it called. Without one, its name is put into words.
+    title: str = ""
     needs_approval: bool = False
     read_only: bool = False
     timeout: float = DEFAULT_TIMEOUT_SECONDS

@@ -60,6 +60,7 @@ class McpServers:
             Tool(
                 name=_tool_name(address.name, entry.name),
                 listed_as=entry.name,
+                title=_title_of(entry),
                 description=entry.description or "",
                 parameters=entry.input_schema,
                 invoke=functools.partial(self._call, address, chat, entry),
@@ -181,6 +182,11 @@ def _guidance(address: McpAddress, instructions: str) -> str:
         text = f"{text[:MAX_INSTRUCTIONS_LENGTH]}\n[The rest was cut.]"
     quoted = "\n".join(f"> {line}" for line in text.splitlines())
     return quoted and GUIDANCE.format(name=address.name, quoted=quoted)
+
+
+def _title_of(entry: "types.Tool") -> str:
+    titles = entry.title, entry.annotations and entry.annotations.title, entry.name
+    return next(title for title in titles if title and title.strip())
 
 
 def _tool_name(server: str, name: str) -> str:

@@ -11,6 +11,7 @@ from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy as _
 
 from agents.errors import Refusal
+from agents.models.users import person_called
 from agents.people import identities, throttling
 from agents.people.addresses import client_of
 from agents.people.forms import BoundedPasswords, PersonForm
@@ -28,6 +29,11 @@ class SignInForm(AuthenticationForm):
         if name is None or not self.cleaned_data.get("password"):
             return self.cleaned_data
         assert self.request
+        # Every spelling of a name shares one count, and older namesakes each keep their own.
+        person = person_called(name)
+        if person:
+            self.cleaned_data["username"] = person.username
+        name = person.username if person else name.lower()
         client = client_of(self.request)
         try:
             throttling.attempt({SIGN_IN_BY_NAME: name, SIGN_IN_BY_ADDRESS: client})

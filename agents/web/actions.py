@@ -122,14 +122,17 @@ async def file(request: HttpRequest, user: User, pk: UUID) -> None:
 
 @action
 async def share(request: HttpRequest, user: User, pk: UUID) -> None:
-    username, role = request.POST.get("username", "").strip(), request.POST.get("role", "")
-    await db.write(sharing.share, user, pk, username, role)
+    name = request.POST.get("name") or request.POST.get("username", "")
+    await db.write(sharing.share_with_either, user, pk, name, request.POST.get("role", ""))
 
 
 @action
 async def unshare(request: HttpRequest, user: User, pk: UUID) -> HttpResponse | None:
-    await db.write(sharing.unshare, user, pk, username := request.POST.get("member", ""))
-    return _to_home() if username == user.username else None
+    if group := request.POST.get("group"):
+        await db.write(sharing.unshare_group, user, pk, group)
+        return None
+    has_left = await db.write(sharing.unshare, user, pk, request.POST.get("member", ""))
+    return _to_home() if has_left else None
 
 
 def _ids(texts: list[str]) -> list[UUID]:

@@ -21,6 +21,7 @@ from agents.runs.attaching import MAX_PER_MESSAGE
 from agents.runs.text import MAX_MESSAGE_LENGTH
 from agents.runs.turns import runs_on_thread, turns_with
 from agents.searching.query import Query
+from agents.web.abilities import welcome_context
 from agents.web.access import fragment, page
 from agents.web.agent_pages import lacks_tools
 from agents.web.found import message_in, transcript_at
@@ -36,8 +37,6 @@ from agents.web.transcript import (
     transcript,
     visible_conversation,
 )
-
-MAX_SUGGESTED_PEOPLE = 200
 
 
 @require_safe
@@ -133,11 +132,10 @@ def _chat_page(
         "max_upload_bytes": settings.MAX_UPLOAD_BYTES,
         "max_image_bytes": MAX_IMAGE_BYTES,
         "max_files": MAX_PER_MESSAGE,
-        "people": User.objects.filter(is_active=True)
-        .exclude(pk=shown.owner_id)
-        .order_by("username")[:MAX_SUGGESTED_PEOPLE],
         "roles": Member.Role.choices,
     }
+    if not (context.get("turns") or shown.agent.is_retired):
+        context |= welcome_context(shown.agent, user, lacks_tools=context["lacks_tools"])
     return render(request, "chat/page.html", context)
 
 

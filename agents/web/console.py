@@ -14,6 +14,7 @@ from django.views.decorators.http import require_safe
 
 from agents import db
 from agents.models import Allowance, AuditEntry
+from agents.models.users import person_called
 from agents.runs import oversight
 from agents.runs.allowances import ALLOWANCE_FIELDS, remove_allowance, set_allowance
 from agents.runs.pause import is_paused, set_paused
@@ -68,7 +69,7 @@ def audit_log(request: HttpRequest, user: User) -> HttpResponse:
 def allowances(request: HttpRequest, user: User) -> HttpResponse:
     listed = Allowance.objects.select_related("user").order_by("user__username")
     figures = {each.user.username if each.user else "": _figures_of(each) for each in listed}
-    name = request.GET.get("person", "")
+    name = str(person_called(request.GET.get("person", "")) or "")
     # Somebody with no allowance of their own is shown the one that applies to them.
     initial = {**figures.get(name, figures.get("", {})), "person": name}
     form = AllowanceForm(request.POST if request.method == "POST" else None, initial=initial)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth import login
-from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -14,6 +13,7 @@ from django.views.decorators.cache import never_cache
 
 from agents.errors import Refusal, not_found
 from agents.models import Install
+from agents.people.forms import FirstAdminForm
 from agents.web.model_form import ModelChoiceForm
 from agents.web.people import repeats
 
@@ -41,7 +41,7 @@ def first_run(request: HttpRequest, token: str) -> HttpResponse:
     if not constant_time_compare(token, _stored_token()) or has_admin():
         return _expired(request)
     data = request.POST if request.method == "POST" else None
-    account: UserCreationForm[User] = UserCreationForm(data)
+    account = FirstAdminForm(data)
     model = ModelChoiceForm(data)
     if not all([account.is_valid(), model.is_valid()]):
         return render(request, "setup/first_run.html", {"account": account, "model": model})

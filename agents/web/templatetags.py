@@ -22,10 +22,11 @@ from agents.web.avatars import avatar
 from agents.web.call_details import code_block, printed
 from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
+from agents.web.reruns import is_edited, reruns_in_words
 from agents.web.settings.nav import settings_link
 from agents.web.share_field import share_suggestions
 from agents.web.sidebar import chat_links, sidebar_context
-from agents.web.step_names import asking, names, path_of, step_name
+from agents.web.step_names import asking, names, path_of, step_name, stopped_names
 from agents.web.tool_words import tool_purpose, tool_title
 from agents.web.translating import script_words, translated
 from agents.web.work import work_context
@@ -63,6 +64,9 @@ def sandbox_notice(*, only_if_needed: bool = False) -> dict[str, Any]:
 @register.inclusion_tag("chat/answer.html", takes_context=True)
 def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
     work = work_context(turn.run, turn.drafts, context["user"], context["takes_part"])
+    if turn.run.reruns:
+        owner = context["conversation"].owner.username
+        work["reruns"] = reruns_in_words(turn, context["user"], owner)
     return work | _files_context(context, turn.run)
 
 
@@ -95,9 +99,11 @@ register.filter(path_of)
 register.filter(printed)
 register.filter(address_of_change)
 register.filter(highlighted)
+register.filter(is_edited)
 register.filter(may_be_text)
 register.filter(names)
 register.filter(step_name)
+register.filter(stopped_names)
 register.filter("translated", translated)
 
 

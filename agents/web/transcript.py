@@ -1,6 +1,6 @@
 """What a page shows of a conversation, apart from its live answer."""
 
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -13,6 +13,7 @@ from django.template.loader import render_to_string
 from agents.chats.listing import place_of
 from agents.chats.staff_access import note_read
 from agents.models import Conversation, Member, Run, Step
+from agents.models.conversation import shared_with
 from agents.runner.feed import add_unsaved_text
 from agents.runner.lifecycle import current_runner
 from agents.runs.branching import add_versions
@@ -88,9 +89,14 @@ def transcript(
         if turn.run.is_answered:  # Nobody is to wait for the title.
             turn.run.state = Run.State.DONE
     members = list(shown.members.select_related("user"))
-    role = next((member.role for member in members if member.user_id == user.pk), None)
+    group_shares = list(shown.group_shares.select_related("group"))
+    roles = {member.role for member in members if member.user_id == user.pk}
+    if group_shares:
+        roles.update(shown.group_shares.filter(group__user=user).values_list("role", flat=True))
+    if roles and user.is_staff and not shared_with(user).filter(pk=shown.pk).exists():
+        roles.clear()  # They may read it as staff, but may not use its agent.
     is_owner = shown.owner_id == user.pk
-    is_joined = is_owner or role == Member.Role.TAKE_PART
+    is_joined = is_owner or Member.Role.TAKE_PART in roles
     queue = [] if is_aside else queue_of(shown.pk)
     return {
         "user": user,
@@ -103,9 +109,10 @@ def transcript(
         "has_next_in_queue": any(not run.is_set_aside for run in queue),
         "is_busy": shown.runs.live().exists,
         "members": members,
-        "place": partial(place_of, user, shown),
+        "group_shares": group_shares,
+        "place": cache(partial(place_of, user, shown)),
         "is_owner": is_owner,
-        "is_listed": is_owner or role is not None,
+        "is_listed": is_owner or bool(roles),
         "takes_part": is_joined and not is_aside,
         "is_aside": is_aside,
         "may_carry_on": is_joined,

@@ -17,6 +17,7 @@ import "./pictures.js";
 import "./questions.js";
 import "./reword.js";
 import "./scrolling.js";
+import "./starters.js";
 import "./time-zone.js";
 import "./transcript.js";
 import "./undo.js";

@@ -1,7 +1,8 @@
 // Streams the live answer into its turn: one stream, and only while the tab can be seen.
 // The stream is the reply to this page's own send, or else one that is opened for the turn.
-import { appendOutput, followCalls } from "./call-output.js";
+import { appendOutput } from "./call-output.js";
 import { emit, on } from "./events.js";
+import { foldPastWork, followWork } from "./folding.js";
 import { announce, showError } from "./notices.js";
 import { appendProse, setProse } from "./prose.js";
 import { eventsIn } from "./server-events.js";
@@ -16,7 +17,7 @@ let current = null;
 function showWork(work, html) {
   const asked = work.querySelector(".approval, .retrying")?.id;
   htmx.swap({ text: html, target: work, swap: "innerMorph", sourceElement: work });
-  followCalls(work);
+  followWork();
   emit("work:changed");
   const asking = work.querySelector(".approval, .retrying");
   if (asking && asking.id !== asked) announce((asking.querySelector("p") ?? asking).textContent);
@@ -34,6 +35,7 @@ function showingIn(turn) {
     isFirst = false;
     if (news.rows || news.work || (news.work === "" && work.firstChild)) showWork(work, news.rows ?? news.work);
     (news.isFromStart ? setProse : appendProse)(prose, news.text);
+    if (news.text) foldPastWork();
     for (const [id, text] of Object.entries(news.nested ?? {})) appendProse(document.getElementById(`written-${id}`), text);
     for (const [id, text] of Object.entries(news.output ?? {})) appendOutput(document.getElementById(`output-${id}`), text);
     if (news.writtenBy) turn.querySelector(".written-by").textContent = news.writtenBy;

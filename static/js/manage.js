@@ -1,7 +1,18 @@
-// The dialogs that rename, share and delete a chat.
+// The chat's menu, and the dialogs that rename, share and delete it.
 import { afterRequest } from "./events.js";
 
 const rename = document.getElementById("rename");
+const menu = document.getElementById("chat-menu");
+
+// The menu closes first, or it would stay open under the dialog, and keep the focus to come back to.
+menu?.addEventListener("click", (event) => {
+  const dialog = event.target.closest("[popovertarget]")?.popoverTargetElement;
+  if (!dialog || menu.contains(dialog)) return;
+  event.preventDefault();
+  menu.hidePopover();
+  document.querySelector("[popovertarget=chat-menu]").focus();
+  dialog.showPopover();
+});
 
 rename?.addEventListener("beforetoggle", ({ newState }) => {
   if (newState === "open") rename.elements.title.value = document.getElementById("title").textContent;
@@ -25,4 +36,5 @@ for (const dialog of document.querySelectorAll(".dialog")) {
 
 afterRequest("#rename", (ctx, ok) => ok && rename.togglePopover(false));
 afterRequest("#share", (ctx, ok) => ok && ctx.sourceElement.reset());
-afterRequest("#filing button", () => document.getElementById("chat-menu").togglePopover(false));
+afterRequest("#filing button", () => menu.togglePopover(false));
+afterRequest("#archived button", () => document.getElementById("draft")?.focus());

@@ -82,6 +82,10 @@ class Tab:
         expect(self.agent).to_have_attribute("data-compute-status", "idle")
         expect(self.notice).to_be_hidden()
 
+    def from_menu(self, name):
+        self.page.get_by_role("button", name="More for this chat").click()
+        self.page.locator("#chat-menu").get_by_role("button", name=name, exact=True).click()
+
     def another(self, path=None):
         page = self.page.context.new_page()
         page.goto(path or self.page.url)

@@ -112,7 +112,6 @@ def tour(open_tab, server, root, tess, provider, equip):
         tab.draft.press("Enter")
         provider.next_call().think("Hmm").say(ANSWER).use(task("writer", "Write"))
         provider.next_call().use(FOREVER)
-        page.locator(".step > summary").first.click()
         expect(page.locator(".step .step[data-state=running]")).to_be_visible()
         tab.draft.fill("And then?")
         page.locator("#meanwhile [value=queue]").click()
@@ -141,6 +140,8 @@ def tour(open_tab, server, root, tess, provider, equip):
         for popover in ["share", "rename", "delete", "chat-menu", "reword", "account-menu"]:
             if popover == "account-menu" and page.locator(".drawer-toggle").is_visible():
                 page.locator(".drawer-toggle").click()
+            if popover in {"rename", "delete"}:
+                page.locator("[popovertarget=chat-menu]").click()
             opener = "[data-edit]" if popover == "reword" else f"[popovertarget={popover}]"
             page.locator(opener).first.click()
             yield popover, page
@@ -212,7 +213,7 @@ def test_a_chat_is_worked_by_keyboard_alone_and_keeps_the_focus(tab, provider, e
     expect(tab.draft).to_be_focused()
 
     tab.answering(provider).use(FOREVER)
-    reach(tab, "Skip Wait")
+    reach(tab, "Skip Waiting")
     expect(turn).to_be_focused()
     provider.next_call().use(("pay", {"amount": 5}))
     reach(tab, "Approve", "Tab")
@@ -225,12 +226,13 @@ def test_a_chat_is_worked_by_keyboard_alone_and_keeps_the_focus(tab, provider, e
     reach(tab, "Earlier version", "Tab")
     expect(page.get_by_role("button", name="Later version")).to_be_focused()
 
-    reach(tab, "Rename chat")
+    reach(tab, "More for this chat")
+    reach(tab, "Rename", "Tab")
     expect(page.get_by_role("textbox", name="Title")).to_be_focused()
     keyboard.press("Shift+Tab")
     expect(page.get_by_role("button", name="Save")).to_be_focused()
     keyboard.press("Escape")
-    expect(page.get_by_role("button", name="Rename chat")).to_be_focused()
+    expect(page.get_by_role("button", name="More for this chat")).to_be_focused()
 
     call = tab.answering(provider, "More")
     keyboard.type("Later")

@@ -44,8 +44,8 @@ def test_a_trend_is_charted_and_a_bad_change_taken_back(
     expect(page.locator(".thumbnails img")).not_to_have_js_property("naturalWidth", 0)
     expect(analyst).to_have_js_property("open", True)
     reporting.say("Charted").finish()
-    expect(analyst).to_have_js_property("open", False)
     provider.next_call().say("It is flat. See [the workbook](sandbox:/trend.xlsx).").finish()
+    expect(analyst).to_have_js_property("open", False)
 
     expect(page.locator(".thumbnails")).to_have_count(0)
     expect(page.get_by_alt_text("trend.png")).not_to_have_js_property("naturalWidth", 0)
@@ -69,7 +69,7 @@ def test_a_trend_is_charted_and_a_bad_change_taken_back(
 
     receipt = page.locator(".receipt")
     expect(receipt.locator("> p")).to_have_text(
-        ["Stopped Analyst and Run code. No file was left half-written."]
+        ["Stopped Analyst and running code. No file was left half-written."]
     )
     expect(receipt.locator(".file-name")).to_have_text(["sales.xlsx", "trend.xlsx"])
     expect(receipt).not_to_contain_text("cannot take back")

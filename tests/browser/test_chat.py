@@ -129,14 +129,14 @@ def test_an_oversized_message_is_refused_and_kept(tab):
 def test_a_chat_can_be_renamed_and_deleted(tab, provider):
     call = tab.answering(provider)
     second = tab.another()
-    tab.page.get_by_role("button", name="Rename chat").click()
+    tab.from_menu("Rename")
     tab.page.get_by_label("Title").fill("<Plans> & more")
     tab.page.get_by_role("button", name="Save").click()
     expect(second.page.get_by_role("heading", level=1)).to_have_text("<Plans> & more")
     expect(second.page).to_have_title("<Plans> & more · stopproject")
     expect(tab.page.locator("#chat-list")).to_contain_text("<Plans> & more")
 
-    tab.page.get_by_role("button", name="Delete chat").click()
+    tab.from_menu("Delete")
     tab.page.get_by_role("button", name="Delete", exact=True).click()
 
     call.wait_for_hang_up()

@@ -42,8 +42,8 @@ def test_cancel_changes_nothing_and_versions_are_leafed_through_and_copied(
         expect(tab.answer).to_have_text(text)
         expect(tab.button).to_have_text("Send")
 
-    for opener in ("Rename chat", "Delete chat", "Edit question"):
-        press(tab, opener)
+    for opener in ("Rename", "Delete", None):
+        tab.from_menu(opener) if opener else press(tab, "Edit question")
         press(tab, "Cancel")
         expect(tab.page.locator(".dialog:popover-open")).to_have_count(0)
     assert (Conversation.objects.get().title, len(provider.calls)) == ("Tell a story", 3)

@@ -25,12 +25,12 @@ def test_the_receipt_covers_the_whole_turn_and_fits_a_small_phone(tab, provider,
     ]
 
     tab.button.click()
-    expect(receipt.locator("> p")).to_have_text(["Stopped Wait, Writer and Touch.", *effects])
+    expect(receipt.locator("> p")).to_have_text(["Stopped waiting, Writer and Touch.", *effects])
     tab.page.get_by_role("button", name="Continue").click()
     expect(tab.page.get_by_role("button", name="Approve")).to_have_count(2)
     tab.button.click()
 
-    expect(receipt.locator("> p")).to_have_text(["Stopped Wait and Writer.", *effects])
+    expect(receipt.locator("> p")).to_have_text(["Stopped waiting and Writer.", *effects])
     expect(receipt.locator("summary")).to_have_text("Receipt: 54 tokens, costing 0.0540")
     receipt.locator("summary").click()
     expect(receipt.get_by_role("row", name="Echo")).to_have_text(["Echo Done"] * 2)
@@ -40,4 +40,4 @@ def test_the_receipt_covers_the_whole_turn_and_fits_a_small_phone(tab, provider,
 def test_tools_have_readable_names():
     names = ["git__git_commit", "files__writeFile", "send_email", "_"]
 
-    assert [*map(readable, names)] == ["Git commit", "Write file (files)", "Send email", "_"]
+    assert [*map(readable, names)] == ["Git: commit", "Files: write file", "Send email", "_"]

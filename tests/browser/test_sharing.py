@@ -18,7 +18,7 @@ def test_the_owner_removes_one_member_and_another_leaves(
     members = tab.page.locator("#members .truncate")
     tab.page.reload()
 
-    press(tab, "People in this chat")
+    press(tab, "Share")
     tab.page.get_by_role("button", name="Remove tess").dblclick()
 
     expect(members).to_have_text(["alice", "walt"])
@@ -26,7 +26,7 @@ def test_the_owner_removes_one_member_and_another_leaves(
     assert tess.site.get(f"/chats/{chat.pk}").status_code == 404
     his = open_tab(server.url, "walt")
     his.page.goto(f"/chats/{chat.pk}")
-    press(his, "People in this chat")
+    press(his, "People")
     press(his, "Leave")
     expect(his.page.locator("#chat-list")).to_contain_text("Your chats will be listed here.")
     expect(members).to_have_text(["alice"])
@@ -39,7 +39,7 @@ def test_a_members_name_can_be_read_on_a_phone(tab, alice, tess, chat):
     tab.page.set_viewport_size({"width": 320, "height": 640})
     tab.page.goto(f"/chats/{chat}")
 
-    press(tab, "People in this chat")
+    press(tab, "Share")
 
     name = tab.page.locator("#members .truncate").last
     expect(name).to_be_visible()

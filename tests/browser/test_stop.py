@@ -184,7 +184,7 @@ def test_keys_that_end_a_composition_neither_send_nor_stop(tab, provider):
 
 def test_escape_closes_an_open_menu_instead_of_stopping(tab, provider):
     call = tab.answering(provider, "Go")
-    tab.page.get_by_role("button", name="Rename chat").click()
+    tab.from_menu("Rename")
 
     tab.page.keyboard.press("Escape")
 

@@ -53,9 +53,9 @@ def test_escape_during_a_nested_agent(tab, provider):
 
 def test_escape_during_a_tool(tab, provider):
     tab.answering(provider).use(FOREVER)
-    expect(step(tab, "wait")).to_have_attribute("data-state", "running")
+    expect(step(tab, "waiting")).to_have_attribute("data-state", "running")
 
-    escape_and_carry_on(tab, provider, "Stopped Wait. Nothing was changed.")
+    escape_and_carry_on(tab, provider, "Stopped waiting. Nothing was changed.")
 
 
 def test_escape_just_after_a_tool_has_ended(tab, provider):
@@ -68,9 +68,11 @@ def test_escape_just_after_a_tool_has_ended(tab, provider):
     assert ("tool", "Kept") in provider.calls[-1].messages
 
 
-def test_the_tree_is_folded_and_stays_as_the_reader_left_it(tab, provider):
+def test_the_tree_is_unfolded_and_stays_as_the_reader_left_it(tab, provider):
     tab.answering(provider, "Before").use(task("writer", "Write it"))
     nested = provider.next_call()
+    expect(step(tab, "Model call")).to_be_visible()
+    step(tab, "Writer").locator("> summary").click()
     expect(step(tab, "Model call")).to_be_hidden()
 
     step(tab, "Writer").locator("> summary").click()
@@ -95,10 +97,8 @@ def test_the_tree_is_folded_and_stays_as_the_reader_left_it(tab, provider):
 def test_a_nested_agents_text_is_watched_as_it_is_written(tab, provider):
     tab.answering(provider).use(task("writer", "Write it"))
     nested = provider.next_call().say("**Half")
-    step(tab, "Writer").locator("> summary").click()
     expect(tab.page.get_by_text("**Half")).to_be_visible()
     second = tab.another()
-    step(second, "Writer").locator("> summary").click()
 
     nested.say("** and <b>whole</b>")
 
@@ -117,7 +117,7 @@ def test_a_nested_agents_text_is_watched_as_it_is_written(tab, provider):
 @pytest.mark.parametrize(("button", "result"), [("Approve", '"paid":5'), ("Deny", "denied")])
 def test_an_approval_waits_through_a_reload(tab, provider, button, result):
     tab.answering(provider).use(("pay", {"amount": 5}))
-    expect(tab.announcer).to_have_text("Assistant asks to use pay")
+    expect(tab.announcer).to_have_text("Assistant asks to use “Pay” pay")
 
     tab.page.reload()
     expect(tab.page.get_by_role("group", name="Approval")).to_contain_text("amount5")

@@ -10,6 +10,7 @@ from agents.models import McpServer, Provider
 from tests.loop.test_images import widths
 from tests.support import scripted_mcp
 from tests.support.pictures import plain
+from tests.support.waiting import eventually
 from tests.support.workspace import workspace_of
 
 TASK = {
@@ -80,3 +81,18 @@ def test_staff_set_the_timeout_and_see_why_a_tool_is_not_offered(box, root, sam)
     assert f"&lt;slow&gt; of box is not offered. {reason}" in root.site.get("/admin/").text
     page = sam.site.get(reverse("edit_agent", args=["assistant"])).text
     assert f"<code>&lt;slow&gt;</code> is not offered. {reason}" in page
+
+
+def test_people_see_a_tools_title_and_approve_its_exact_name(alice, chat, provider, equip):
+    log = {"name": "git_log", "title": "Show <b>the</b> log", "inputSchema": {"type": "object"}}
+    equip("assistant", "mcp:git", approvals=["mcp:git"])
+    command = shlex.join(scripted_mcp.command("2025-11-25", tools=[log]))
+    McpServer.objects.create(id="git", command=command)
+
+    run = alice.api.say(chat)
+    provider.next_call().use(("git__git_log", {}))
+
+    assert alice.api.step_in(run, "awaiting_approval")["name"] == "git__git_log"
+    asked = "asks to use “Git: show &lt;b&gt;the&lt;/b&gt; log”"
+    eventually(lambda: asked in alice.site.get(f"/chats/{chat}").text)
+    assert '"exact-tool">git__git_log<' in alice.site.get(f"/chats/{chat}").text

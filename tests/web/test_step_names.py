@@ -4,7 +4,7 @@ import pytest
 
 from agents.models import Agent, Step
 from agents.web.call_details import code_block, printed
-from agents.web.step_names import asking, step_name
+from agents.web.step_names import asking, step_name, stopped_names
 
 
 def call(name, state="done", **arguments):
@@ -23,11 +23,34 @@ def call(name, state="done", **arguments):
         (call("write_file", path=["a.md"]), "Write file"),
         (call("write_file", path="a" * 201), "Write file"),
         (Step(kind="tool", name="write_file", arguments="{"), "Write file"),
-        (call("disk__write_file", path="a.md"), "Write file (disk)"),
+        (call("disk__write_file", path="a.md"), "Disk: write file"),
+        (call("web_search", "running"), "Searching the web"),
+        (call("fetch_url"), "Read a web page"),
+        (call("search_knowledge", "failed"), "Search documents"),
+        (call("search_attached_files"), "Searched the files"),
+        (call("run_code"), "Ran code"),
+        (call("sendInvoice"), "Send invoice"),
+        (call("_"), "_"),
+        (call("git__git_log"), "Git: log"),
+        (Step(kind="tool", name="git__git_log", title="Show the log"), "Git: show the log"),
+        (Step(kind="tool", name="my-disk__x", title="Read PDF\nFile"), "My disk: read PDF file"),
+        (Step(kind="tool", name="crm__x", title="Ask Jira for it"), "Crm: ask Jira for it"),
+        (Step(kind="tool", name="wait", title="Hold the order"), "Hold the order"),
+        (Step(kind="tool", name="a__b", title="c" * 200), f"A: {'c' * 79}…"),
     ],
 )
 def test_work_on_a_file_is_named_for_what_came_of_it(step, name):
     assert step_name(step) == name
+
+
+def test_a_receipt_says_what_was_being_done_only_if_it_had_begun():
+    begun = [call("wait", "stopped"), call("edit_file", "stopped", path="a.md")]
+    for step in begun:
+        step.acted = True
+
+    said = stopped_names([*begun, call("run_code", "stopped")])
+
+    assert said == "waiting, editing a.md and Run code"
 
 
 def test_an_approval_names_the_file():

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from agents import models
 from agents.api.schemas.base import EffortName, NullIfBlank, Schema, Text, ToolNames, Username
+from agents.api.schemas.runs import Rerun
 from agents.runs.choosing import MAX_MODEL_ID_LENGTH, Pick
 from agents.runs.sending import WhenBusy
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH
@@ -33,6 +34,11 @@ class Member(Schema):
     role: models.Member.Role
 
 
+class GroupShare(Schema):
+    group: str
+    role: models.Member.Role
+
+
 class Message(Schema):
     id: UUID
     run_id: UUID
@@ -44,13 +50,18 @@ class Message(Schema):
         default=[], description="A question's: the run of each of its versions."
     )
     author: str | None = Field(default=None, description="A question's.")
+    reruns: list[Rerun] = Field(default=[], description="A question's: those of its run.")
     model: str | None = Field(default=None, description="An answer's: the model that wrote it.")
     files: list[Attachment] = Field(default=[], serialization_alias="attachments")
 
     @classmethod
     def all_in(cls, turn: Turn, owner: str) -> Iterator[Self]:
         question = turn.question
-        extras = {"versions": turn.versions, "author": question.author or owner}
+        extras = {
+            "versions": turn.versions,
+            "author": question.author or owner,
+            "reruns": turn.run.reruns or [],
+        }
         yield cls.model_validate(
             {**vars(question), **extras, "files": list(question.attachments.all())}
         )
@@ -88,6 +99,7 @@ class Conversation(Schema):
     queue: list[Queued]
     owner: str
     members: list[Member]
+    groups: list[GroupShare] = []
     place: models.Filing.Place | None = None
     earlier: UUID | None = Field(default=None, description="Pass it as `before` for earlier turns.")
 

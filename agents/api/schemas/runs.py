@@ -8,6 +8,7 @@ from pydantic import Field
 
 from agents import models
 from agents.api.schemas.base import NullIfBlank, Partial, Schema, Username
+from agents.models import rerun
 from agents.runs import receipts
 from agents.tools.terminal import as_shown
 
@@ -127,12 +128,18 @@ class Change(Schema):
     change: models.FileChange.Kind
 
 
+class Rerun(Schema):
+    action: rerun.Rerun
+    by: str = Field(description="A username.")
+
+
 class Run(Schema):
     id: UUID
     conversation_id: UUID
     agent_id: str
     state: models.Run.State
     continues_id: UUID | None
+    reruns: list[Rerun] = Field(description="Who had its turn answered again, in order.")
     error: RunError | None
     stop: Stop | None
     usage: Usage
@@ -153,6 +160,7 @@ class Run(Schema):
             agent_id=run.agent_id,
             state=models.Run.State("queued" if run.state == "running" and run.place else run.state),
             continues_id=run.continues_id,
+            reruns=run.reruns or [],
             error=error if run.error_code else None,
             stop=getattr(run, "stop", None),
             usage=Usage.of(run),

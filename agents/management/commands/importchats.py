@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError
 
 from agents.management.database import in_words, migrate_quietly
+from agents.models.users import person_called
 from agents.transfer.chat_by_chat import move_in
 from agents.transfer.outcome import Outcome
 from agents.transfer.rows import Importer
@@ -28,8 +28,7 @@ class Command(BaseCommand):
         if not file.is_file():
             raise CommandError(f"{file} is not a file.")
         migrate_quietly()
-        people = User.objects.filter(username=User.normalize_username(username), is_active=True)
-        if not (user := people.first()):
+        if not (user := person_called(username)) or not user.is_active:
             raise CommandError(f"There is no active person called {username}.")
         outcome = Outcome()
         try:

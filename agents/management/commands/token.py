@@ -6,8 +6,10 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 from django.db import transaction
 
+from agents.errors import Refusal
 from agents.management.database import migrate_quietly
 from agents.models import Token
+from agents.models.users import find_user, is_taken
 
 
 class Command(BaseCommand):
@@ -29,7 +31,12 @@ def issue_token(username: str, staff: bool) -> str:
         User._meta.get_field("username").clean(username, None)
     except ValidationError as error:
         raise CommandError(f"username: {' '.join(error.messages)}") from None
-    user = User.objects.filter(username=username).first() or User.objects.create_user(username)
+    if not is_taken(username):
+        User.objects.create_user(username)
+    try:
+        user = find_user(username)
+    except Refusal as refusal:
+        raise CommandError(f"{username}: {refusal.message}") from None
     if not user.is_active:
         raise CommandError(f"{username} is deactivated, so a token would not work.")
     if staff and not user.is_staff:

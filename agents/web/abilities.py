@@ -1,0 +1,83 @@
+"""What the empty chat says that its agent can do, and how it suggests to begin."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.loop.toolbox import python_tools
+from agents.models import Agent, McpServer
+from agents.models.tool_servers import MCP_PREFIX
+from agents.runs.tool_names import readable, readable_server
+
+MAX_ABILITIES = 8
+MAX_STARTERS = 4
+MAX_NAMED_DELEGATES = 3
+
+
+class Ability(NamedTuple):
+    words: str
+    # A message that would put it to use.
+    starter: str = ""
+
+
+def welcome_context(agent: Agent, user: User, *, lacks_tools: bool) -> dict[str, Any]:
+    abilities = [] if lacks_tools else list(dict.fromkeys(_abilities(agent, user)))
+    fitting = [each.starter for each in abilities if each.starter]
+    general = [
+        _("What can you help me with?"),
+        _("Help me write a short, friendly email."),
+        _("Explain something to me in plain words."),
+        _("Help me think through a decision."),
+    ]
+    return {
+        "abilities": [each.words for each in abilities[:MAX_ABILITIES]],
+        "more_abilities": max(len(abilities) - MAX_ABILITIES, 0),
+        "starters": agent.starters or [*fitting, *general][:MAX_STARTERS],
+    }
+
+
+def _abilities(agent: Agent, user: User) -> Iterator[Ability]:
+    names = agent.tools
+    for name in names:
+        if (tool := python_tools().get(name)) and tool.is_available():
+            yield from _of_tool(agent, name, tool.title)
+    server_ids = {name.split(":")[1] for name in names if name.startswith(MCP_PREFIX)}
+    for server in McpServer.objects.filter(pk__in=server_ids).values_list("pk", flat=True):
+        values = {"name": readable_server(server)}
+        yield Ability(_("Works with %(name)s") % values, _("What can you do in %(name)s?") % values)
+    usable = Agent.objects.usable_by(user).filter(pk__in=agent.delegates.values("pk"))
+    delegates = list(usable.values_list("name", flat=True))
+    if len(delegates) > MAX_NAMED_DELEGATES:
+        yield Ability(_("Asks %(count)s other agents") % {"count": len(delegates)})
+    elif delegates:
+        yield Ability(_("Asks %(names)s") % {"names": get_text_list(delegates, _("and"))})
+
+
+def _of_tool(agent: Agent, name: str, title: str) -> Iterator[Ability]:
+    match "" if title else name:
+        case "web_search":
+            yield Ability(_("Searches the web"), _("Find the latest news on this subject:"))
+        case "fetch_url":
+            yield Ability(_("Reads web pages"), _("Sum up the web page at this address:"))
+        case "search_knowledge":
+            if count := agent.documents.filter(passage_count__gt=0).count():
+                words = ngettext(
+                    "Searches %(count)s document", "Searches %(count)s documents", count
+                )
+                yield Ability(words % {"count": count}, _("Look this up in your documents:"))
+        case "run_code":
+            yield Ability(
+                _("Runs code"), _("Analyse the spreadsheet that I attach, and draw a chart.")
+            )
+        case "list_files" | "read_file":
+            yield Ability(_("Reads files"), _("Sum up the file that I attach."))
+        case "write_file" | "edit_file":
+            yield Ability(_("Writes files"), _("Draft a one-page plan, and save it as a file."))
+        case "wait":
+            pass  # Nobody picks an agent for that.
+        case _:
+            yield Ability(readable(name, title))
