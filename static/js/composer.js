@@ -82,7 +82,7 @@ function sendOrStop() {
 }
 
 function onEnter(event) {
-  if (isPicking()) pickOr(() => button.dataset.mode === "send" && send());
+  if (isPicking()) pickOr(() => button.dataset.mode === "send" && !enterAddsLine() && send());
   else if (isSteering(event)) send("interrupt");
   else if (button.dataset.mode === "stop" && wouldQueue()) send("queue");
   else sendOrStop();

@@ -16,7 +16,7 @@ const list = document.getElementById("prompt-options");
 let prompts = null; // As they were last fetched. Null if that has not succeeded yet.
 let loading = null;
 let isAsked = false;
-let isDismissed = false;
+let dismissed = null; // The text at which the list was put away. It stays away while that is added to.
 let matches = [];
 let activeId = null;
 let announced = "";
@@ -96,7 +96,7 @@ function load() {
 
 function follow() {
   const wasAsked = isAsked;
-  isAsked = !isDismissed && typed() !== undefined;
+  isAsked = dismissed === null && typed() !== undefined;
   if (isAsked && !wasAsked) load();
   if (isAsked || wasAsked) render();
 }
@@ -107,7 +107,7 @@ function close() {
 }
 
 function dismiss() {
-  isDismissed = true;
+  dismissed = box.value;
   close();
   box.focus();
 }
@@ -151,7 +151,7 @@ function onKey(event) {
 
 if (picker) {
   box.addEventListener("input", () => {
-    if (!typed()) isDismissed = false;
+    if (!typed() || !box.value.startsWith(dismissed)) dismissed = null;
     activeId = null;
     follow();
     list.scrollTop = 0;
@@ -169,7 +169,10 @@ if (picker) {
     const chosen = matches[[...list.children].indexOf(target.closest("li"))];
     if (chosen) take(chosen);
   });
-  on("composer:sent", close);
+  on("composer:sent", () => {
+    dismissed = null;
+    close();
+  });
   on("status:shown", () => isPicking() && load());
   if (document.activeElement === box) follow();
 }

@@ -25,7 +25,12 @@ class LongText(forms.CharField):
 
 class GeneralForm(forms.Form):
     instructions = LongText(
-        label=_("Personal instructions"), required=False, max_length=MAX_INSTRUCTIONS_LENGTH
+        label=_("Personal instructions"),
+        required=False,
+        max_length=MAX_INSTRUCTIONS_LENGTH,
+        widget=forms.Textarea(
+            {"placeholder": _("I work in finance. Keep answers short, and use British spelling.")}
+        ),
     )
     enter_while_live = forms.ChoiceField(choices=Enter.choices)
     time_zone = forms.ChoiceField(
