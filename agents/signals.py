@@ -73,8 +73,27 @@ def refresh_owners_pages(instance: Conversation, **kwargs: Any) -> None:
 
 
 @receiver([post_save, post_delete], sender=Agent)
-def refresh_all_pages(**kwargs: Any) -> None:
-    broadcast.status_changed()
+def refresh_all_pages(instance: Agent, signal: object = None, **kwargs: Any) -> None:
+    """Any member can save an agent, so one that is not shared costs nobody else a refresh."""
+    if instance.is_trial:
+        return
+    is_alone = signal is post_save and not (instance.groups.exists() or instance.people.exists())
+    broadcast.status_changed(instance.owner_id if is_alone else None)
+
+
+@receiver(post_save, sender=User)
+def refresh_users_of_their_agents(instance: User, update_fields: Any = None, **kwargs: Any) -> None:
+    """A member's agents rest while their maker is deactivated."""
+    if update_fields != {"last_login"} and Agent.objects.filter(owner=instance).exists():
+        broadcast.status_changed()
+
+
+@receiver(pre_delete, sender=User)
+def orphan_their_agents(instance: User, **kwargs: Any) -> None:
+    """Without an owner, they would pass for the team's. agents/own/deleting.py does the rest."""
+    Agent.objects.filter(owner=instance).update(
+        is_orphaned=True, is_retired=True, instructions="", starters=[]
+    )
 
 
 @receiver([post_save, pre_delete], sender=User)
@@ -138,7 +157,8 @@ def note_restriction(instance: Any, action: str, model: Any, pk_set: Any, **kwar
         is_from_group = isinstance(instance, Group)
         kind, ids = (model, pk_set or []) if is_from_group else (type(instance), [instance.pk])
         has_groups = Exists(kind.objects.filter(pk=OuterRef("pk"), groups__isnull=False))
-        kind.objects.filter(pk__in=ids).update(is_restricted=has_groups)
+        rows = Agent.objects.of_team() if kind is Agent else kind.objects
+        rows.filter(pk__in=ids).update(is_restricted=has_groups)
 
 
 @receiver(m2m_changed, sender=User.groups.through)
@@ -155,6 +175,7 @@ def recheck_chats_of_groups(
 
 
 @receiver(m2m_changed, sender=Agent.groups.through)
+@receiver(m2m_changed, sender=Agent.people.through)
 @receiver(m2m_changed, sender=User.groups.through)
 @receiver(post_delete, sender=Group)
 def recheck_everybody(**kwargs: Any) -> None:
@@ -163,6 +184,7 @@ def recheck_everybody(**kwargs: Any) -> None:
 
 
 @receiver(m2m_changed, sender=Agent.groups.through)
+@receiver(m2m_changed, sender=Agent.people.through)
 @receiver(m2m_changed, sender=User.groups.through)
 @receiver(post_delete, sender=Group)
 @receiver(post_save, sender=Agent)

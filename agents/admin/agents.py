@@ -14,6 +14,16 @@ from agents.runs.retiring import set_retired
 from agents.runs.unpriced import unpriced_under_limit_of
 
 
+class TeamAgentFilter(admin.RelatedFieldListFilter):
+    """Offers only the team's agents, since members may have thousands."""
+
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> Any:
+        return list(Agent.objects.of_team().values_list("pk", "name"))
+
+    def has_output(self) -> bool:
+        return True  # Django would otherwise ignore an agent that the address names.
+
+
 @admin.register(Agent)
 class AgentAdmin(OpenToStaff, admin.ModelAdmin[Agent]):
     list_display = ["name", "id", "provider", "model", "on_stop", "is_retired"]
@@ -23,6 +33,15 @@ class AgentAdmin(OpenToStaff, admin.ModelAdmin[Agent]):
     form = AgentAdminForm
     filter_horizontal = ["delegates"]
     actions = ["stop", "retire", "restore"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
+        """Members' agents have a page in the app, which keeps their rules and logs each reading."""
+        return Agent.objects.of_team()
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "delegates":
+            kwargs["queryset"] = Agent.objects.of_team()
+        return super().formfield_for_manytomany(db_field, request, **kwargs)
 
     def view_on_site(self, agent: Agent) -> str:
         """Links to the agent's page in the app, which also has its tools and documents."""

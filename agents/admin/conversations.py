@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from agents.admin.access import MAX_SEARCH_LENGTH, RecordOpenToStaff
+from agents.admin.agents import TeamAgentFilter
 from agents.admin.auditing import GradualDeletion, staff_of
 from agents.admin.stop_action import stop_and_report
 from agents.chats.deleting import hide_chats
@@ -22,7 +23,7 @@ TURNS_SHOWN = 100
 @admin.register(Conversation)
 class ConversationAdmin(RecordOpenToStaff, GradualDeletion):
     list_display = ["__str__", "owner", "agent", "updated_at"]
-    list_filter = ["agent", "updated_at"]
+    list_filter = [("agent", TeamAgentFilter), "updated_at"]
     list_select_related = ["owner", "agent"]
     search_fields = ["title", "owner__username", "messages__text"]
     fields = ["title", "owner", "agent", "created_at", "transcript"]

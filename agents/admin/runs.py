@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from agents.admin.access import RecordOpenToStaff, never
+from agents.admin.agents import TeamAgentFilter
 from agents.admin.auditing import staff_of
 from agents.admin.stop_action import stop_and_report
 from agents.chats.staff_access import note_read
@@ -36,7 +37,7 @@ class StopInline(RecordOpenToStaff, admin.TabularInline[Stop, Run]):
 @admin.register(Run)
 class RunAdmin(RecordOpenToStaff, admin.ModelAdmin[Run]):
     list_display = ["__str__", "state", "stop__reason", "agent", "user", "created_at"]
-    list_filter = ["state", "stop__reason", "agent", "created_at"]
+    list_filter = ["state", "stop__reason", ("agent", TeamAgentFilter), "created_at"]
     list_select_related = ["agent", "user", "stop"]
     search_fields = ["id", "user__username", "conversation__title", "error_code"]
     ordering = ["-created_at"]

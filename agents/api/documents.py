@@ -1,4 +1,4 @@
-"""The files that an agent's `search_knowledge` looks in. For staff."""
+"""The files that an agent's `search_knowledge` looks in. For staff, or for the agent's maker."""
 
 from datetime import datetime
 from uuid import UUID
@@ -8,13 +8,14 @@ from ninja import File, Router, UploadedFile
 from pydantic import Field
 
 from agents import db, models
-from agents.api.auth import STAFF, caller
+from agents.api.auth import caller
 from agents.api.schemas import Schema
 from agents.knowledge.deleting import delete_documents
 from agents.knowledge.uploads import add_document, index_again
+from agents.own import documents as rights
 from agents.runner.lifecycle import current_runner
 
-router = Router(tags=["documents"], by_alias=True, auth=STAFF)
+router = Router(tags=["documents"], by_alias=True)
 
 
 class Document(Schema):
@@ -35,7 +36,8 @@ class Documents(Schema):
 
 @router.get("/agents/{agentId}/documents", response=Documents)
 async def list_documents(request: HttpRequest, agentId: str) -> Documents:
-    found = await db.read_slowly(lambda: list(models.Agent.objects.find(agentId).documents.all()))
+    agent = await db.read(rights.agent_to_list, caller(request), agentId)
+    found = await db.read_slowly(list, agent.documents.all())
     return Documents.model_validate({"documents": found})
 
 
@@ -44,7 +46,7 @@ async def upload_document(
     request: HttpRequest, agentId: str, file: File[UploadedFile]
 ) -> models.Document:
     """It is read afterwards, and then replaces any earlier one of its name."""
-    agent = await db.read(models.Agent.objects.find, agentId)
+    agent = await db.read(rights.agent_to_add_to, caller(request), agentId)
     # On the request's own thread, since copying a large file would hold up the database's writer.
     document = await db.write_apart(add_document, agent, file, caller(request))
     current_runner().uploads.beat()
@@ -53,7 +55,7 @@ async def upload_document(
 
 @router.post("/documents/{id}/reindex", response={202: Document})
 async def reindex_document(request: HttpRequest, id: str) -> models.Document:
-    document = await db.read(models.Document.objects.find, id)
+    document = await db.read(rights.document_to_index, caller(request), id)
     await db.write(index_again, document, caller(request))
     current_runner().uploads.beat()
     return document
@@ -61,5 +63,5 @@ async def reindex_document(request: HttpRequest, id: str) -> models.Document:
 
 @router.delete("/documents/{id}", response={204: None})
 async def delete_document(request: HttpRequest, id: str) -> None:
-    document = await db.read(models.Document.objects.find, id)
+    document = await db.read(rights.document_to_change, caller(request), id)
     await delete_documents(models.Document.objects.filter(pk=document.pk))

@@ -65,6 +65,7 @@ def hide_person(person: User, by: User) -> None:
     DeletedPerson.objects.get_or_create(user=person)
     # These rows are few, and each would go on showing the person in some list.
     person.groups.clear()
+    person.shared_agents.clear()
     for model in (Allowance, Member, Token):
         model.objects.filter(user=person).delete()
     theirs = Run.objects.filter(user=person, state=Run.State.HELD)

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import db
-from agents.models import AuditEntry, Conversation
+from agents.models import Agent, AuditEntry, Conversation
 from agents.models.base import take_turn
 
 # A page fetches a chat many times while it is open. That is one reading.
@@ -40,6 +40,14 @@ def note_search(reader: User, words: str) -> None:
         AuditEntry.record(reader, action, words)
 
 
+def note_agent_read(reader: User, agent: Agent) -> None:
+    """Logs that staff have read the settings of a member's agent, which are private."""
+    action, name = AuditEntry.Action.READ_AGENT, agent.name_with_maker
+    is_anothers = not agent.is_of_team and agent.owner_id != reader.pk
+    if is_anothers and not _recent(reader, action).filter(target=name).exists():
+        AuditEntry.record(reader, action, name)
+
+
 def note_deletion(staff: User, chats: QuerySet[Conversation]) -> None:
     for chat in chats.exclude(owner=staff).select_related("owner"):
         AuditEntry.record(staff, AuditEntry.Action.DELETE_CHAT, _name_of(chat), chat.pk)
@@ -54,7 +62,8 @@ def _unlogged_chat(reader: User, conversation_id: UUID | None) -> Conversation |
     readings = _recent(reader, AuditEntry.Action.READ_CHAT)
     if readings.filter(conversation_id=conversation_id).exists():
         return None
-    return Conversation.objects.select_related("owner").filter(pk=conversation_id).first()
+    others = Conversation.objects.exclude(owner=reader)  # Their own trial is in no list.
+    return others.select_related("owner").filter(pk=conversation_id).first()
 
 
 def _recent(reader: User, action: AuditEntry.Action) -> QuerySet[AuditEntry]:

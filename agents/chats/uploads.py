@@ -87,7 +87,7 @@ def _is_large_workbook(file: Attachment, head: bytes) -> bool:
 
 
 def _has_code(user: User, agent_id: str) -> bool:
-    agent = Agent.objects.usable_by(user).find(agent_id) if agent_id else None
+    agent = Agent.objects.usable_by(user, with_trials=True).find(agent_id) if agent_id else None
     return bool(agent and can_run_code(agent, user))
 
 

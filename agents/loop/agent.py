@@ -33,6 +33,8 @@ async def answer(execution: Execution, services: Services) -> None:
     context = AgentContext(execution, services, run.agent, run.agent.max_depth)
     context = await db.read(context.read_with, run.agent, run.user)
     with execution.timed():
+        if run.agent.owner_id:  # Those that staff have set for members' agents may be stricter.
+            execution.take_on_limits_of(context.agent)
         conversing = partial(_answer_with_sources, *await _read_history(context))
         # A title is not worth a stop at one of the run's own limits.
         if run.conversation.wants_title and not execution.meter.is_limited:
@@ -87,6 +89,8 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
     Its failure is a result; a stop ends the whole run.
     """
     levels_left = min(context.levels_left - 1, agent.max_depth)
+    if context.agent.owner_id:  # Or anybody could shed an agent's limits by delegating to it.
+        context.execution.take_on_limits_of(agent)
     above = (*context.delegators, context.agent.pk)
     workspace = context.execution.workspace
     before = await workspace.snapshot()

@@ -11,7 +11,7 @@ from agents.loop.execution import Execution
 from agents.loop.files import PromptFiles
 from agents.loop.targets import Target, Targets
 from agents.models import Agent, Provider, Step
-from agents.runs import choosing
+from agents.runs import choosing, own_rules
 from agents.sandbox.folders import Folders
 from agents.tools.mcp_servers import McpServers
 from agents.workspace import quota
@@ -62,10 +62,12 @@ class AgentContext:
         if "preamble" in run.conversation.get_deferred_fields():  # It is too large for the writer.
             run.conversation.refresh_from_db(fields=["preamble"])
         provider, model = self._model_of(agent, sender)
-        delegates = {each.pk: each for each in agent.delegates.all() if each.is_usable_by(sender)}
+        delegates = own_rules.delegates_for(agent, sender)
+        agent = own_rules.within_limits(agent)
         return replace(
             self,
             agent=agent,
+            levels_left=min(self.levels_left, agent.max_depth),
             provider=provider,
             model=model,
             delegates=delegates,
@@ -86,6 +88,8 @@ class AgentContext:
     def _model_of(self, agent: Agent, sender: User) -> tuple[Provider | None, str]:
         run = self.execution.run
         if not run.chosen_model or agent.fixes_model or self._keeps_own_settings(agent):
+            if why := own_rules.why_model_is_closed(agent, sender):
+                raise RunFailure("model_not_allowed", why)
             return agent.effective_provider, agent.model
         if row := choosing.offered_row(sender, run):
             return row.provider, row.name

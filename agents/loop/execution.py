@@ -16,7 +16,7 @@ from agents.llm.lines import Lines
 from agents.loop.meter import Meter
 from agents.loop.pulse import Pulse
 from agents.loop.skipping import CallScopes
-from agents.models import Phase, Run, Step, Stop
+from agents.models import Agent, Phase, Run, Step, Stop
 from agents.runs import progress
 from agents.runs.limits import Limit, LimitMet
 from agents.runs.phases import phase_of
@@ -52,6 +52,8 @@ class Execution:
         self._ask_to_halt = halt
         self._saved_states: dict[UUID, object] = {}
         self._step_limit = MAX_STEPS
+        self._timers = ExitStack()
+        self._limited_by: set[str] = set()
         self._gate = anyio.Lock(fast_acquire=True)
 
     @property
@@ -81,13 +83,23 @@ class Execution:
 
     @contextmanager
     def timed(self) -> Iterator[None]:
-        with ExitStack() as on_exit:
-            if seconds := self.run.agent.max_seconds:
-                limit = Limit("maxSeconds", Decimal(str(seconds)))
-                loop = asyncio.get_running_loop()
-                timer = loop.call_later(seconds, self.request_stop, Stop.Reason.TIMEOUT, limit)
-                on_exit.callback(timer.cancel)
+        with self._timers:
+            self._time(self.run.agent)
             yield
+
+    def take_on_limits_of(self, agent: Agent) -> None:
+        """They hold from now until the run ends, so calling the agent again gains nothing."""
+        if agent.pk not in self._limited_by:
+            self._limited_by.add(agent.pk)
+            self.meter.add_limits_of(agent)
+            self._time(agent)
+
+    def _time(self, agent: Agent) -> None:
+        if seconds := agent.max_seconds:
+            limit = Limit("maxSeconds", Decimal(str(seconds)))
+            loop = asyncio.get_running_loop()
+            timer = loop.call_later(seconds, self.request_stop, Stop.Reason.TIMEOUT, limit)
+            self._timers.callback(timer.cancel)
 
     def mark_unsaved(self, step: Step) -> None:
         self._saved_states[step.pk] = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from agents.models import Agent, Provider, Step
 from agents.runs.charges import embeddings_of_tool
@@ -49,6 +50,14 @@ class Meter:
             >= limit.left_after(NOTHING) / READ_AFTER_SHARE
             for limit in self._allowance
         )
+
+    def add_limits_of(self, agent: Agent) -> None:
+        """They count what the run spends from now on."""
+        spent = self.spent
+        self._limits += [
+            replace(limit, used=-(spent.cost if limit.is_of_cost else spent.tokens))
+            for limit in limits_of(agent)
+        ]
 
     @contextmanager
     def counting(self, step: Step) -> Iterator[None]:

@@ -8,6 +8,7 @@ from agents import db
 from agents.errors import RunFailure
 from agents.loop.context import AgentContext
 from agents.models import Agent, Run, Stop
+from agents.runs.own_rules import may_delegate
 
 
 async def as_it_is_now(context: AgentContext) -> AgentContext:
@@ -19,7 +20,7 @@ async def as_it_is_now(context: AgentContext) -> AgentContext:
 def _read_again(context: AgentContext) -> AgentContext | None:
     chain = [*context.delegators, context.agent.pk]
     sender = User.objects.filter(pk=context.execution.run.user_id, is_active=True).first()
-    usable = Agent.objects.usable_by(sender) if sender else Agent.objects.none()
+    usable = Agent.objects.usable_by(sender, with_trials=True) if sender else Agent.objects.none()
     agents = usable.select_related("provider").in_bulk(chain)
     if not sender or agents.keys() != set(chain):
         return None
@@ -28,7 +29,8 @@ def _read_again(context: AgentContext) -> AgentContext | None:
     if not (is_own or Run.objects.joined_by(sender).filter(pk=run.pk).exists()):
         return None
     links = Agent.objects.filter(pk__in=chain[:-1]).values_list("pk", "delegates")
-    for above, below in set(pairwise(chain)) - set(links):
+    allowed = {(a, b) for a, b in links if b in agents and may_delegate(agents[a], agents[b])}
+    for above, below in set(pairwise(chain)) - allowed:
         raise RunFailure(
             "not_a_delegate",
             "{agent} may no longer delegate to {delegate}.",

@@ -96,7 +96,8 @@ class Targets:
 
 def _local_model_is_wanted() -> bool:
     offered = ProviderModel.objects.filter(provider__kind=Provider.Kind.LOCAL, is_offered=True)
-    return Agent.objects.filter(provider__kind=Provider.Kind.LOCAL).exists() or offered.exists()
+    named = Agent.objects.filter(provider__kind=Provider.Kind.LOCAL, owner=None, is_orphaned=False)
+    return named.exists() or offered.exists()
 
 
 async def _keep_fallback(refused: str) -> None:

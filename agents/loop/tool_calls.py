@@ -209,7 +209,9 @@ async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[st
 
 async def _invoke(call: Call, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
     context, step, run = call.context, call.step, call.context.execution.run
-    tool_context = ToolContext(context.agent.pk, str(run.pk), run.user.username)
+    # A trial searches the documents of the agent that is being edited.
+    agent_id = context.agent.trial_of_id or context.agent.pk
+    tool_context = ToolContext(agent_id, str(run.pk), run.user.username)
 
     async def invoke() -> ToolResult:
         step.acted = True

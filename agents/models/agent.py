@@ -171,6 +171,11 @@ class Agent(models.Model):
         return not (self.owner_id or self.is_orphaned or self.is_trial)
 
     @property
+    def name_with_maker(self) -> str:
+        """Members' agents may share a name with each other, and with the team's."""
+        return f"{self.name} ({self.owner.username})" if self.owner else self.name
+
+    @property
     def effective_provider(self) -> Provider | None:
         return self.provider or Provider.objects.default()
 

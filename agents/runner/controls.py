@@ -52,7 +52,8 @@ async def abort_agent(
             (Run.objects if for_everyone else Run.objects.joined_by(user)).live().involving(agent)
         )
         if not (found := list(runs.values_list("pk", flat=True))):
-            Agent.objects.open_to(user).find(agent)  # To others it does not exist.
+            known = Agent.objects.all() if user.is_staff else Agent.objects.open_to(user)
+            known.find(agent)  # To others it does not exist.
         return found
 
     return await current_runner().stop(await db.look_up(find_runs), request)

@@ -37,6 +37,7 @@ from agents.models import (
     Run,
     Stop,
 )
+from agents.own.deleting import clear_away_leftovers
 from agents.runner import workers
 from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
@@ -263,6 +264,10 @@ async def finish_deletions(runner: Runner) -> None:
     await clear_away()
 
 
+async def clear_away_agents(runner: Runner) -> None:
+    await clear_away_leftovers()
+
+
 async def sweep_workspaces(runner: Runner) -> None:
     await sweep()
 
@@ -282,6 +287,7 @@ SECONDS_BETWEEN: dict[Chore, float] = {
     index_finished_messages: 10,
     keep_streams_alive: 15,
     finish_deletions: 5,
+    clear_away_agents: 60,
     sweep_workspaces: 15,
     forget_deleted_chats: 5,
     tidy_working_folders: 15,

@@ -18,6 +18,7 @@ from agents.models.provider import cost_at
 from agents.runs.attaching import MAX_PER_MESSAGE
 from agents.runs.choosing import NO_PICK, Pick, choose
 from agents.runs.limits import NOTHING, Limit, Spend, first_met, standing_of
+from agents.runs.own_rules import refuse_if_model_is_closed
 from agents.runs.pause import is_paused
 from agents.runs.text import title_from
 from agents.runs.versions import publish_change
@@ -121,7 +122,11 @@ def store(run: Run, question: Message, pick: Pick) -> None:
     conversation = question.conversation
     if not conversation.agent.is_usable_by(run.user):
         refuse_if_retired(run.user, conversation.agent_id)
-        raise Refusal(403, "agent_not_allowed", "You are in no group that may use this agent.")
+        no_group = Wording("You are in no group that may use this agent.")
+        unshared = Wording("This agent is no longer available to you.")
+        why = no_group if conversation.agent.is_of_team else unshared
+        raise Refusal(403, "agent_not_allowed", why)
+    refuse_if_model_is_closed(conversation.agent, run.user)
     choose(run, conversation, pick)
     if question._state.adding and not question.author:
         question.author = run.user.username

@@ -17,12 +17,18 @@ from agents.runs.stopping import StopRequest, request_stop
 
 @transaction.atomic
 def set_retired(staff: User, agent_id: str, is_retired: bool) -> Agent:
-    agent = Agent.objects.select_for_update(no_key=True).find(agent_id)
-    if agent.is_retired != is_retired:
-        agent.is_retired = is_retired
-        agent.save(update_fields=["is_retired"])
+    """Staff alone bring back a member's agent that they have retired, and they bring back no other."""
+    agent = Agent.objects.overseen_by(staff).select_for_update(no_key=True).find(agent_id)
+    if not is_retired and (
+        agent.is_orphaned or (agent.owner_id and agent.is_retired and not agent.is_blocked)
+    ):
+        raise Refusal(409, "agent_retired", _("Only its maker can bring this agent back."))
+    is_blocked = is_retired and bool(agent.owner_id)
+    if (agent.is_retired, agent.is_blocked) != (is_retired, is_blocked):
+        agent.is_retired, agent.is_blocked = is_retired, is_blocked
+        agent.save(update_fields=["is_retired", "is_blocked"])
         action = AuditEntry.Action.RETIRE_AGENT if is_retired else AuditEntry.Action.RESTORE_AGENT
-        AuditEntry.record(staff, action, agent)
+        AuditEntry.record(staff, action, agent.name_with_maker)
     return agent
 
 
@@ -40,8 +46,8 @@ class Removal:
     @classmethod
     def of(cls, provider: Provider) -> Self:
         default = Provider.objects.default()
-        followers = Agent.objects.filter(provider=None, is_retired=False)
-        named = list(Agent.objects.filter(provider=provider))
+        followers = Agent.objects.of_team().filter(provider=None, is_retired=False)
+        named = list(Agent.objects.filter(provider=provider, is_trial=False))
         return cls(provider, default, named, list(followers) if provider == default else [])
 
     @property

@@ -4,9 +4,9 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
-from agents.models import Agent, Member, Run, Stop
+from agents.models import Agent, Member, Run, Step, Stop
 from agents.models.conversation import shared_with
 from agents.models.run import LIVE_STATES, RunQuerySet, lock_runs
 from agents.runs.stopping import StopRequest, request_stop
@@ -16,8 +16,11 @@ from agents.runs.versions import publish_change
 def stop_runs_without_right() -> None:
     """Stops each run whose sender has lost its chat, or an agent that is at work in it."""
     for sender in User.objects.filter(pk__in=Run.objects.live().values("user")):
-        lost = Agent.objects.exclude(pk__in=Agent.objects.usable_by(sender))
-        runs = Run.objects.live().filter(user=sender).involving(*lost.values_list("pk", flat=True))
+        live = Run.objects.live().filter(user=sender)
+        nested = Step.objects.filter(run__in=live, ended_at=None).values("delegate")
+        at_work = Agent.objects.filter(Q(pk__in=live.values("agent")) | Q(pk__in=nested))
+        lost = at_work.exclude(pk__in=Agent.objects.usable_by(sender, with_trials=True))
+        runs = live.involving(*lost.values_list("pk", flat=True))
         if run_ids := list(runs.values_list("pk", flat=True)):
             request_stop(run_ids, StopRequest(reason=Stop.Reason.ADMIN))
     end_runs_of_outsiders(Run.objects.undeleted(), StopRequest(reason=Stop.Reason.ADMIN))

@@ -37,10 +37,9 @@ def unpriced_under_limit_of(agent: Agent) -> list[Unpriced]:
 
 def unpriced_in_answers_of(agent: Agent) -> list[Unpriced]:
     """Looks at all that one answer may call: the agent's models, its delegates', and any pick."""
-    agents = Agent.objects.prefetch_related("delegates__provider").in_bulk()
     team = [agent]
     for member in team:
-        delegates = agents[member.pk].delegates.all()
+        delegates = member.delegates.prefetch_related("provider")
         team += [each for each in delegates if not (each.is_retired or each in team)]
     searchers = [member for member in team if "search_knowledge" in member.tools]
     picks = [] if agent.fixes_model else _offered()
@@ -50,7 +49,8 @@ def unpriced_in_answers_of(agent: Agent) -> list[Unpriced]:
 def unpriced_under_allowances(at: Provider | None = None) -> list[Unpriced]:
     if not Allowance.objects.filter(Q(daily_cost__gte=0) | Q(monthly_cost__gte=0)).exists():
         return []
-    agents = list(Agent.objects.filter(is_retired=False).prefetch_related("provider"))
+    in_service = Agent.objects.filter(is_retired=False, is_trial=False).defer("instructions")
+    agents = list(in_service.prefetch_related("provider"))
     called = [*_models_of(agents), *_offered(), *_embedding_models_of(agents)]
     return _unpriced([(provider, name) for provider, name in called if at in {None, provider}])
 

@@ -34,7 +34,8 @@ def export_one(user: User, conversation_id: object, kind: Format) -> StreamingHt
 
 
 def export_all(user: User, kind: Format) -> StreamingHttpResponse:
-    ids = Conversation.objects.owned_by(user).order_by("created_at").values_list("pk", flat=True)
+    chats = Conversation.objects.owned_by(user).filter(is_trial=False)
+    ids = chats.order_by("created_at").values_list("pk", flat=True)
     return _download(user, list(ids), kind, f"chats-{timezone.now():%Y-%m-%d}")
 
 

@@ -42,13 +42,17 @@ class Importer:
     @classmethod
     def of(cls, user: User, agent_id: str = "") -> Self:
         usable = Agent.objects.usable_by(user)
-        if not (ids := list(usable.values_list("pk", flat=True))):
+        # A member's agent gets other agents' chats only when it is named.
+        fallback = (
+            usable.find(agent_id) if agent_id and usable.exists() else usable.of_team().first()
+        )
+        if not fallback:
             raise Refusal(
                 409, "no_agents", "There is no agent that you may use. Ask an admin for one."
             )
-        fallback = usable.find(agent_id).pk if agent_id else ids[0]
+        ids = usable.values_list("pk", flat=True)
         models = {id: (row.provider_id, row.name) for id, row in offered_models(user).items()}
-        return cls(user.pk, user.username, frozenset(ids), fallback, models)
+        return cls(user.pk, user.username, frozenset(ids), fallback.pk, models)
 
 
 class File(NamedTuple):

@@ -15,37 +15,38 @@ from agents.knowledge.embedder import local_model, provider_model_of
 from agents.knowledge.uploads import add_document, index_again
 from agents.local.status import Stage
 from agents.models import Agent, Document
+from agents.own import documents as rights
 from agents.runner.lifecycle import current_runner
-from agents.web.access import staff_action, staff_fragment
+from agents.web.access import action, fragment
 from agents.web.language import in_language
 
 
-@staff_fragment
+@fragment
 async def listing(request: HttpRequest, user: User, pk: str) -> HttpResponse:
-    return await _listing(pk)
+    return await _listing((await db.read(rights.agent_to_list, user, pk)).pk)
 
 
-@csrf_exempt  # `staff_action` checks, so that no visitor's file is parsed.
-@staff_action
+@csrf_exempt  # `action` checks, so that no visitor's file is parsed.
+@action
 async def upload(request: HttpRequest, user: User, pk: str) -> HttpResponse:
-    agent = await db.read(Agent.objects.find, pk)
+    agent = await db.read(rights.agent_to_add_to, user, pk)
     # On the request's own thread, since copying a large file would hold up the database's writer.
     await db.write_apart(lambda: add_document(agent, request.FILES.get("file"), user))
     current_runner().uploads.beat()
     return HttpResponse(status=201)
 
 
-@staff_action
+@action
 async def reindex(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    document = await db.read(Document.objects.find, pk)
+    document = await db.read(rights.document_to_index, user, pk)
     await db.write(index_again, document, user)
     current_runner().uploads.beat()
     return await _listing(document.agent_id)
 
 
-@staff_action
+@action
 async def delete(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    document = await db.read(Document.objects.find, pk)
+    document = await db.read(rights.document_to_change, user, pk)
     await delete_documents(Document.objects.filter(pk=pk))
     return await _listing(document.agent_id)
 

@@ -29,7 +29,7 @@ async def remarks(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
     local_can_call_tools = current_runner().services.targets.local_model.status.can_call_tools
 
     def draw() -> HttpResponse:
-        agent = Agent.objects.usable_by(user).find(agent_id)
+        agent = Agent.objects.usable_by(user, with_trials=True).find(agent_id)
         files = _files(user, request.GET.getlist("file")[:MAX_PER_MESSAGE])
         offered = ProviderModel.objects.offered_to(user)
         picked = "" if agent.fixes_model else request.GET.get("model", "")

@@ -31,7 +31,7 @@ async def options(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
     """Is fetched when the picker opens, so that no page pays for a long list."""
 
     def draw() -> HttpResponse:
-        agent = Agent.objects.usable_by(user).find(agent_id)
+        agent = Agent.objects.usable_by(user, with_trials=True).find(agent_id)
         offered = {} if agent.fixes_model else offered_models(user)
         own = own_model(agent)
         own_id = next((id for id, row in offered.items() if row == own), "")

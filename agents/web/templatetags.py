@@ -55,7 +55,9 @@ def sandbox_notice(*, only_if_needed: bool = False) -> dict[str, Any]:
     """It is for staff's pages alone."""
     notice = sandboxing.notice()
     if notice and only_if_needed:
-        toolsets = Agent.objects.filter(is_retired=False).values_list("tools", flat=True)
+        toolsets = Agent.objects.filter(is_retired=False, is_trial=False).values_list(
+            "tools", flat=True
+        )
         if notice.cause == Cause.TURNED_OFF or not any("run_code" in each for each in toolsets):
             notice = None
     return {"notice": notice}

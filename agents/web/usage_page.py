@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -10,7 +11,9 @@ from django.views.decorators.http import require_safe
 from django_stubs_ext import StrOrPromise
 
 from agents.errors import Refusal
-from agents.models import Phase, Stop
+from agents.models import Agent, Phase, Stop
+from agents.own.making import OWN_PREFIX
+from agents.own.trials import TRIAL_PREFIX
 from agents.runs.limits import standing_of
 from agents.usage import report
 from agents.usage.stops import stops_in
@@ -38,6 +41,7 @@ def usage(request: HttpRequest, user: User) -> HttpResponse:
     groups = ["agent", "model", *([] if period.user else ["user"])]
     days, stops = report.totals_by("day", period), stops_in(period)
     total = report.total(period)
+    breakdowns = {group: report.totals_by(group, period) for group in groups}
     context = {
         "period": period,
         "periods": PERIODS,
@@ -46,7 +50,7 @@ def usage(request: HttpRequest, user: User) -> HttpResponse:
         "kinds": _kinds_in(total),
         "days": days,
         "busiest": max(day.tokens for day in days),
-        "breakdowns": {group: report.totals_by(group, period) for group in groups},
+        "breakdowns": breakdowns | {"agent": _by_name(breakdowns["agent"])},
         "stops": stops,
         "stop_charts": {
             _("Reason"): _labelled(stops.by_reason, REASONS),
@@ -58,6 +62,19 @@ def usage(request: HttpRequest, user: User) -> HttpResponse:
         "quota": settings.FILE_QUOTA_BYTES,
     }
     return render(request, "usage/page.html", context)
+
+
+def _by_name(totals: list[report.Total]) -> list[report.Total]:
+    """The id of a member's agent, or of a trial, says nothing to a reader."""
+    ids = [each.name for each in totals if each.name.startswith((OWN_PREFIX, TRIAL_PREFIX))]
+    agents = Agent.objects.select_related("owner").defer("instructions").in_bulk(ids)
+
+    def name_of(pk: str) -> str:
+        if (agent := agents.get(pk)) and not agent.is_trial:
+            return pk if agent.is_of_team else agent.name_with_maker
+        return str(_("A trial in the editor")) if pk.startswith(TRIAL_PREFIX) else pk
+
+    return [replace(each, name=name_of(each.name)) for each in totals]
 
 
 def _kinds_in(total: report.Total) -> list[tuple[StrOrPromise, int]]:

@@ -1,0 +1,1 @@
+"""Members' own agents: making, sharing, trying and deleting them."""
