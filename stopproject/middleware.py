@@ -26,6 +26,16 @@ _PAGE_POLICY = "; ".join(
 CONTENT_SECURITY_POLICY = f"{_PAGE_POLICY}, frame-src *:*/preview"
 
 
+def policy_framing(path: str) -> str:
+    """For a page that frames ours at this path, in place of previews."""
+    return f"{_PAGE_POLICY}, frame-src *:*{path}"
+
+
+def policy_when_framed() -> str:
+    """For a page that another of ours frames."""
+    return CONTENT_SECURITY_POLICY.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
+
+
 def with_policies(response: HttpResponseBase) -> HttpResponseBase:
     # A browser's own copy of a reply would outlast the right to it.
     response.setdefault("Cache-Control", "no-store")

@@ -8,6 +8,7 @@ from agents.api import agent_settings, schemas
 from agents.api.auth import STAFF, caller
 from agents.api.schemas import AgentChanges, AgentDetails, NewAgent
 from agents.callers import require_staff
+from agents.chats.staff_access import note_agent_read
 from agents.models import Agent
 from agents.runner import controls
 from agents.runs.status import ComputeStatus, agent_statuses
@@ -22,7 +23,7 @@ NO_OPTIONS = schemas.AbortOptions()
 async def list_agents(request: HttpRequest, retired: bool = False) -> schemas.AgentList:
     """Each `computeStatus` is derived from the live runs in which the caller takes part.
 
-    With `retired`, which is for staff, it lists the retired agents instead.
+    With `retired`, which is for staff, it lists the team's retired agents instead.
     """
     if retired:
         require_staff(caller(request))
@@ -41,15 +42,15 @@ async def create_agent(request: HttpRequest, body: NewAgent) -> schemas.Agent:
 @router.get("/agents/{agentId}", response=AgentDetails, auth=STAFF)
 async def get_agent(request: HttpRequest, agentId: str) -> AgentDetails:
     """For staff, since it holds the agent's instructions."""
-    return await db.read(_details, caller(request), agentId)
+    return await db.read_slowly(_details, caller(request), agentId)
 
 
 @router.patch("/agents/{agentId}", response=AgentDetails, auth=STAFF)
 async def change_agent(request: HttpRequest, agentId: str, body: AgentChanges) -> AgentDetails:
-    """For staff."""
+    """For staff. Of a member's agent they change only `isRetired`."""
     staff = caller(request)
     await db.write(agent_settings.change, staff, agentId, body)
-    return await db.read(_details, staff, agentId)
+    return await db.read_slowly(_details, staff, agentId)
 
 
 @router.delete("/agents/{agentId}", response={204: None}, auth=STAFF)
@@ -72,17 +73,18 @@ async def abort_agent(
 def _list(user: User) -> schemas.AgentList:
     statuses = agent_statuses(user)
     usable = Prefetch("delegates", Agent.objects.usable_by(user))
-    prefetch_related_objects([entry.agent for entry in statuses], usable, "groups")
+    prefetch_related_objects([entry.agent for entry in statuses], usable, "groups", "owner")
     return schemas.AgentList(agents=[schemas.Agent.of(s.agent, s.status) for s in statuses])
 
 
 def _retired() -> schemas.AgentList:
-    agents = Agent.objects.filter(is_retired=True).prefetch_related("delegates", "groups")
+    agents = Agent.objects.of_team().filter(is_retired=True).prefetch_related("delegates", "groups")
     return schemas.AgentList(agents=[schemas.Agent.of(a, ComputeStatus.IDLE) for a in agents])
 
 
 def _details(staff: User, agent_id: str) -> AgentDetails:
-    agent = Agent.objects.find(agent_id)
+    agent = Agent.objects.overseen_by(staff).find(agent_id)
+    note_agent_read(staff, agent)
     statuses = (entry.status for entry in agent_statuses(staff) if entry.agent == agent)
     details = AgentDetails.of(agent, next(statuses, ComputeStatus.IDLE))
     # With a cost limit or without, so that setting one changes no other field of the reply.

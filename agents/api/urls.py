@@ -30,6 +30,7 @@ for kind in errors.HANDLED:
     api.add_exception_handler(kind, errors.respond)
 for module in (
     "agents",
+    "own_agents",
     "documents",
     "providers",
     "connectors",

@@ -4,15 +4,22 @@ from django import forms
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from agents.forms.starters import StarterLines
 from agents.forms.tool_picker import ToolPickerForm
 from agents.models import Agent
 
 
 class AgentForm(ToolPickerForm):
+    starters = StarterLines(
+        label=_("Starters"),
+        required=False,
+        help_text=_("First messages that an empty chat offers. Up to four, one to a line."),
+    )
+
     class Meta:
         model = Agent
         fields = [
-            *("id", "name", "description", "instructions"),
+            *("id", "name", "description", "instructions", "starters"),
             *("provider", "model", "effort", "temperature", "top_p", "max_output_tokens"),
             *("tools", "approvals", "asks_before_acting"),
             *("delegates", "groups", "max_rounds", "max_depth", "on_stop"),
@@ -38,6 +45,7 @@ class AgentForm(ToolPickerForm):
             "description": _(
                 "Shown in an empty chat, and to agents that may delegate to this one."
             ),
+            "instructions": _("What it is for, and how it should answer."),
             "provider": "",
             "effort": _("For a model that reasons."),
             "on_stop": "",
@@ -51,7 +59,8 @@ class AgentForm(ToolPickerForm):
         fields["on_stop"].choices = [("", _("As the button says")), *fields["on_stop"].choices[1:]]
         # A retired delegate stays ticked, so that bringing it back restores it here too.
         ticked = [delegate.pk for delegate in self.initial.get("delegates", [])]
-        fields["delegates"].queryset = Agent.objects.filter(Q(is_retired=False) | Q(pk__in=ticked))
+        on_offer = Q(is_retired=False) | Q(pk__in=ticked)
+        fields["delegates"].queryset = Agent.objects.of_team().filter(on_offer)
         if self.instance.pk:
             del fields["id"]
 

@@ -24,7 +24,7 @@ def chat_of(user: User, edited: Agent) -> Conversation | None:
 def put_on_trial(
     user: User, edited: Agent, delegates: Iterable[Agent], *, afresh: bool = False
 ) -> Conversation:
-    """Takes the agent as a valid form has changed it, unsaved. It keeps its owner, and so its rules."""
+    """Takes the agent as a valid form has changed it. The copy has its owner, and so its rules."""
     refuse_if_blocked(edited)
     if edited.owner_id and not MemberLimits.load().max_agents and not edited.pk:
         raise Refusal(409, "too_many", why_no_more(user))

@@ -17,12 +17,13 @@ from agents.runs.stopping import StopRequest, request_stop
 
 @transaction.atomic
 def set_retired(staff: User, agent_id: str, is_retired: bool) -> Agent:
-    """Staff alone bring back a member's agent that they have retired, and they bring back no other."""
+    """A member's agent that staff retire is blocked. They can bring back no other of a member's."""
     agent = Agent.objects.overseen_by(staff).select_for_update(no_key=True).find(agent_id)
-    if not is_retired and (
-        agent.is_orphaned or (agent.owner_id and agent.is_retired and not agent.is_blocked)
-    ):
-        raise Refusal(409, "agent_retired", _("Only its maker can bring this agent back."))
+    is_deleted = agent.is_orphaned or (agent.owner_id and agent.is_retired and not agent.is_blocked)
+    if is_deleted and not is_retired:
+        raise Refusal(
+            409, "agent_retired", _("Its maker has deleted this agent, or has been deleted.")
+        )
     is_blocked = is_retired and bool(agent.owner_id)
     if (agent.is_retired, agent.is_blocked) != (is_retired, is_blocked):
         agent.is_retired, agent.is_blocked = is_retired, is_blocked

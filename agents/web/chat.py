@@ -43,13 +43,13 @@ from agents.web.transcript import (
 @page()
 def new_chat(request: HttpRequest, user: User, agent_id: str = "") -> HttpResponse:
     agents = Agent.objects.usable_by(user)
-    agent = agents.find(agent_id) if agent_id else agents.first()
+    agent = agents.find(agent_id) if agent_id else agents.of_team().first()
     if not agent:
         return render(request, "chat/no_agents.html")
     # Stored with its first message, so that merely looking leaves no empty chats behind.
     conversation = Conversation(id=uuid4(), owner=user, agent=agent)
     flags = dict.fromkeys(("is_new", "is_owner", "is_listed", "takes_part"), True)
-    return _chat_page(request, user, conversation, flags)
+    return chat_page(request, user, conversation, flags)
 
 
 @require_safe
@@ -59,8 +59,8 @@ def conversation(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
         shown = visible_conversation(user, pk)
         if message := message_in(shown, request.GET.get("message", "")):
             query = Query(request.GET.get("q", "")[:MAX_QUERY_LENGTH])
-            return _chat_page(request, user, shown, transcript_at(message, shown, user, query))
-        return _chat_page(request, user, shown, transcript(shown, user, last_turns(shown)))
+            return chat_page(request, user, shown, transcript_at(message, shown, user, query))
+        return chat_page(request, user, shown, transcript(shown, user, last_turns(shown)))
 
     return async_to_sync(Viewer(user).render)(draw)
 
@@ -119,8 +119,12 @@ async def status(request: HttpRequest, user: User) -> HttpResponse:
     return JsonResponse(await db.read(in_language(lambda: Sidebar(user, request.GET).whole())))
 
 
-def _chat_page(
-    request: HttpRequest, user: User, shown: Conversation, context: dict[str, Any]
+def chat_page(
+    request: HttpRequest,
+    user: User,
+    shown: Conversation,
+    context: dict[str, Any],
+    template: str = "chat/page.html",
 ) -> HttpResponse:
     context |= picker_context(shown, user) | {
         "conversation": shown,
@@ -136,7 +140,7 @@ def _chat_page(
     }
     if not (context.get("turns") or shown.agent.is_retired):
         context |= welcome_context(shown.agent, user, lacks_tools=context["lacks_tools"])
-    return render(request, "chat/page.html", context)
+    return render(request, template, context)
 
 
 def number_in(fields: QueryDict, name: str) -> int:

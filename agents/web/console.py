@@ -99,7 +99,7 @@ def _live_context() -> dict[str, Any]:
         "runs": runs,
         "targets": {
             "user": {live.run.user.username: live.run.user.username for live in runs},
-            "agent": {agent.pk: agent.name for live in runs for agent in live.agents},
+            "agent": {agent.pk: agent.name_with_maker for live in runs for agent in live.agents},
             "provider": {p.pk: p.name for live in runs for p in live.providers},
         },
         "is_paused": is_paused(),

@@ -15,7 +15,14 @@ from agents.api.schemas.base import (
     TokenLimit,
     ToolNames,
 )
-from agents.models.agent import MAX_DEPTH, MAX_INSTRUCTIONS_LENGTH, MAX_ROUNDS, MAX_SECONDS
+from agents.models.agent import (
+    MAX_DEPTH,
+    MAX_INSTRUCTIONS_LENGTH,
+    MAX_ROUNDS,
+    MAX_SECONDS,
+    MAX_STARTER_LENGTH,
+    MAX_STARTERS,
+)
 from agents.runs.status import ComputeStatus
 from agents.runs.unpriced import Unpriced
 
@@ -39,6 +46,8 @@ class Agent(Schema):
     id: str
     name: str
     description: str
+    starters: list[str]
+    owner: str | None = Field(description="Its maker's username. Null: it is the team's.")
     compute_status: ComputeStatus
     on_stop: NullIfBlank
     tools: list[str]
@@ -58,6 +67,7 @@ class Agent(Schema):
             "groups": [group.name for group in agent.groups.all()],
             "provider": str(agent.provider_id) if agent.provider_id else None,
             "limits": agent,
+            "owner": agent.owner and agent.owner.username,
         }
         return cls.model_validate(vars(agent) | related | {"compute_status": status})
 
@@ -83,9 +93,26 @@ class AgentDetails(Agent):
     is_retired: bool
 
 
+class OwnAgent(AgentDetails):
+    people: list[str] = Field([], description="The usernames of those that it is shared with.")
+    is_blocked: bool = Field(description="Staff have retired it, and only they can bring it back.")
+
+    @classmethod
+    def of(cls, agent: models.Agent, status: ComputeStatus) -> Self:
+        people = sorted(person.username for person in agent.people.all())
+        return super().of(agent, status).model_copy(update={"people": people})
+
+
+class OwnAgentList(Schema):
+    agents: list[OwnAgent]
+
+
 class Settings(Schema):
     description: Text = Field("", max_length=300)
     instructions: Text = Field("", max_length=MAX_INSTRUCTIONS_LENGTH)
+    starters: list[Annotated[Text, Field(max_length=MAX_STARTER_LENGTH)]] = Field(
+        [], max_length=MAX_STARTERS, description="First messages that an empty chat offers."
+    )
     provider: Text | None = Field(None, max_length=100, description="A provider's name or id.")
     model: Text = Field("", max_length=200, description="If named, people can pick no other.")
     effort: EffortName | None = Field(None, description="For a model that reasons.")
@@ -116,3 +143,18 @@ class AgentChanges(Settings):
 
     name: Text = Field("", max_length=100)
     is_retired: bool = Field(False, description="It takes no new work, and its chats are kept.")
+
+
+class Sharing(Schema):
+    people: Names = Field([], description="Usernames of those that it is shared with.")
+    groups: Names = Field([], description="Names of the groups that it is shared with.")
+
+
+class NewOwnAgent(Sharing, Settings):
+    name: Text = Field(pattern=r"\S", max_length=100)
+
+
+class OwnAgentChanges(Sharing, AgentChanges):
+    """What is left out stays as it is. `people` and `groups` each replace their list."""
+
+    model_config = ConfigDict(extra="forbid")

@@ -1,0 +1,27 @@
+"""Everybody's own agents, as staff find them."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from agents.models import Agent
+
+PAGE_SIZE = 50
+MAX_PAGE = 100_000
+MAX_QUERY_LENGTH = 150
+
+
+@dataclass(frozen=True)
+class Page:
+    agents: list[Agent]
+    number: int
+    has_next: bool
+
+
+def page_of(number: int, query: str = "") -> Page:
+    agents = Agent.objects.of_members().select_related("owner").defer("instructions")
+    if words := query.replace("\0", "").strip()[:MAX_QUERY_LENGTH]:
+        agents = agents.filter(Q(name__icontains=words) | Q(owner__username__icontains=words))
+    start = (min(number, MAX_PAGE) - 1) * PAGE_SIZE
+    found = list(agents.order_by("-created_at", "pk")[start : start + PAGE_SIZE + 1])
+    return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
