@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 
 from agents.models import (
+    Agent,
     Attachment,
     Document,
     Import,
@@ -21,6 +22,7 @@ from agents.models import (
     Step,
     Token,
 )
+from agents.own.trials import put_on_trial
 from agents.people import tokens
 from agents.web.routing import socket_routes
 from tests.support.workspace import change_files
@@ -57,6 +59,30 @@ ROUTES = {
     "GET /agents/{agent}/models": ANY_USER,
     "GET /agents/{agent}/tools": ANY_USER,
     "GET /agents/{agent}/remarks": ANY_USER,
+    "GET /my/agents": ANY_USER_PAGE,
+    "GET /my/new-agent": ANY_USER_PAGE,
+    "GET /my/agents/{own_agent}": (SIGN_IN, *OWNER[1:]),
+    "POST /my/agents/{own_agent}/share": OWNER,
+    "POST /my/agents/{own_agent}/unshare": OWNER,
+    "POST /my/agents/{own_agent}/restore": (SIGN_IN, *OWNER[1:]),
+    "POST /my/agents/{spare_agent}/delete": (SIGN_IN, *OWNER[1:]),
+    "POST /agents/{lent_agent}/leave": (SIGN_IN, *OWNER[1:]),
+    "POST /trials": ANY_USER,
+    "POST /trials?team": STAFF,
+    "POST /trials?agent={own_agent}": OWNER,
+    "GET /trials/{trial}": (SIGN_IN, *OWNER[1:]),
+    "GET /manage/member-agents": STAFF_PAGE,
+    "GET /manage/member-agents/{own_agent}": STAFF_PAGE,
+    "GET /api/my/agents": ANY_USER,
+    "POST /api/my/agents": ANY_USER,
+    "GET /api/my/agents/{own_agent}": OWNER,
+    "GET /api/agents/{own_agent}/documents": (401, 403, 403, 403, ALLOWED, ALLOWED),
+    "PATCH /api/my/agents/{own_agent}": OWNER,
+    "DELETE /api/my/agents/{own_agent}": OWNER,
+    "POST /api/agents/{other_lent_agent}/leave": OWNER,
+    "GET /api/member-agents": STAFF,
+    "GET /api/member-agents/limits": ANY_USER,
+    "PATCH /api/member-agents/limits": STAFF,
     "GET /preview": ANY_USER,
     "GET /preview/diagrams.js": ANY_USER,
     "GET /chats": ANY_USER_PAGE,
@@ -301,6 +327,15 @@ def some_connectors():
     return {"connector": server.pk, "search": search.pk}
 
 
+def agents_of(maker, lender):
+    """Stores agents that are the maker's or shared with them, and returns what addresses need."""
+    ids = {name: name for name in ("own_agent", "spare_agent", "lent_agent", "other_lent_agent")}
+    for pk in ids:
+        agent = Agent.objects.create(id=pk, name="Poet", owner=lender if "lent" in pk else maker)
+        agent.people.set([maker] if "lent" in pk else [])
+    return ids | {"trial": put_on_trial(maker, Agent(owner=maker, name="Poet"), []).pk}
+
+
 def outcome(client, method, path, chat):
     if method == "SOCKET":
         return socket_outcome(client, chat)
@@ -312,6 +347,10 @@ def outcome(client, method, path, chat):
         fields = {"text": "Hi"}
     if path.endswith("/answer"):
         fields = {"action": "decline"}
+    if path.startswith("/my/agents"):
+        fields = {"name": "dan"}
+    if path.startswith("/api/my/agents/"):
+        fields = {}
     is_json = path.startswith(("/api", "/v1"))
     options = {"json" if is_json else "data": fields} if method != "GET" else {}
     if path.startswith("/v1") and client.token:
@@ -356,6 +395,7 @@ def test_each_route_admits_only_whom_it_should(
     change_files(answering[0], {"a.txt": b"a"})
     ids = {
         **a_source_in(chat),
+        **agents_of(alice.user, others[0]),
         "chat": chat,
         "spare": alice.api.new_conversation(),
         "run": answering[0],
