@@ -39,6 +39,8 @@ def test_a_backup_made_while_serving_restores_whole(
     alice.user.groups.create(name="Editors")
     me = alice.api.ok("PATCH", "/api/me", json={"instructions": "简短", "enterWhileLive": "queue"})
     prompt = alice.api.ok("POST", "/api/prompts", json={"name": "Review", "text": "Review:"})
+    own = {"name": "Poet", "starters": ["A sonnet"], "people": ["sam"], "groups": ["Editors"]}
+    own = alice.api.ok("POST", "/api/my/agents", json=own)
     models = f"/api/providers/{Provider.objects.get().pk}/models"
     big = {"name": "big", "isOffered": True, "groups": ["Editors"], "cachedInputPrice": "0.003625"}
     big, staff_token = sam.api.ok("PATCH", models, json=big), Token.objects.issue(sam.user)
@@ -73,6 +75,7 @@ def test_a_backup_made_while_serving_restores_whole(
     assert cleanup.enter_context(Site(server.url, cookies=cookies)).get("/").is_success
     assert (api.messages(chat), api.run(live)["error"]["code"]) == (messages, "worker_lost")
     assert [workspace_of(api, pk) for pk in (chat, busy)] == [made, {"so-far.txt": b"So far"}]
+    assert api.ok("GET", "/api/my/agents")["agents"] == [own]
     assert "年假 is long" in result_of(("search_knowledge", {"query": "年假"}), api=api)
     assert big in cleanup.enter_context(Api(server.url, staff_token)).ok("GET", models)["models"]
     with Api(server.url, staff_token) as staff:
