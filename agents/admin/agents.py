@@ -31,6 +31,7 @@ class AgentAdmin(OpenToStaff, admin.ModelAdmin[Agent]):
     list_select_related = ["provider"]
     search_fields = ["id", "name", "instructions"]
     form = AgentAdminForm
+    exclude = ["starters"]
     filter_horizontal = ["delegates"]
     actions = ["stop", "retire", "restore"]
 

@@ -37,7 +37,9 @@ class FileForm(forms.Form):
 @require_safe
 @page()
 def transfer(request: HttpRequest, user: User) -> HttpResponse:
-    context = {"agents": Agent.objects.usable_by(user)} | _status(importing_in_parts.latest(user))
+    # The first is the form's default, which is never a member's.
+    agents = sorted(Agent.objects.usable_by(user), key=lambda agent: not agent.is_of_team)
+    context = {"agents": agents} | _status(importing_in_parts.latest(user))
     return render(request, "transfer/page.html", context)
 
 
