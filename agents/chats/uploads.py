@@ -73,7 +73,7 @@ async def remove(file: Attachment) -> None:
 
 
 def unsent() -> AttachmentQuerySet:
-    return Attachment.objects.filter(conversation=None)
+    return Attachment.objects.filter(conversation=None, project=None)
 
 
 def forgotten() -> AttachmentQuerySet:

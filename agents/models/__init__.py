@@ -13,6 +13,7 @@ from agents.models.membership import Filing, GroupShare, Member
 from agents.models.open_tool import OpenTool
 from agents.models.piece import Piece
 from agents.models.profile import Profile
+from agents.models.project import Project, ProjectMember
 from agents.models.provider import Provider
 from agents.models.provider_model import Effort, ProviderModel
 from agents.models.run import Run
@@ -60,6 +61,8 @@ __all__ = [
     "Phase",
     "Piece",
     "Profile",
+    "Project",
+    "ProjectMember",
     "Provider",
     "ProviderModel",
     "Run",

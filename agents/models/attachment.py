@@ -33,10 +33,14 @@ AttachmentManager = TextDeferringManager.from_queryset(AttachmentQuerySet)
 
 
 class Attachment(UUIDModel):
-    """A file on a question. Until that is sent, it is its uploader's alone."""
+    """A file on a question, or in a project. Until it is either, it is its uploader's alone."""
 
     uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     conversation = models.ForeignKey("Conversation", models.CASCADE, null=True)
+    # A project's file has no conversation and no uploader, so without its project it is swept away.
+    project = models.ForeignKey(
+        "Project", models.SET_NULL, null=True, blank=True, related_name="files"
+    )
     name = models.CharField(max_length=255)
     file = models.FileField(upload_to=_stored_name)
     size = models.PositiveIntegerField()

@@ -66,6 +66,10 @@ class ConversationQuerySet(FindingQuerySet["Conversation"]):
 class Conversation(UUIDModel, ModelChoice):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     agent = models.ForeignKey(Agent, models.PROTECT)
+    # It counts only for those who may use the project. To anybody else the chat is in none.
+    project = models.ForeignKey(
+        "Project", models.SET_NULL, null=True, blank=True, related_name="conversations"
+    )
     title = models.CharField(max_length=200, blank=True)
     # Until the model, or a person, has replaced the title that its first words gave it.
     wants_title = models.BooleanField(default=False)
