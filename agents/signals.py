@@ -27,6 +27,7 @@ from agents.models import (
     Blob,
     Connection,
     Conversation,
+    DeletedPerson,
     Document,
     ImportPart,
     McpServer,
@@ -37,6 +38,7 @@ from agents.models import (
     Stop,
     Token,
 )
+from agents.projects.deleting import pass_on_projects
 from agents.runs.open_tools import OPEN_AT_FIRST
 from agents.runs.rights import stop_runs_without_right
 from agents.runs.settling import log_deleted
@@ -131,6 +133,11 @@ def refresh_connections_page(instance: Connection, **kwargs: Any) -> None:
 def recheck_sockets(instance: User, **kwargs: Any) -> None:
     """A socket checks its session whenever it is told of more than a chat."""
     broadcast.status_changed(instance.pk)
+
+
+@receiver(post_save, sender=DeletedPerson)
+def hand_over_projects(instance: DeletedPerson, **kwargs: Any) -> None:
+    pass_on_projects(instance.user)
 
 
 @receiver(post_delete, sender=Session)

@@ -4,7 +4,7 @@ import re
 from uuid import uuid4
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
@@ -16,6 +16,7 @@ from agents.models import (
     Import,
     McpServer,
     Member,
+    Project,
     Provider,
     Run,
     SearchService,
@@ -40,6 +41,9 @@ TAKING_PART = (401, 404, 404, ALLOWED, 404, ALLOWED)
 STOPPERS = (401, 404, 404, ALLOWED, ALLOWED, ALLOWED)
 MEMBERS = (401, 404, ALLOWED, ALLOWED, 404, ALLOWED)
 READERS = (401, 404, *[ALLOWED] * 4)
+# In the project, the one who watches may use it, and the one who takes part may edit it.
+PROJECT_EDITORS = (401, 404, 403, ALLOWED, 404, ALLOWED)
+PROJECT_OWNER = (401, 404, 403, 403, 404, ALLOWED)
 ANY_USER_PAGE = (SIGN_IN, *ANY_USER[1:])
 STAFF_PAGE = (SIGN_IN, *STAFF[1:])
 ADMIN_PAGE = (SIGN_IN, *ADMIN[1:])
@@ -203,6 +207,33 @@ ROUTES = {
     "POST /chats/{chat}/file": MEMBERS,
     "POST /chats/{chat}/share": OWNER,
     "POST /chats/{chat}/unshare": OWNER,
+    "GET /chats/{chat}/project": READERS,
+    "GET /chats/{chat}/projects": OWNER,
+    "POST /chats/{chat}/move": OWNER,
+    "GET /projects": ANY_USER_PAGE,
+    "GET /projects/new": ANY_USER_PAGE,
+    "GET /projects/{project}": (SIGN_IN, *MEMBERS[1:]),
+    "GET /projects/{project}/chat?agent={agent}": (SIGN_IN, *MEMBERS[1:]),
+    "POST /projects/{project}/rename": PROJECT_EDITORS,
+    "POST /projects/{project}/instructions": PROJECT_EDITORS,
+    "POST /projects/{project}/share": PROJECT_OWNER,
+    "POST /projects/{project}/unshare": PROJECT_OWNER,
+    "GET /api/projects": ANY_USER,
+    "POST /api/projects": ANY_USER,
+    "GET /api/projects/{project}": MEMBERS,
+    "PATCH /api/projects/{project}": PROJECT_EDITORS,
+    "GET /api/attachments/{project_file}": MEMBERS,
+    "POST /api/projects/{project}/files/upload": PROJECT_EDITORS,
+    "PUT /api/projects/{project}/members/{username}": PROJECT_OWNER,
+    "PUT /api/projects/{project}/groups/{readers}": PROJECT_OWNER,
+    "DELETE /api/projects/{project}/members/{username}": PROJECT_OWNER,
+    "DELETE /api/projects/{project}/groups/{readers}": PROJECT_OWNER,
+    # The editor has removed it before the owner asks, and the owner is no member.
+    "POST /projects/{project}/files/{project_file}/remove": (*PROJECT_EDITORS[:-1], 404),
+    "DELETE /api/projects/{project}/files/{spare_file}": (*PROJECT_EDITORS[:-1], 404),
+    "POST /projects/{left_project}/leave": (*MEMBERS[:-1], 404),
+    "POST /projects/{project}/delete": PROJECT_OWNER,
+    "DELETE /api/projects/{spare_project}": PROJECT_OWNER,
     "SOCKET /ws/status": (403, 404, *[ALLOWED] * 4),
     "POST /chats/{chat}/send": TAKING_PART,
     "POST /chats/{chat}/tools": TAKING_PART,
@@ -336,6 +367,21 @@ def agents_of(maker, lender):
     return ids | {"trial": put_on_trial(maker, Agent(owner=maker, name="Poet"), []).pk}
 
 
+def projects_of(owner, **roles):
+    """Stores three projects, the first with two files, and returns what their addresses need."""
+    ids = {"readers": Group.objects.create(name="Readers").name}
+    for name in ("project", "left_project", "spare_project"):
+        project = Project.objects.create(owner=owner, name="Report", instructions="Be brief.")
+        ids[name] = project.pk
+        for role, user in roles.items():
+            project.members.create(user=user, role=role)
+    for name in ("project_file", "spare_file"):
+        file = Attachment(project_id=ids["project"], name=name, size=1, file=ContentFile(b"a", "a"))
+        file.save()
+        ids[name] = file.pk
+    return ids
+
+
 def outcome(client, method, path, chat):
     if method == "SOCKET":
         return socket_outcome(client, chat)
@@ -351,8 +397,12 @@ def outcome(client, method, path, chat):
         fields = {"name": "dan"}
     if path.startswith("/api/my/agents/"):
         fields = {}
+    if "/projects/" in path:
+        fields = {"name": "erin"} | ({} if method == "PATCH" else {"member": "erin", "role": "use"})
     is_json = path.startswith(("/api", "/v1"))
     options = {"json" if is_json else "data": fields} if method != "GET" else {}
+    if "/projects/" in path and path.endswith("/upload"):
+        options = {"files": {"file": ("a.bin", b"\0")}}
     if path.startswith("/v1") and client.token:
         options["headers"] = {"Authorization": f"Bearer {client.token}"}
     with client.stream(method, path, **options) as response:
@@ -396,6 +446,7 @@ def test_each_route_admits_only_whom_it_should(
     ids = {
         **a_source_in(chat),
         **agents_of(alice.user, others[0]),
+        **projects_of(alice.user, use=walt.user, edit=tess.user),
         "chat": chat,
         "spare": alice.api.new_conversation(),
         "run": answering[0],

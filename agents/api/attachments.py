@@ -12,7 +12,7 @@ from agents.api.downloads import DOWNLOAD_REPLY, download
 from agents.chats import uploads
 from agents.chats.staff_access import note_read
 from agents.errors import not_found
-from agents.models import Attachment, Conversation
+from agents.models import Attachment, Conversation, Project
 
 router = Router(tags=["attachments"], by_alias=True)
 
@@ -59,6 +59,7 @@ async def remove_unsent_attachment(request: HttpRequest, id: str) -> None:
 
 def _open(user: User, pk: str) -> tuple[Attachment, IO[bytes]]:
     in_sight = Q(conversation__in=Conversation.objects.visible_to(user))
+    in_sight |= Q(project__in=Project.objects.listed_for(user))
     attachment = Attachment.objects.filter(in_sight | Q(conversation=None, uploader=user)).find(pk)
     note_read(user, attachment.conversation_id)
     try:

@@ -15,6 +15,8 @@ from agents.api.transcript import read_conversation
 from agents.chats import listing, sharing
 from agents.chats.finding import find
 from agents.loop import chat_tools
+from agents.projects.editing import move_chat
+from agents.projects.listing import hide_closed_projects
 from agents.runner import controls
 from agents.runs import editing
 
@@ -24,6 +26,7 @@ from agents.runs import editing
 class Listed(schemas.Schema):
     id: UUID
     agent_id: str
+    project_id: UUID | None = Field(description="Null for anybody who is outside its project.")
     title: str
     owner: Username
     place: models.Filing.Place | None
@@ -44,6 +47,7 @@ class Changes(schemas.Schema):
     title: str | None = None
     tools: ToolNames | None = Field(None, description="All that are to be on for this chat.")
     place: models.Filing.Place | None = Field(None, description="In the caller's own list.")
+    project_id: str | None = Field(None, description="Null takes it out of its project.")
 
 
 class Role(schemas.Schema):
@@ -52,10 +56,11 @@ class Role(schemas.Schema):
 
 @router.get("/conversations", response=Listing)
 async def list_conversations(
-    request: HttpRequest, page: int = 1, q: str = "", archived: bool = False
+    request: HttpRequest, page: int = 1, q: str = "", archived: bool = False, projectId: str = ""
 ) -> Listing:
     """The caller's own and those shared with them, the latest first, 50 to a page."""
-    found = await find(caller(request), page, q, archived=archived)
+    found = await find(caller(request), page, q, archived=archived, project_id=projectId)
+    await db.read(hide_closed_projects, caller(request), found.chats)
     next_page = page + 1 if found.has_next else None
     return Listing.model_validate({"conversations": found.chats, "next_page": next_page})
 
@@ -64,7 +69,9 @@ async def list_conversations(
 async def change_conversation(
     request: HttpRequest, id: str, body: Changes
 ) -> StreamingHttpResponse:
-    """Renames it, which only its owner can, or pins or archives it."""
+    """Renames or moves it, which only its owner can, or pins or archives it."""
+    if "project_id" in body.model_fields_set:
+        await db.write(move_chat, caller(request), id, body.project_id)
     if body.tools is not None:
         await db.write(chat_tools.set_tools, caller(request), id, body.tools)
     if body.title is not None:

@@ -1,6 +1,7 @@
 import asyncio
 from uuid import UUID
 
+from django.db import transaction
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Router
 
@@ -13,6 +14,7 @@ from agents.errors import Refusal
 from agents.loop import chat_tools
 from agents.models import Conversation
 from agents.models.agent import usable_agent
+from agents.models.project import hold_project
 from agents.runner import controls
 from agents.runs.sending import Send
 from stopproject.short_route import asks_for_stream
@@ -29,14 +31,16 @@ async def create_conversation(
     user = caller(request)
     agent = await db.read(usable_agent, user, body.agent_id)
     tools = await db.read(chat_tools.checked, user, agent, body.tools) if body.tools else []
-    conversation = await db.write(
-        Conversation.objects.create,
-        owner=user,
-        agent=agent,
-        wants_title=body.auto_title,
-        tools=tools,
-    )
-    return schemas.Conversation.of(conversation)
+
+    @transaction.atomic
+    def create() -> Conversation:
+        project = None if body.project_id is None else hold_project(user, body.project_id)
+        return Conversation.objects.create(
+            owner=user, agent=agent, project=project, wants_title=body.auto_title, tools=tools
+        )
+
+    conversation = await db.write(create)
+    return schemas.Conversation.of(conversation, project_id=conversation.project_id)
 
 
 @router.get("/conversations/{id}", response=schemas.Conversation)

@@ -11,6 +11,7 @@ from agents.api import schemas
 from agents.chats.listing import place_of
 from agents.chats.staff_access import note_read
 from agents.models import Conversation
+from agents.models.project import project_for
 from agents.runner.feed import add_unsaved_text
 from agents.runner.lifecycle import current_runner
 from agents.runs.branching import add_versions
@@ -51,8 +52,9 @@ def _describe(user: User, pk: object) -> tuple[Conversation, schemas.Conversatio
         {"group": name, "role": role}
         for name, role in chat.group_shares.values_list("group__name", "role")
     ]
+    project_id = chat.project_id if project_for(user, chat.project_id) else None
     return chat, schemas.Conversation.of(
-        chat, queue=queue, members=members, groups=groups, place=place
+        chat, queue=queue, members=members, groups=groups, place=place, project_id=project_id
     )
 
 

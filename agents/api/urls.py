@@ -39,6 +39,7 @@ for module in (
     "me",
     "prompts",
     "chats",
+    "projects",
     "attachments",
     "files",
     "runs",

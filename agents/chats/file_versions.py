@@ -8,7 +8,8 @@ from django.contrib.auth.models import User
 
 from agents.chats.files import Side, readable_chat, readable_run
 from agents.errors import Refusal, not_found
-from agents.models import FileChange
+from agents.models import Conversation, FileChange
+from agents.models.project import project_for
 from agents.runs.turns import runs_on_thread
 from agents.workspace.contents import open_file
 from agents.workspace.listing import WorkspaceFile, listing_of
@@ -35,7 +36,7 @@ class FileVersion:
 
 def present_version(user: User, conversation_id: UUID, path: str) -> FileVersion:
     conversation = readable_chat(user, conversation_id)
-    return _on_thread(conversation.pk, runs_on_thread(conversation), path)
+    return _on_thread(user, conversation, runs_on_thread(conversation), path)
 
 
 def version_left_by(user: User, run_id: UUID, path: str) -> FileVersion:
@@ -44,7 +45,7 @@ def version_left_by(user: User, run_id: UUID, path: str) -> FileVersion:
     if change := run.changes.filter(path=path).first():
         return sides_of(change)[-1]
     earlier = runs_on_thread(run.conversation, before=run.question_id)
-    return _on_thread(run.conversation_id, [*earlier, run.pk], path)
+    return _on_thread(user, run.conversation, [*earlier, run.pk], path)
 
 
 def sides_of(change: FileChange) -> list[FileVersion]:
@@ -57,8 +58,9 @@ def sides_of(change: FileChange) -> list[FileVersion]:
     ]
 
 
-def _on_thread(conversation_id: UUID, thread: list[UUID], path: str) -> FileVersion:
-    if not (file := listing_of(conversation_id, thread).files.get(path)):
+def _on_thread(user: User, chat: Conversation, thread: list[UUID], path: str) -> FileVersion:
+    conversation_id, project = chat.pk, project_for(user, chat.project_id)
+    if not (file := listing_of(conversation_id, thread, project).files.get(path)):
         raise Refusal(404, "file_not_found", "There is no such file in this version of the chat.")
     if file.attachment:
         return FileVersion(conversation_id, file)

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from agents.chats.staff_access import note_read
 from agents.errors import not_found
 from agents.models import Conversation, Run
+from agents.models.project import project_for
 from agents.runs.turns import runs_on_thread
 from agents.workspace.contents import open_content, open_file
 from agents.workspace.listing import WorkspaceFile, listing_of
@@ -22,14 +23,14 @@ class Opened(NamedTuple):
 
 def files_shown(user: User, conversation_id: object) -> list[WorkspaceFile]:
     """Returns the files of the thread on show, by path."""
-    files = _files_of(readable_chat(user, conversation_id))
+    files = _files_of(user, readable_chat(user, conversation_id))
     return [files[path] for path in sorted(files)]
 
 
 def open_shown(user: User, conversation_id: object, path: str) -> Opened:
     conversation = readable_chat(user, conversation_id)
     try:
-        file = _files_of(conversation)[path]
+        file = _files_of(user, conversation)[path]
         return Opened(open_file(conversation.pk, file), file.size)
     except (KeyError, FileNotFoundError):
         raise not_found("file") from None
@@ -57,5 +58,6 @@ def readable_run(user: User, run_id: object) -> Run:
     return run
 
 
-def _files_of(conversation: Conversation) -> dict[str, WorkspaceFile]:
-    return listing_of(conversation.pk, runs_on_thread(conversation)).files
+def _files_of(user: User, conversation: Conversation) -> dict[str, WorkspaceFile]:
+    project = project_for(user, conversation.project_id)
+    return listing_of(conversation.pk, runs_on_thread(conversation), project).files

@@ -1,6 +1,7 @@
 """Keeps the search index current, off the path of any run."""
 
 from dataclasses import replace
+from functools import partial
 
 import anyio
 from django.contrib.auth.models import User
@@ -16,11 +17,14 @@ async def index_messages() -> None:
         await db.write(search.store, batch)
 
 
-async def find(user: User, number: int, query: str, *, archived: bool) -> listing.Page:
+async def find(
+    user: User, number: int, query: str, *, archived: bool, project_id: str = ""
+) -> listing.Page:
     """What was said a moment ago is found too."""
+    page_of = partial(listing.page_of, user, number, project_id=project_id)
     if not query.strip():
-        return await db.read(listing.page_of, user, number, archived=archived)
+        return await db.read(page_of, archived=archived)
     with anyio.move_on_after(CATCH_UP_SECONDS) as catching_up:
         await index_messages()
-    found = await db.read_for(user.username, listing.page_of, user, number, query=query)
+    found = await db.read_for(user.username, page_of, query=query)
     return replace(found, is_partial=catching_up.cancelled_caught)

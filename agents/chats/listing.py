@@ -14,7 +14,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from agents import broadcast
 from agents.chats.matches import chats_matching, matches_in
 from agents.errors import Refusal
-from agents.models import Conversation, Filing, Run
+from agents.models import Conversation, Filing, Project, Run
 from agents.models.conversation import ConversationQuerySet, lock_conversation, shared_with
 from agents.runs.text import check_text
 from agents.runs.versions import publish_change
@@ -37,11 +37,15 @@ class Page:
     is_partial: bool = False
 
 
-def page_of(user: User, number: int = 1, *, query: str = "", archived: bool = False) -> Page:
+def page_of(
+    user: User, number: int = 1, *, query: str = "", archived: bool = False, project_id: object = ""
+) -> Page:
     """A search looks in the archive too. Nothing is counted, so a long list costs no more."""
     if not 1 <= number <= MAX_PAGE:
         raise Refusal(422, "invalid_request", "page must be from 1 to {limit:,}.", limit=MAX_PAGE)
     listed = Conversation.objects.listed_for(user).order_by("-updated_at", "pk")
+    if project_id:
+        listed = listed.filter(project=Project.objects.listed_for(user).find(project_id))
     start, end = (number - 1) * PAGE_SIZE, number * PAGE_SIZE + 1
     if query.strip():
         asked = Query(check_text(query, "The search", MAX_QUERY_LENGTH))

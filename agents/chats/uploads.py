@@ -1,4 +1,4 @@
-"""Takes in a file for a message that is yet to be sent."""
+"""Takes in a file for a message that is yet to be sent, or for a project."""
 
 import asyncio
 from datetime import timedelta

@@ -153,4 +153,7 @@ def _opened_with(summary: list[ChatMessage], said: Sequence[ChatMessage]) -> lis
     if not summary:
         return list(said)
     texts = dict.fromkeys(str(message["content"]) for message in (*summary, said[0]))
-    return [said[0] | {"content": "\n\n".join(texts)}, *said[1:]]
+    first = said[0] | {"content": "\n\n".join(texts)}
+    if images := [image for message in (*summary, first) for image in message.get(IMAGES, ())]:
+        first[IMAGES] = images
+    return [first, *said[1:]]

@@ -11,6 +11,7 @@ from agents.loop.files import PromptFiles
 from agents.loop.fitted_call import FittedCall
 from agents.loop.images import PromptImages, round_with_images
 from agents.loop.memory import Memory
+from agents.loop.project import instructions_of
 from agents.loop.rights import as_it_is_now
 from agents.loop.saving import describe_changes
 from agents.loop.sources import credit_sources
@@ -18,6 +19,7 @@ from agents.loop.title import while_titling
 from agents.loop.tool_calls import call_tools, resume_tools
 from agents.loop.toolbox import toolbox_for
 from agents.models import Agent, Step, Stop
+from agents.models.project import project_for
 from agents.runs.history import History
 from agents.runs.rounds import Round, rounds_of, text_after
 from agents.workspace.live import Snapshot, Workspace
@@ -32,6 +34,8 @@ async def answer(execution: Execution, services: Services) -> None:
         await execution.inherit_steps()
     context = AgentContext(execution, services, run.agent, run.agent.max_depth)
     context = await db.read(context.read_with, run.agent, run.user)
+    if project_id := run.conversation.project_id:
+        context = replace(context, project=await db.read(project_for, run.user, project_id))
     with execution.timed():
         if run.agent.owner_id:  # Those that staff have set for members' agents may be stricter.
             execution.take_on_limits_of(context.agent)
@@ -59,7 +63,8 @@ async def converse(context: AgentContext, memory: Memory) -> str:
             context = await as_it_is_now(context)
         target = await context.target()
         toolbox = await toolbox_for(context, target)
-        memory.instruct(agent.instructions.strip(), *toolbox.guidance, context.briefing)
+        of_project = instructions_of(context.project)
+        memory.instruct(agent.instructions.strip(), *toolbox.guidance, of_project, context.briefing)
         wraps_up = context.execution.calls.wraps_up
         call = FittedCall(context, toolbox, memory, images, begun)
         said = await call.make(target, is_last=wraps_up or not calls_left)
@@ -125,12 +130,14 @@ async def _read_history(context: AgentContext) -> tuple[AgentContext, Memory]:
     It reads in batches, so that a stop ends the reading and no thread is held for long.
     """
     run = context.execution.run
-    if run.is_plain_opening:
+    if run.is_plain_opening and not context.project:
         return context, Memory(
             {"role": "user", "content": run.question.text}, run.conversation.preamble
         )
     target = await context.target()
-    history = History(run.conversation, context_tokens=target.endpoint.context_tokens)
+    history = History(
+        run.conversation, context_tokens=target.endpoint.context_tokens, project=context.project
+    )
     while not history.is_complete:
         await db.read(history.read_earlier)
     if not history.turns:  # The chat has been deleted, so the gate ends the run.

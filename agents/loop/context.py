@@ -10,7 +10,8 @@ from agents.loop.briefing import briefing_for
 from agents.loop.execution import Execution
 from agents.loop.files import PromptFiles
 from agents.loop.targets import Target, Targets
-from agents.models import Agent, Provider, Step
+from agents.models import Agent, Project, Provider, Step
+from agents.models.project import project_for
 from agents.runs import choosing, own_rules
 from agents.sandbox.folders import Folders
 from agents.tools.mcp_servers import McpServers
@@ -55,6 +56,8 @@ class AgentContext:
     effort: str = ""
     # What follows the agent's instructions: who is asking, what they wish for, and the date.
     briefing: str = ""
+    # The chat's as the run began, if the sender may use it.
+    project: Project | None = None
 
     def read_with(self, agent: Agent, sender: User) -> Self:
         """Reads the agent's model and delegates, and what the sender may use, from the database."""
@@ -73,6 +76,7 @@ class AgentContext:
             delegates=delegates,
             effort=self._effort_of(agent),
             briefing=self.briefing or briefing_for(run),
+            project=self.project and _still_open(self.project, sender),
         )
 
     async def target(self) -> Target:
@@ -98,3 +102,14 @@ class AgentContext:
     def _effort_of(self, agent: Agent) -> str:
         picked = "" if self._keeps_own_settings(agent) else self.execution.run.effort
         return (agent.effort or picked) if self.parent else (picked or agent.effort)
+
+
+def _still_open(project: Project, sender: User) -> Project:
+    """A run that has been given a project's files cannot go on without the right to them."""
+    if found := project_for(sender, project.pk):
+        return found
+    raise RunFailure(
+        "project_lost",
+        "The chat's project has been deleted, or is no longer shared with the sender. "
+        "Retry for an answer without it.",
+    )

@@ -56,6 +56,8 @@ async def read_file(path: str, offset: Offset = 0) -> str:
     if offset >= file.text_length:
         raise ToolError(f"{file.name} ends at offset {file.text_length}.")
     text = await db.read(stretch_of, file, offset, _result_tokens(call))
+    if not text:  # It was a project's, and has been removed since the run began.
+        raise ToolError(f"{file.name} is no longer on this server.")
     end = offset + len(text)
     first_line = await db.read(first_line_of, file) if offset else ""
     lines = [

@@ -10,12 +10,13 @@ from agents.errors import ToolError
 from agents.llm.dialect import ChatMessage
 from agents.llm.window import SUMMARY
 from agents.loop.memory import Memory
+from agents.loop.project import ProjectFiles
 from agents.models import Attachment
 from agents.models.workspace import MAX_PATH_BYTES
 from agents.runs.attaching import Question, question_prompt
 from agents.runs.excerpts import FileRoom, excerpts_of
 from agents.runs.undo_notes import UndoNote
-from agents.wording import Wording
+from agents.wording import Wording, joined
 from agents.workspace.listing import Listing, WorkspaceFile
 from agents.workspace.live import Snapshot
 from agents.workspace.paths import MAX_NAMED, some_of
@@ -37,6 +38,7 @@ class PromptFiles:
         # For each path that the run has changed, the revision of the last change that it knows of.
         self.known: dict[str, int] = {}
         self._too_long: set[Attachment] = set()
+        self._project = ProjectFiles(self.listing.of_project)
 
     def for_delegate(self, now: Snapshot) -> "PromptFiles":
         """Only an undo within this turn can be of what a delegate remembers."""
@@ -60,8 +62,10 @@ class PromptFiles:
         self, memory: Memory, for_messages: float, reader: str, *, can_run_code: bool
     ) -> None:
         """Words each question with its files. `reader` names the tool that reads on, if any."""
+        await self._project.put_into(memory, for_messages, reader, can_run_code=can_run_code)
+        for_messages -= memory.project_files.tokens
         room = FileRoom.within(for_messages, can_read_on=bool(reader), can_run_code=can_run_code)
-        if room.tokens >= self.room.tokens and replace(room, tokens=self.room.tokens) == self.room:
+        if room.covers(self.room):
             return
         self.room, self._too_long = room, set()
         for index, turn in enumerate(memory.turns):
@@ -73,10 +77,11 @@ class PromptFiles:
 
     def shown_in(self, memory: Memory) -> list[Attachment]:
         questions = [*(turn.asked for turn in memory.turns), memory.asked]
-        return [file for question in questions for file in question.files if file.text_length]
+        files = [*self._project.shown, *(file for each in questions for file in each.files)]
+        return [file for file in files if file.text_length]
 
     def are_whole_in(self, memory: Memory, now: Snapshot) -> bool:
-        whole = set(self.shown_in(memory)) - self._too_long
+        whole = set(self.shown_in(memory)) - self._too_long - self._project.too_long
         return all(file.attachment in whole for file in documents_in(now))
 
     def notice(self, memory: Memory, opener: str) -> list[ChatMessage]:
@@ -84,6 +89,7 @@ class PromptFiles:
         turns = {memory.run_id, *(turn.run_id for turn in memory.turns)} - {None}
         files, origins = self.listing.files, self.listing.origins
         unseen = [file for path, file in files.items() if origins.get(path) not in turns]
+        unseen = [file for file in unseen if file.attachment not in self._project.shown]
         undone = {path for note in self.undo_notes if note.turn not in turns for path in note.paths}
         lines = [
             NOT_SHOWN.format(opener=opener, files=named(unseen)) if unseen and opener else "",
@@ -93,7 +99,8 @@ class PromptFiles:
 
     def note(self, memory: Memory) -> str:
         """Tells people of the files that the model has only the beginning of."""
-        cut = (file for file in self.shown_in(memory) if file in self._too_long)
+        too_long = self._too_long | self._project.too_long
+        cut = (file for file in self.shown_in(memory) if file in too_long)
         names = ", ".join(file.name for file in cut if not self.room.wants_sample_of(file))
         with_tools = Wording(
             "Too long for this model to take in at once: {names}. It has the beginning, and can "
@@ -105,7 +112,8 @@ class PromptFiles:
             "that it has.",
             names=names,
         )
-        return names and (with_tools if self.room.can_read_on else without)
+        note = names and (with_tools if self.room.can_read_on else without)
+        return joined(" ", [note, self._project.note]) if self._project.note else note
 
     async def _worded(self, asked: Question, reader: str) -> ChatMessage:
         excerpts = await db.read(excerpts_of, asked.text, asked.files, self.room)

@@ -73,7 +73,8 @@ class FittedCall:
         memory, files, reader = self.memory, self.context.files, self.toolbox.file_reader
         can_run_code = self.toolbox.can_run_code
         opener = " or ".join(filter(None, [reader, "run_code" if can_run_code else ""]))
-        if not (memory.old_parts or reader or files.listing.files or files.undo_notes):
+        has_files = files.listing.files or files.listing.of_project
+        if not (memory.old_parts or reader or has_files or files.undo_notes):
             return True, False
         longest_reply = int(self.context.agent.sampling.get("max_tokens", 0))
         room = window.prompt_budget(target.endpoint.context_tokens, longest_reply)

@@ -42,6 +42,8 @@ class Memory:
         self.instructions = [each for each in preamble[:1] if each["role"] == "system"]
         self._clients_own = [each["content"] for each in self.instructions]
         self._preamble = Part(list(preamble[len(self.instructions) :]))
+        # No summary replaces these, so every prompt of the chat opens alike.
+        self.project_files = Part([])
         # Names the files that are not among its messages.
         self.files_notice: list[ChatMessage] = []
         self.summary = ""
@@ -68,7 +70,8 @@ class Memory:
     def messages(self) -> list[ChatMessage]:
         turns = (message for turn in self.turns for message in turn.messages)
         rounds = (message for each in self.rounds for message in each.messages)
-        opening = [*self.instructions, *self.files_notice, *self.opening]
+        files = [*self.project_files.messages, *self.files_notice]
+        opening = [*self.instructions, *files, *self.opening]
         return [*opening, *turns, self.question, *rounds]
 
     @property
@@ -94,5 +97,5 @@ class Memory:
     def measure(self) -> int:
         """Returns the tokens of all but its instructions. Each part is measured only once."""
         opening = estimate_tokens(self.opening) if self.summary else self._preamble.tokens
-        parts = sum(part.tokens for part in (*self.turns, *self.rounds))
+        parts = sum(part.tokens for part in (self.project_files, *self.turns, *self.rounds))
         return opening + parts + estimate_tokens([*self.files_notice, self.question])

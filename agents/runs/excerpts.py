@@ -4,7 +4,7 @@ That depends on the question and the model alone, so later turns leave the promp
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from agents.documents.checks import extension_of
@@ -38,6 +38,10 @@ class FileRoom:
         is_known = for_messages != float("inf")
         tokens = for_messages * QUESTION_SHARE if is_known else GENEROUS_TOKENS
         return cls(tokens, can_read_on, can_run_code)
+
+    def covers(self, other: "FileRoom") -> bool:
+        """Tells whether what was worded for the other room can stay as it is."""
+        return self.tokens >= other.tokens and replace(self, tokens=other.tokens) == other
 
     def wants_sample_of(self, file: Attachment) -> bool:
         is_long = file.text_length > SAMPLE_TOKENS * BYTES_PER_TOKEN

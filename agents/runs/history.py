@@ -16,7 +16,7 @@ from uuid import UUID
 
 from agents.llm.dialect import REPLAY, ChatMessage
 from agents.llm.window import BYTES_PER_TOKEN, prompt_budget
-from agents.models import Attachment, Conversation, Run, Step, Stop
+from agents.models import Attachment, Conversation, Project, Run, Step, Stop
 from agents.models.run import LIVE_STATES
 from agents.runs.attaching import Question
 from agents.runs.excerpts import FileRoom
@@ -55,7 +55,13 @@ class PromptedTurn:
 class History:
     """A conversation's turns, read from its end back to its latest summary."""
 
-    def __init__(self, conversation: Conversation, *, context_tokens: int | None) -> None:
+    def __init__(
+        self,
+        conversation: Conversation,
+        *,
+        context_tokens: int | None,
+        project: Project | None = None,
+    ) -> None:
         self.turns: list[PromptedTurn] = []
         self.summary = ""
         # The runs of the turns that have been neither read nor summarised, oldest first.
@@ -64,7 +70,7 @@ class History:
         self.listing = Listing()
         self.undo_notes: list[UndoNote] = []
         self.is_complete = False
-        self._conversation = conversation
+        self._conversation, self._project = conversation, project
         most = min((context_tokens or LARGEST_WINDOW_TOKENS) * MAX_WINDOWS, LARGEST_WINDOW_TOKENS)
         self._room = most * BYTES_PER_TOKEN
         self._file_room = FileRoom.within(prompt_budget(context_tokens, None), can_read_on=True)
@@ -82,7 +88,7 @@ class History:
     def read_earlier(self) -> None:
         if not self.turns:
             self.unread = runs_on_thread(self._conversation)
-            self.listing = listing_of(self._conversation.pk, self.unread)
+            self.listing = listing_of(self._conversation.pk, self.unread, self._project)
             self.undo_notes = list(undo_notes(self.listing, self.unread))
         batch = self.unread[-TURNS_AT_ONCE:]
         summaries = _summaries_ending_at(batch) if len(self.unread) > 1 or self.turns else {}

@@ -15,6 +15,7 @@ from agents.models import Agent, Conversation, Filing, Message, Run
 from agents.models.agent import usable_agent
 from agents.models.base import as_uuid
 from agents.models.conversation import lock_conversation
+from agents.models.project import hold_project
 from agents.models.rerun import Rerun
 from agents.models.run import LIVE_STATES
 from agents.runs import admission, progress
@@ -40,6 +41,8 @@ class Send(Start):
     attachments: Sequence[UUID] = ()
     # The tools that a new chat has turned on.
     new_tools: Sequence[str] = ()
+    # The project that the new conversation is in, if any.
+    new_project_id: str = ""
 
     def __post_init__(self) -> None:
         check_text(self.text, "The message", MAX_MESSAGE_LENGTH, required=not self.attachments)
@@ -106,6 +109,8 @@ class Send(Start):
                 wants_title=settings.WRITES_TITLES,
                 tools=[*self.new_tools],
             )
+            if self.new_project_id:
+                new.project = hold_project(self.user, self.new_project_id)
             Conversation.objects.bulk_create([new], ignore_conflicts=True)
         lock_conversation(pk := self._conversation_pk())
         chats = Conversation.objects.select_related("agent").defer("preamble")

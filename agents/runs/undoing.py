@@ -1,7 +1,7 @@
 """Undo takes a run's changes out of its threads' workspaces, and Redo puts them back."""
 
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import takewhile
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -14,7 +14,7 @@ from agents.runs.threads import leaf_under
 from agents.runs.turns import runs_on_thread
 from agents.runs.versions import publish_change
 from agents.wording import Wording
-from agents.workspace.listing import ThreadChanges, listing_of
+from agents.workspace.listing import ChangingRun, ThreadChanges, listing_of
 from agents.workspace.paths import clashes
 
 MAX_NAMED = 5
@@ -66,19 +66,26 @@ def _rivals_of(run: Run) -> Rivals:
         return Rivals(run.conversation.version, [], [])
     thread = _thread_with(run.conversation, run)
     changes = ThreadChanges(run.conversation_id)
-    runs = (each for turn in thread for each in changes.runs_of_turn(turn))
-    later = list(dropwhile(lambda each: each.id != run.pk, runs))[1:]
+    runs = [each for turn in thread for each in changes.runs_of_turn(turn)]
+    earlier = list(takewhile(lambda each: each.id != run.pk, runs))
+    later = runs[len(earlier) + 1 :]
     changed_later = {path for each in later if not each.is_undone for path in each.contents}
-    not_as_found = _not_as_found(run, thread) if run.is_undone else []
+    not_as_found = _not_as_found(run, thread, earlier) if run.is_undone else []
     return Rivals(run.conversation.version, clashes(paths, changed_later), not_as_found)
 
 
-def _not_as_found(run: Run, thread: list[UUID]) -> list[str]:
-    files = listing_of(run.conversation_id, thread).files
-    now = {path: file.content.digest for path, file in files.items()}
+def _not_as_found(run: Run, thread: list[UUID], earlier: list[ChangingRun]) -> list[str]:
+    """What the thread neither had nor made came from a project, and no undo bears on that."""
+    listing = listing_of(run.conversation_id, thread)
+    now = {path: file.content.digest for path, file in listing.files.items()}
     found = dict(run.changes.values_list("path", "digest_before"))
-    altered = [path for path, digest in found.items() if now.get(path, "") != digest]
-    return altered + clashes(files.keys() - found.keys(), found)
+    made = {(path, new.digest) for each in earlier for path, new in each.contents.items() if new}
+    altered = [
+        path
+        for path, digest in found.items()
+        if now.get(path, "") != digest and (path in listing.origins or (path, digest) in made)
+    ]
+    return altered + clashes(now.keys() - found.keys(), found)
 
 
 def _thread_with(conversation: Conversation, run: Run) -> list[UUID]:

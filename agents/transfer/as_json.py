@@ -16,6 +16,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
 from agents.models import Attachment, Conversation, FileChange, Message, Run, Step
+from agents.models.project import project_for
 from agents.runs.pieces import add_saved_text
 from agents.transfer.formats import own
 from agents.workspace.contents import stored_names
@@ -50,6 +51,8 @@ def _conversation(conversation: Conversation, user: User) -> Iterator[bytes]:
         "updatedAt": conversation.updated_at,
         "leafId": tree.leaf_id,
     }
+    if project := project_for(user, conversation.project_id):
+        head["projectId"] = project.pk
     yield _opened(head) + b',"turns":'
     yield from _array([to_json(turn)] for turn in tree.turns())
     yield b',"attachments":'

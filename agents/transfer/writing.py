@@ -5,12 +5,14 @@ from contextlib import suppress
 from typing import NamedTuple
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Value
 from django.db.models.functions import Greatest
 
 from agents.errors import Refusal
 from agents.models import Blob, Conversation, Filing, ImportNotice, Message, Run
+from agents.models.project import hold_project
 from agents.runs.versions import publish_change, redrawn
 from agents.transfer.formats import own
 from agents.transfer.matching import NO_WORKER, Here, Match, match_turns, stored_turns
@@ -117,6 +119,9 @@ def _create(chat: Staged, importer: Importer) -> Conversation:
     chat.left_out["models"] += bool(head.model and not picked)
     is_usable = head.agent_id in importer.agent_ids
     columns["agent_id"] = head.agent_id if is_usable else importer.fallback_agent_id
+    if head.project_id:
+        with suppress(Refusal):  # It is not here, or the importer is outside it.
+            columns["project"] = hold_project(User(pk=importer.user_id), head.project_id)
     conversation, is_made = Conversation.objects.get_or_create(
         owner_id=importer.user_id, origin=chat.origin, defaults=columns | {"version": 1}
     )

@@ -36,6 +36,7 @@ async def send(request: HttpRequest, user: User, pk: UUID) -> HttpResponseBase:
         client_id=request.POST.get("client_id", ""),
         stop_if_abandoned=_stops_if_abandoned(request),
         new_agent_id=request.POST.get("new_agent", ""),
+        new_project_id=request.POST.get("new_project", ""),
         when_busy=_WHEN_BUSY.get(request.POST.get("when_busy", ""), "reject"),
         attachments=_ids(request.POST.getlist("attachments")),
         pick=_pick(request),

@@ -16,7 +16,7 @@ from agents.chats.finding import find
 from agents.chats.listing import MAX_QUERY_LENGTH
 from agents.chats.uploads import MAX_IMAGE_BYTES
 from agents.errors import Refusal
-from agents.models import Agent, Conversation, Member
+from agents.models import Agent, Conversation, Member, Project
 from agents.runs.attaching import MAX_PER_MESSAGE
 from agents.runs.text import MAX_MESSAGE_LENGTH
 from agents.runs.turns import runs_on_thread, turns_with
@@ -48,6 +48,8 @@ def new_chat(request: HttpRequest, user: User, agent_id: str = "") -> HttpRespon
         return render(request, "chat/no_agents.html")
     # Stored with its first message, so that merely looking leaves no empty chats behind.
     conversation = Conversation(id=uuid4(), owner=user, agent=agent)
+    if project_id := request.GET.get("project"):
+        conversation.project = Project.objects.listed_for(user).find(project_id)
     flags = dict.fromkeys(("is_new", "is_owner", "is_listed", "takes_part"), True)
     return chat_page(request, user, conversation, flags)
 

@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from django import template
+from django.contrib.auth.models import User
 from django.forms import BoundField
 from django.utils.html import json_script
 from django.utils.safestring import SafeString
@@ -11,7 +12,8 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from agents.local.supervisor import Stage
-from agents.models import Agent, Allowance, Run, Step
+from agents.models import Agent, Allowance, Conversation, Project, Run, Step
+from agents.models.project import project_for
 from agents.runner.lifecycle import current_runner
 from agents.runs.history import parse_arguments
 from agents.runs.limits import limits_in
@@ -41,6 +43,11 @@ register.filter(tool_purpose)
 def sidebar_lists(context: template.Context) -> dict[str, Any]:
     selection = {name: context.get(name) for name in ("conversation_id", "agent_id")}
     return sidebar_context(context["user"]) | selection
+
+
+@register.simple_tag
+def project_of(conversation: Conversation, user: User) -> Project | None:
+    return project_for(user, conversation.project_id)
 
 
 @register.inclusion_tag("setup/progress.html", takes_context=True)

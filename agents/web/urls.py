@@ -20,6 +20,7 @@ from agents.web import (
     own_agents,
     picker,
     previews,
+    projects,
     provider_model_pages,
     provider_pages,
     questions,
@@ -68,6 +69,17 @@ _management = [
     path("providers/<uuid:pk>/offer", provider_model_pages.offer, name="offer_provider_model"),
 ]
 
+_project = [
+    path("chat", projects.start_chat, name="start_project_chat"),
+    path("rename", projects.rename, name="rename_project"),
+    path("instructions", projects.instruct, name="instruct_project"),
+    path("files/<uuid:file_id>/remove", projects.remove_file, name="remove_project_file"),
+    path("share", projects.share, name="share_project"),
+    path("unshare", projects.unshare, name="unshare_project"),
+    path("leave", projects.leave, name="leave_project"),
+    path("delete", projects.delete, name="delete_project"),
+]
+
 urlpatterns = [
     path("", chat.new_chat, name="home"),
     path("agents/<slug:agent_id>", chat.new_chat, name="new_chat"),
@@ -100,6 +112,13 @@ urlpatterns = [
     path("chats/<uuid:pk>/tools", chat_tools.turn, name="turn_tool"),
     path("chats/<uuid:pk>/rename", actions.rename, name="rename"),
     path("chats/<uuid:pk>/delete", actions.delete, name="delete"),
+    path("chats/<uuid:pk>/project", projects.crumb, name="project_crumb"),
+    path("chats/<uuid:pk>/projects", projects.choices, name="project_choices"),
+    path("chats/<uuid:pk>/move", projects.move_chat, name="move_chat"),
+    path("projects", projects.all_projects, name="projects"),
+    path("projects/new", projects.add, name="add_project"),
+    path("projects/<uuid:pk>", projects.project, name="project"),
+    path("projects/<uuid:pk>/", include(_project)),
     path("runs/<uuid:pk>/stream", stream.stream, name="stream"),
     path("runs/<uuid:pk>/sources/<int:number>", sources.source, name="source"),
     path("runs/<uuid:pk>/files", files.changes, name="run_changes"),

@@ -1,4 +1,4 @@
-"""A thread's workspace: its turns' attachments and changes, applied in order.
+"""A thread's workspace: its turns' attachments and changes in order, over its project's files.
 
 Undo and a switch of versions therefore move no bytes. They only alter which changes count.
 """
@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.db.models import F
 
-from agents.models import Attachment, FileChange, Run
+from agents.models import Attachment, FileChange, Project, Run
 from agents.models.workspace import Content
 from agents.workspace.paths import folders_of, free_name, name_from
 
@@ -27,6 +27,10 @@ class WorkspaceFile(NamedTuple):
     def size(self) -> int:
         return self.content.size
 
+    @property
+    def is_of_project(self) -> bool:
+        return bool(self.attachment and self.attachment.project_id)
+
 
 @dataclass
 class Listing:
@@ -37,10 +41,17 @@ class Listing:
     origins: dict[str, UUID] = field(default_factory=dict)
     # The runs of each turn whose changes have been undone.
     undone: dict[UUID, list["ChangingRun"]] = field(default_factory=dict)
+    # The project's files, whatever the chat has done to them. A `name` here is its path too.
+    of_project: list[Attachment] = field(default_factory=list)
 
 
-def listing_of(conversation_id: UUID, thread: Sequence[UUID]) -> Listing:
-    """The thread is the ids of its turns' runs, oldest first."""
+def listing_of(
+    conversation_id: UUID, thread: Sequence[UUID], project: Project | None = None
+) -> Listing:
+    """The thread is the ids of its turns' runs, oldest first.
+
+    The project is the chat's, if whoever is to have these files may use it.
+    """
     attached, listing = _attachments_by_run(conversation_id), Listing()
     changes = ThreadChanges(conversation_id)
     # Those of undone runs stay taken, so that an undo renames no attachment.
@@ -63,7 +74,32 @@ def listing_of(conversation_id: UUID, thread: Sequence[UUID]) -> Listing:
     # An undo on another thread may have brought a file back where this one has a folder.
     for folder in {folder for path in listing.files for folder in folders_of(path)}:
         listing.files.pop(folder, None)
+    if project:
+        _lay_under(listing, conversation_id, project)
     return listing
+
+
+def _lay_under(listing: Listing, conversation_id: UUID, project: Project) -> None:
+    """The chat's own files keep their names, so its record holds in any project, and in none."""
+    if not (files := list(Attachment.objects.filter(project=project).measured())):
+        return
+    changes = FileChange.objects.filter(
+        run__conversation=conversation_id, digest_before__in=[file.digest for file in files]
+    )
+    edits = set(changes.order_by().values_list("path", "digest_before"))
+    attached = {file.name for each in listing.attached.values() for file in each}
+    edits = {(path, digest) for path, digest in edits if path not in attached}
+    own = {path.partition("/")[0].casefold() for path in listing.origins}
+    given: set[str] = set()
+    for file in files:
+        # Where the chat has changed or deleted this very file, that stands in its place.
+        edited = {path.casefold() for path, digest in edits if digest == file.digest}
+        file.name = free_name(name_from(file.name), (own - edited) | given)
+        given.add(file.name.casefold())
+        listing.of_project.append(file)
+        if file.name not in listing.origins:
+            content = Content(file.digest, file.size)
+            listing.files[file.name] = WorkspaceFile(file.name, content, file)
 
 
 class ChangingRun(NamedTuple):

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from io import BytesIO
@@ -105,8 +105,13 @@ class Workspace:
             return stored_names(self.run.conversation_id, digests)
 
         def copy(path: str, target: IO[bytes]) -> None:
+            file = snapshot.files[path]
             try:
-                with default_storage.open(names()[snapshot.files[path].content.digest]) as source:
+                with (
+                    _opened(self.run, file)
+                    if file.is_of_project
+                    else default_storage.open(names()[file.content.digest])
+                ) as source:
                     shutil.copyfileobj(source, target, quota.MEGABYTE)
             except (KeyError, FileNotFoundError):
                 raise _missing(path) from None
@@ -114,9 +119,21 @@ class Workspace:
         return lambda path, target: db.carry(partial(copy, path, target))
 
     async def store(self, changes: Changes) -> list[Blob]:
-        """Stores the contents that the chat lacks. They count for nothing until `commit`."""
+        """Stores the contents that the chat lacks. They count for nothing until `commit`.
+
+        That takes in each project's file that is being changed, since the project may lose it.
+        """
+        replaced = (self.now.files.get(path) for path in changes)
+        originals = [file for file in replaced if file and file.is_of_project]
+        with ExitStack() as opened:
+            files = {new.content.digest: new for new in changes.values() if new}
+            for file in originals:
+                source = opened.enter_context(await db.carry(partial(_opened, self.run, file)))
+                files[file.content.digest] = NewFile(file.content, partial(_itself, source))
+            return await self._store(files)
+
+    async def _store(self, files: Mapping[str, NewFile]) -> list[Blob]:
         chat = self.run.conversation
-        files = {new.content.digest: new for new in changes.values() if new}
         held = await db.read(stored_names, chat.pk, list(files)) if files else {}
         if not (lacking := [new.content for digest, new in files.items() if digest not in held]):
             return []
@@ -175,6 +192,10 @@ def _opened(run: Run, file: WorkspaceFile) -> IO[bytes]:
         with suppress(FileNotFoundError):
             return open_file(run.conversation_id, file)
     raise _missing(file.path)
+
+
+def _itself(source: IO[bytes]) -> IO[bytes]:
+    return source
 
 
 def _missing(path: str) -> ToolError:

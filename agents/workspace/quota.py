@@ -1,10 +1,10 @@
-"""How much a workspace may hold, and how much a person's chats may store between them."""
+"""How much a workspace may hold, and how much a person's chats and projects may store."""
 
 from django.conf import settings
 from django.db.models import Sum
 
 from agents.errors import ToolError
-from agents.models import Blob
+from agents.models import Attachment, Blob
 
 MEGABYTE = 1024 * 1024
 MAX_FILES = 5000
@@ -12,9 +12,10 @@ MAX_WORKSPACE_BYTES = 1024 * MEGABYTE
 
 
 def stored_for(owner_id: int) -> int:
-    """Counts what runs made in the person's chats, in every version."""
+    """Counts what runs made in the person's chats, in every version, and their projects' files."""
     blobs = Blob.objects.filter(conversation__owner=owner_id, conversation__deleted_at=None)
-    return int(blobs.aggregate(size=Sum("size", default=0))["size"])
+    kinds = (blobs, Attachment.objects.filter(project__owner=owner_id))
+    return sum(rows.aggregate(size=Sum("size", default=0))["size"] for rows in kinds)
 
 
 def room_for(owner_id: int) -> int:

@@ -13,6 +13,7 @@ import "./hand-over.js";
 import "./live-answer.js";
 import "./manage.js";
 import "./model-picker.js";
+import "./move-chat.js";
 import "./pictures.js";
 import "./questions.js";
 import "./reword.js";

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from agents.api.v1.requests import Completion
 from agents.models import Document, Provider, Step
+from tests.support.projects import ProjectOf
 from tests.support.services import ROOT
 from tests.support.waiting import PATIENCE, eventually
 
@@ -49,6 +50,7 @@ def test_no_request_gets_a_500_or_a_reply_that_breaks_the_document(
         "tokens": [api.ok("POST", "/api/tokens", json={"name": "Spare"})["id"]],
         "invites": [api.ok("POST", "/api/invites", json={})["id"]],
         "groups": [api.ok("POST", "/api/groups", json={"name": "Poets"})["id"]],
+        "projects": [ProjectOf(api).id for _ in range(2)],
         "providers": [Provider.objects.get().pk],
     }
     hook = {"SCHEMATHESIS_HOOKS": str(ROOT / "tests/support/real_ids.py")}

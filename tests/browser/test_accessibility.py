@@ -13,7 +13,7 @@ from agents.web.first_run import first_run_path
 from tests.chats.test_search import edit, turn
 from tests.support.client import PASSWORD
 from tests.support.provider import task
-from tests.test_access import ROUTES, SIGN_IN, a_source_in, agents_of, some_connectors
+from tests.test_access import ROUTES, SIGN_IN, a_source_in, agents_of, projects_of, some_connectors
 
 pytestmark = pytest.mark.browser
 
@@ -150,6 +150,7 @@ def tour(open_tab, server, root, tess, provider, equip):
         ids = {"agent": "assistant", "provider": Provider.objects.get().pk}
         ids["prompt"] = root.user.saved_prompts.create(name="Review", text="Review this").pk
         ids |= a_source_in(chat.pk) | some_connectors() | agents_of(root.user, tess.user)
+        ids |= projects_of(root.user, edit=tess.user)
         tess.user.groups.create(name="Editors")
         for path in [*PAGES, *OTHER_PAGES]:
             page.goto(path.format(**ids, person=tess.user.pk))

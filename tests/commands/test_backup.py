@@ -14,6 +14,7 @@ from agents.models import Document, Install, Provider, Run, Token
 from agents.runner import workers
 from agents.workspace import recording
 from tests.support.client import Api, Site
+from tests.support.projects import ProjectOf, move
 from tests.support.server import manage
 from tests.support.waiting import eventually
 from tests.support.workspace import answer_changing, change_files, content_of, workspace_of
@@ -51,6 +52,12 @@ def test_a_backup_made_while_serving_restores_whole(
     result_of(("echo", {"text": "é\u2028😀"}))
     made = {"a/large.bin": bytes(range(256)) * 9000, "empty": b""}
     answer_changing(alice.api, provider, chat, made)
+    project = ProjectOf(alice.api)
+    project.add("brief.bin", b"\0Brief")
+    project.share("Editors", "edit", "groups")
+    described = alice.api.ok("GET", project.path)
+    move(alice.api, chat, project.id)
+    made["brief.bin"] = b"\0Brief"
     token, messages = Token.objects.issue(alice.user), alice.api.messages(chat)
     live = alice.api.say(alice.api.new_conversation())
     provider.next_call()
@@ -76,6 +83,7 @@ def test_a_backup_made_while_serving_restores_whole(
     assert (api.messages(chat), api.run(live)["error"]["code"]) == (messages, "worker_lost")
     assert [workspace_of(api, pk) for pk in (chat, busy)] == [made, {"so-far.txt": b"So far"}]
     assert api.ok("GET", "/api/my/agents")["agents"] == [own]
+    assert api.ok("GET", project.path) == described
     assert "年假 is long" in result_of(("search_knowledge", {"query": "年假"}), api=api)
     assert big in cleanup.enter_context(Api(server.url, staff_token)).ok("GET", models)["models"]
     with Api(server.url, staff_token) as staff:

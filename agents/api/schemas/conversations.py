@@ -19,6 +19,7 @@ class NewConversation(Schema):
     agent_id: Text = Field(max_length=50)
     auto_title: bool = Field(False, description="Have the model write a title, in the first run.")
     tools: ToolNames = Field([], description="Names from /api/tools, to turn on for this chat.")
+    project_id: str | None = Field(None, description="A project that the caller may use.")
 
 
 class Attachment(Schema):
@@ -91,6 +92,7 @@ class Queued(Schema):
 class Conversation(Schema):
     id: UUID
     agent_id: str
+    project_id: UUID | None = Field(description="Null for anybody who is outside its project.")
     title: str
     model: NullIfBlank = Field(description="The id of the one picked. Null: the agent's own.")
     effort: NullIfBlank
@@ -107,7 +109,7 @@ class Conversation(Schema):
     def of(cls, chat: models.Conversation, **more: object) -> Self:
         lists: dict[str, object] = {"messages": [], "queue": [], "members": []}
         picked = chat.chosen_model_id if chat.chosen_model and not chat.agent.fixes_model else None
-        related = {"owner": chat.owner.username, "model": picked}
+        related = {"owner": chat.owner.username, "model": picked, "project_id": None}
         return cls.model_validate(vars(chat) | related | lists | more)
 
 

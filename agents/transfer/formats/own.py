@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from operator import not_
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -189,6 +190,7 @@ class Conversation(Part):
     origin: Annotated[str, Field(max_length=150)] = ""
     title: Name = ""
     agent_id: Code = ""
+    project_id: UUID | None = Field(None, exclude_if=not_)
     model: Annotated[str, Field(max_length=301)] = ""
     effort: Literal["", "none", "minimal", "low", "medium", "high", "xhigh", "max"] = ""
     place: Literal["pinned", "archived"] | None = None

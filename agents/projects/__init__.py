@@ -1,0 +1,1 @@
+"""Making, filling, sharing and deleting projects, and moving chats between them."""

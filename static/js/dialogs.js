@@ -1,0 +1,29 @@
+// Dialogs take the focus and keep it, and the top bar's menu makes way for them.
+
+const menu = document.querySelector(".menu.is-top");
+
+// The menu closes first, or it would stay open under the dialog, and keep the focus to come back to.
+menu?.addEventListener("click", (event) => {
+  const dialog = event.target.closest("[popovertarget]")?.popoverTargetElement;
+  if (!dialog || menu.contains(dialog)) return;
+  event.preventDefault();
+  menu.hidePopover();
+  document.querySelector(`[popovertarget=${menu.id}]`).focus();
+  dialog.showPopover();
+});
+
+for (const dialog of document.querySelectorAll(".dialog")) {
+  dialog.addEventListener("toggle", ({ newState }) => {
+    if (newState !== "open") return;
+    dialog.elements[0].focus();
+    if (dialog.matches("#rename, #project-rename")) dialog.elements[0].select();
+  });
+  // A popover lets Tab out to the page, which is dimmed behind it.
+  dialog.addEventListener("keydown", (event) => {
+    const stops = [...dialog.elements].filter((each) => each.checkVisibility());
+    if (event.shiftKey) stops.reverse();
+    if (event.key !== "Tab" || event.target !== stops.at(-1)) return;
+    event.preventDefault();
+    stops[0].focus();
+  });
+}
