@@ -97,7 +97,7 @@ def test_warnings_follow_the_model_and_outlast_a_reload(tab):
 
 def test_send_waits_for_a_file_on_its_way_and_a_reload_says_that_it_is_lost(tab, provider):
     held = []
-    tab.page.route("**/attachments/upload", lambda route: held.append(route))
+    tab.page.route("**/attachments/upload?*", lambda route: held.append(route))
     attach(tab, "a.txt", "b.txt", "c.txt")
     expect(tab.page.locator("#attached .hint")).to_have_text(["Uploading…"] * 2 + ["Waiting…"])
 
