@@ -4,6 +4,7 @@ Where a chat is shared, walt watches and tess takes part.
 Servers are real processes that share the tests' database.
 """
 
+import gc
 import os
 import re
 from contextlib import ExitStack
@@ -39,6 +40,10 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would scan every library and test again.
 
 
 def pytest_runtest_setup(item):
