@@ -97,6 +97,7 @@ def check_known(field: str, names: Iterable[str]) -> None:
 def _python_entry(tool: Tool) -> Entry:
     return Entry(
         tool.name,
+        title=tool.title,
         description=tool.description.partition("\n")[0],
         is_read_only=tool.read_only,
         always_asks=tool.needs_approval,

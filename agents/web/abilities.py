@@ -1,5 +1,6 @@
 """What the empty chat says that its agent can do, and how it suggests to begin."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,14 +9,16 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from agents.loop.equipment import Equipment
 from agents.loop.toolbox import python_tools
 from agents.models import Agent, McpServer
-from agents.models.tool_servers import MCP_PREFIX
-from agents.runs.tool_names import readable, readable_server
+from agents.models.agent import MAX_STARTERS
+from agents.models.tool_names import split_tool_name
+from agents.runs.open_tools import EVERY_TOOL, tools_open_to
+from agents.runs.tool_names import of_server, readable, readable_server
 
 MAX_ABILITIES = 8
-MAX_STARTERS = 4
-MAX_NAMED_DELEGATES = 3
+MAX_NAMED = 3
 
 
 class Ability(NamedTuple):
@@ -26,7 +29,7 @@ class Ability(NamedTuple):
 
 def welcome_context(agent: Agent, user: User, *, lacks_tools: bool) -> dict[str, Any]:
     abilities = [] if lacks_tools else list(dict.fromkeys(_abilities(agent, user)))
-    fitting = [each.starter for each in abilities if each.starter]
+    fitting = dict.fromkeys(each.starter for each in abilities if each.starter)
     general = [
         _("What can you help me with?"),
         _("Help me write a short, friendly email."),
@@ -41,17 +44,20 @@ def welcome_context(agent: Agent, user: User, *, lacks_tools: bool) -> dict[str,
 
 
 def _abilities(agent: Agent, user: User) -> Iterator[Ability]:
-    names = agent.tools
-    for name in names:
-        if (tool := python_tools().get(name)) and tool.is_available():
+    opened = tools_open_to(user) & tools_open_to(agent.owner) if agent.owner else EVERY_TOOL
+    equipment = Equipment(agent, [], opened)
+    of_servers = defaultdict(list)
+    for name in equipment.names:
+        server_id, tool_name = split_tool_name(name)
+        if server_id:
+            of_servers[server_id].append(tool_name)
+        elif (tool := python_tools().get(name)) and tool.is_available():
             yield from _of_tool(agent, name, tool.title)
-    server_ids = {name.split(":")[1] for name in names if name.startswith(MCP_PREFIX)}
-    for server in McpServer.objects.filter(pk__in=server_ids).values_list("pk", flat=True):
-        values = {"name": readable_server(server)}
-        yield Ability(_("Works with %(name)s") % values, _("What can you do in %(name)s?") % values)
+    for server in McpServer.objects.filter(pk__in=of_servers):
+        yield from _of_server(server, of_servers[server.pk])
     usable = Agent.objects.usable_by(user).filter(pk__in=agent.delegates.values("pk"))
     delegates = list(usable.values_list("name", flat=True))
-    if len(delegates) > MAX_NAMED_DELEGATES:
+    if len(delegates) > MAX_NAMED:
         yield Ability(_("Asks %(count)s other agents") % {"count": len(delegates)})
     elif delegates:
         yield Ability(_("Asks %(names)s") % {"names": get_text_list(delegates, _("and"))})
@@ -81,3 +87,15 @@ def _of_tool(agent: Agent, name: str, title: str) -> Iterator[Ability]:
             pass  # Nobody picks an agent for that.
         case _:
             yield Ability(readable(name, title))
+
+
+def _of_server(server: McpServer, chosen: list[str]) -> Iterator[Ability]:
+    """A few single tools are named, since the server's name alone would promise more."""
+    values = {"name": readable_server(server.pk)}
+    starter = _("What can you do in %(name)s?") % values
+    if "" in chosen or len(chosen) > MAX_NAMED or not server.listed_tools:
+        yield Ability(_("Works with %(name)s") % values, starter)
+        return
+    for tool in server.listed_tools:
+        if tool["name"] in chosen:
+            yield Ability(of_server(server.pk, tool["title"] or tool["name"]), starter)

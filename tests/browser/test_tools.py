@@ -117,7 +117,7 @@ def test_a_nested_agents_text_is_watched_as_it_is_written(tab, provider):
 @pytest.mark.parametrize(("button", "result"), [("Approve", '"paid":5'), ("Deny", "denied")])
 def test_an_approval_waits_through_a_reload(tab, provider, button, result):
     tab.answering(provider).use(("pay", {"amount": 5}))
-    expect(tab.announcer).to_have_text("Assistant asks to use “Pay” pay")
+    expect(tab.announcer).to_have_text("Assistant asks to use “Pay”")
 
     tab.page.reload()
     expect(tab.page.get_by_role("group", name="Approval")).to_contain_text("amount5")

@@ -95,4 +95,4 @@ def test_people_see_a_tools_title_and_approve_its_exact_name(alice, chat, provid
     assert alice.api.step_in(run, "awaiting_approval")["name"] == "git__git_log"
     asked = "asks to use “Git: show &lt;b&gt;the&lt;/b&gt; log”"
     eventually(lambda: asked in alice.site.get(f"/chats/{chat}").text)
-    assert '"exact-tool">git__git_log<' in alice.site.get(f"/chats/{chat}").text
+    assert "<samp>git__git_log<" in alice.site.get(f"/chats/{chat}").text

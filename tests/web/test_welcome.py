@@ -3,7 +3,7 @@ import re
 
 from django.contrib.auth.models import Group
 
-from agents.models import Document, McpServer, Provider, SearchService
+from agents.models import Document, McpServer, OpenTool, Provider, SearchService
 
 
 def welcome(person, agent="assistant"):
@@ -42,3 +42,15 @@ def test_an_agents_own_starters_take_the_place_of_others(alice, provider, equip)
     assert abilities == ["Reads web pages", "Writes files", "Asks 4 other agents"]
     assert starters == ["Plan <b>today</b>"]
     assert "<b>today" not in alice.site.get("/").text
+
+
+def test_a_members_agent_claims_no_tool_that_staff_have_withdrawn(alice, provider, equip):
+    listed = [
+        {"name": name, "title": title, "description": "", "read_only": True}
+        for name, title in [("git_log", "Show the log"), ("git_diff", ""), ("git_add", "")]
+    ]
+    McpServer.objects.create(id="git", command="false", listed_tools=listed)
+    OpenTool.objects.create(name="mcp:git")
+    equip("mine", "run_code", "pay", "mcp:git:git_log", "mcp:git:git_diff", owner=alice.user)
+
+    assert welcome(alice, "mine")[0] == ["Git: show the log", "Git: diff"]
