@@ -10,6 +10,7 @@ from agents.errors import Refusal, not_found
 from agents.models import Agent, AuditEntry, Phase, Provider, Run, Step
 from agents.models.users import find_user
 from agents.runs.phases import phase_of
+from agents.runs.tool_names import at_work
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class LiveRun:
     def agents(self) -> list[Agent]:
         nested = (step.delegate for step in self.run.steps.all() if not step.ended_at)
         return [self.run.agent, *filter(None, nested)]
+
+    @property
+    def tools_at_work(self) -> list[str]:
+        calls = (step for step in self.run.steps.all() if step.is_tool and not step.delegate_id)
+        running = (step for step in calls if step.state == Step.State.RUNNING)
+        return list(dict.fromkeys(at_work(step.name, step.title) for step in running))
 
 
 def live_runs() -> list[LiveRun]:

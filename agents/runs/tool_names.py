@@ -30,6 +30,11 @@ def readable(tool_name: str, title: str = "") -> str:
     return capfirst(_in_words(tool_name)) or tool_name
 
 
+def at_work(tool_name: str, title: str = "") -> str:
+    tenses = None if title else built_in(tool_name)
+    return tenses.running if tenses else readable(tool_name, title)
+
+
 def of_server(server: str, title: str) -> str:
     """Names an MCP tool by its title or else its name, without saying its server twice."""
     label, words = readable_server(server), _in_words(title) or title

@@ -15,6 +15,7 @@ from agents.models import Agent, McpServer
 from agents.models.agent import MAX_STARTERS
 from agents.models.tool_names import split_tool_name
 from agents.runs.open_tools import EVERY_TOOL, tools_open_to
+from agents.runs.own_rules import delegates_for
 from agents.runs.tool_names import of_server, readable, readable_server
 
 MAX_ABILITIES = 8
@@ -55,8 +56,7 @@ def _abilities(agent: Agent, user: User) -> Iterator[Ability]:
             yield from _of_tool(agent, name, tool.title)
     for server in McpServer.objects.filter(pk__in=of_servers):
         yield from _of_server(server, of_servers[server.pk])
-    usable = Agent.objects.usable_by(user).filter(pk__in=agent.delegates.values("pk"))
-    delegates = list(usable.values_list("name", flat=True))
+    delegates = [each.name for each in delegates_for(agent, user).values()]
     if len(delegates) > MAX_NAMED:
         yield Ability(_("Asks %(count)s other agents") % {"count": len(delegates)})
     elif delegates:

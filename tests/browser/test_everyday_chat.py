@@ -57,6 +57,10 @@ def test_from_a_starter_to_a_group_and_the_archive(tab, open_tab, server, tess, 
     expect(page.locator("#members li").last).to_contain_text(group.name)
     assert list(findings_on(page)) == []
     press(tab, "Close")
+    press(tab, "More for this chat")
+    page.get_by_role("button", name="Rename", exact=True).dblclick()
+    expect(page.get_by_role("textbox", name="Title")).to_be_focused()
+    page.keyboard.press("Escape")
     second = tab.another()
     tab.from_menu("Archive")
     for each in (tab, second):

@@ -5,6 +5,7 @@ import pytest
 from agents.models import Agent, Step
 from agents.web.call_details import code_block, printed
 from agents.web.step_names import asking, step_name, stopped_names
+from tests.support.waiting import eventually
 
 
 def call(name, state="done", **arguments):
@@ -51,6 +52,15 @@ def test_a_receipt_says_what_was_being_done_only_if_it_had_begun():
     said = stopped_names([*begun, call("run_code", "stopped")])
 
     assert said == "waiting, editing a.md and Run code"
+
+
+def test_the_console_names_the_tools_at_work(alice, sam, chat, provider, equip):
+    equip("assistant", "wait")
+    run = alice.api.say(chat)
+    provider.next_call().use(("wait", {"seconds": 600}))
+    alice.api.step_in(run, "running", "wait")
+
+    eventually(lambda: '"hint">Waiting<' in sam.site.get("/console").text)
 
 
 def test_an_approval_names_the_file():
