@@ -169,6 +169,18 @@ ROUTES = {
     "GET /manage/connectors/mcp/{connector}": ADMIN_PAGE,
     "POST /manage/connectors/mcp/{connector}/check": ADMIN,
     "GET /manage/connectors/mcp/{connector}/remove": ADMIN_PAGE,
+    "GET /manage/connectors/mcp/{remote}/sign-in": ADMIN_PAGE,
+    "POST /manage/connectors/mcp/{remote}/disconnect": ADMIN_PAGE,
+    "GET /connections": ANY_USER_PAGE,
+    # Only staff may use this server's tools.
+    "POST /connections/{remote}/connect": (SIGN_IN, 404, 404, 404, ALLOWED, 404),
+    "GET /connections/{remote}/callback/{issuer}": (SIGN_IN, 404, 404, 404, ALLOWED, 404),
+    "POST /connections/{remote}/disconnect": ANY_USER_PAGE,
+    "GET /api/connections": ANY_USER,
+    "DELETE /api/connections/{remote}": (401, *[404] * 5),
+    "GET /api/mcp-servers/{remote}/sign-in": ADMIN,
+    "PATCH /api/mcp-servers/{remote}/sign-in": ADMIN,
+    "DELETE /api/mcp-servers/{remote}/connections": ADMIN,
     "GET /manage/connectors/search": STAFF_PAGE,
     "POST /manage/connectors/search/check": STAFF,
     "GET /manage/connectors/search/remove": STAFF_PAGE,
@@ -355,7 +367,10 @@ def some_connectors():
     search = SearchService.objects.create(
         kind="searxng", base_url="http://search.test", encrypted_key="lost"
     )
-    return {"connector": server.pk, "search": search.pk}
+    lost = {"encrypted_secrets": "lost", "encrypted_client_secret": "lost"}
+    site = "https://notes.test"
+    McpServer.objects.create(id="notes", url=f"{site}/mcp", issuer=site, client_id="a", **lost)
+    return {"connector": server.pk, "search": search.pk, "remote": "notes", "issuer": "a"}
 
 
 def agents_of(maker, lender):

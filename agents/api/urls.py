@@ -34,6 +34,7 @@ for module in (
     "documents",
     "providers",
     "connectors",
+    "connections",
     "choices",
     "tools",
     "me",

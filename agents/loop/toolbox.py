@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from agents import db
+from agents.connections.addresses import address_for
 from agents.errors import RunFailure, ToolError
 from agents.loop.code_tool import run_code
 from agents.loop.context import AgentContext
@@ -118,9 +119,8 @@ async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool 
     chat = context.execution.run.conversation_id
     for server in servers:
         try:
-            listed = await context.services.mcp.tools_of(
-                server.address(), chat, ask_again=ask_again
-            )
+            address = await address_for(server, context.execution.run.user_id)
+            listed = await context.services.mcp.tools_of(address, chat, ask_again=ask_again)
         except (ToolError, RunFailure) as error:
             toolbox.do_without(error)
         else:

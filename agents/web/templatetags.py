@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from agents.connections.listing import standing_with
 from agents.local.supervisor import Stage
 from agents.models import Agent, Allowance, Conversation, Project, Run, Step
 from agents.models.project import project_for
@@ -99,6 +100,7 @@ def fields(*named: BoundField | str, label: str = "", help: str = "") -> dict[st
 
 register.simple_tag(avatar)
 register.simple_tag(chat_links)
+register.simple_tag(standing_with)
 register.inclusion_tag("settings/link.html", takes_context=True)(settings_link)
 register.simple_tag(share_suggestions)
 register.filter(as_shown)

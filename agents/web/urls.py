@@ -144,6 +144,7 @@ urlpatterns = [
     path("console/live", console.live, name="console_live"),
     path("console/pause", console.pause, name="pause"),
     path("console/audit", console.audit_log, name="audit_log"),
+    path("", include("agents.web.connections")),
     path("", include("agents.web.people.urls")),
     path("", include("agents.web.settings.urls")),
     path("transfer", transfer_page.transfer, name="transfer"),

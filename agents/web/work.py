@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
+from agents.connections.notes import servers_to_connect
 from agents.models import FileChange, Run, Step
 from agents.runs.progress import Draft
 from agents.runs.rounds import Node, opening_summaries, rounds_of, written_by
@@ -34,6 +35,7 @@ def work_context(
         "all_text": "\n\n".join(each.text for each in (*earlier, last) if each.text.strip()),
         "reasoning": "".join(draft.reasoning for draft in drafts),
         "notes": list(dict.fromkeys(line for note in notes for line in lines_of(note))),
+        "to_connect": servers_to_connect(notes) if run.user_id == user.pk else [],
         "thumbnails": _latest_images(run, steps) if run.is_live else [],
         "retries": [step for step in steps if step.retry_at],
         "approvals": [step for step in steps if step.state == Step.State.AWAITING_APPROVAL],
