@@ -18,7 +18,7 @@ from agents.runs import connectors
 
 router = Router(tags=["connectors"], by_alias=True, auth=ADMIN)
 
-ANY_SEARCH = schemas.TestSearch()
+ANY_SEARCH = schemas.TestSearch(query="")
 
 
 @router.get("/mcp-servers", response=schemas.McpServers)

@@ -45,5 +45,5 @@ async def answer_question(
 ) -> schemas.Run:
     """Only for the run's own user."""
     user = caller(request)
-    await db.write(answers.answer, user, id, questionId, body.action, lambda _: body.content or {})
+    await answers.answer(user, id, questionId, body.action, lambda _: body.content or {})
     return await read_run(user, id)

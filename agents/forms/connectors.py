@@ -76,7 +76,7 @@ class ServerForm(forms.ModelForm[McpServer]):
         self.is_new = server._state.adding
         self._stored = {"command": server.command, "url": server.url}
         self._stored_secrets = server.encrypted_secrets
-        self.initial |= {"command": server.shown_command, "url": server.shown_url}
+        self.initial.update(command=server.shown_command, url=server.shown_url)
 
     def clean_command(self) -> str:
         return self._unmasked("command")
@@ -172,7 +172,8 @@ class McpServerForm(ServerForm):
     @property
     def _is_moved(self) -> bool:
         before = self._stored["url"]
-        return urlsplit(self.cleaned_data.get("url", before))[:2] != urlsplit(before)[:2]
+        now: str = self.cleaned_data.get("url", before)
+        return urlsplit(now)[:2] != urlsplit(before)[:2]
 
 
 class SearchServiceForm(KeyedServiceForm):

@@ -4,17 +4,17 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
-from uuid import UUID
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import AnyUrl
 
-from agents import broadcast
+from agents import broadcast, db
 from agents.errors import Refusal
 from agents.llm.events import storable
 from agents.models import Run, Step
@@ -61,31 +61,40 @@ def waiting_in(user: User, run_id: object) -> list[Step]:
     return list(run.steps.filter(question__isnull=False, ended_at=None))
 
 
-@transaction.atomic
-def answer(user: User, run_id: object, question_id: object, action: Action, given: Given) -> None:
-    """`given` reads the values for the question. The same answer may be given twice."""
-    run, pk = own_run(user, run_id), as_uuid(question_id, "question")
-    lock_runs([run.pk])
-    step = run.steps.filter(Q(question__id=str(pk)) | Q(answer__id=str(pk))).first()
-    if step and step.answer and step.answer["id"] == str(pk):
-        if step.answer["action"] == action:
-            return
-    elif step and _store(step, pk, action, given):
-        Run.objects.filter(pk=run.pk).update(watched_at=timezone.now())
-        broadcast.step_decided(run.worker, run.pk)
-        return
-    raise Refusal(409, "not_awaiting_answer", "That question is no longer waiting for an answer.")
+async def answer(
+    user: User, run_id: object, question_id: object, action: Action, given: Given
+) -> None:
+    """`given` reads the values for the question. They are checked away from the one writer."""
+    run, pk = await db.read(own_run, user, run_id), str(as_uuid(question_id, "question"))
+    content = await db.read(_content_for, run, pk, given) if action == "accept" else None
+    await db.write(_store, run, {"id": pk, "action": action, "content": content})
 
 
-def _store(step: Step, pk: UUID, action: Action, given: Given) -> bool:
-    waiting = Step.objects.filter(pk=step.pk, run__state=Run.State.RUNNING, ended_at=None)
-    waiting = waiting.exclude(decision=Step.Decision.SKIPPED)
-    if not waiting.exists():
-        return False
+def _asking(run: Run, question_id: str) -> QuerySet[Step]:
+    at_work = run.steps.filter(run__state=Run.State.RUNNING, ended_at=None)
+    return at_work.filter(question__id=question_id).exclude(decision=Step.Decision.SKIPPED)
+
+
+def _content_for(run: Run, question_id: str, given: Given) -> dict[str, object] | None:
+    if not (step := _asking(run, question_id).first()):
+        return None
     question = Question.model_validate(step.question)
-    content = checked(question, given(question)) if action == "accept" else None
-    sent = None if question.url else content
-    return bool(waiting.update(answer={"id": str(pk), "action": action, "content": sent}))
+    content = checked(question, given(question))
+    return None if question.url else content
+
+
+@transaction.atomic
+def _store(run: Run, answer: dict[str, Any]) -> None:
+    """The first answer stands. The same action may be sent again, as after a lost reply."""
+    lock_runs([run.pk])
+    earlier = run.steps.filter(answer__id=answer["id"]).values_list("answer", flat=True).first()
+    if earlier and earlier["action"] == answer["action"]:
+        return
+    if earlier or not _asking(run, answer["id"]).update(answer=answer):
+        message = Wording("That question is no longer waiting for an answer.")
+        raise Refusal(409, "not_awaiting_answer", message)
+    Run.objects.filter(pk=run.pk).update(watched_at=timezone.now())
+    broadcast.step_decided(run.worker, run.pk)
 
 
 def checked(question: Question, given: Mapping[str, object]) -> dict[str, object]:

@@ -39,7 +39,7 @@ def outcome(state: Connector.State, error: str = "", at: datetime | None = None)
 
 def shown(error: str) -> str:
     """An error may quote the server's command or address, and a secret in it."""
-    return edited(error, masked)
+    return edited(error, lambda text: masked(text[: 2 * MAX_ERROR_LENGTH]))
 
 
 def is_news(row: Connector, changes: Changes) -> bool:
@@ -86,7 +86,8 @@ def _listed(listing: Listing, redact: Callable[[str], str]) -> Changes:
         {
             "name": tool.name,
             "title": kept(
-                tool.title or (tool.annotations and tool.annotations.title), MAX_TITLE_LENGTH
+                tool.title or (tool.annotations.title if tool.annotations else None),
+                MAX_TITLE_LENGTH,
             ),
             "description": kept(tool.description, MAX_DESCRIPTION_LENGTH),
             "read_only": bool(tool.annotations and tool.annotations.read_only_hint),
@@ -101,15 +102,14 @@ def _listed(listing: Listing, redact: Callable[[str], str]) -> Changes:
 
 
 def agents_using(connector: McpServer | SearchService) -> list[Agent]:
-    name = connector.tool_name
-    return [agent for agent in Agent.objects.all() if _without(name, agent.tools) != agent.tools]
+    return [agent for agent in _having(connector.tool_name) if not agent.is_trial]
 
 
 @transaction.atomic
 def remove(staff: User, connector: McpServer | SearchService) -> None:
     """A server's tools are taken from their agents, so that a later one of its id gets none."""
     if isinstance(connector, McpServer):
-        using = [agent.pk for agent in agents_using(connector)]
+        using = [agent.pk for agent in _having(connector.tool_name)]
         for agent in Agent.objects.select_for_update(no_key=True).filter(pk__in=using):
             agent.tools = _without(connector.tool_name, agent.tools)
             agent.approvals = _without(connector.tool_name, agent.approvals)
@@ -117,6 +117,11 @@ def remove(staff: User, connector: McpServer | SearchService) -> None:
     name = str(connector)
     if type(connector).objects.filter(pk=connector.pk).delete()[0]:
         AuditEntry.record(staff, AuditEntry.Action.REMOVE_CONNECTOR, name)
+
+
+def _having(name: str) -> list[Agent]:
+    agents = Agent.objects.select_related("owner").defer("instructions")
+    return [agent for agent in agents if _without(name, agent.tools) != agent.tools]
 
 
 def _without(name: str, names: list[str]) -> list[str]:

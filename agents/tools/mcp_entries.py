@@ -18,7 +18,7 @@ ENTRY_KEYS = ("command", *_URL_KEYS)
 
 _FOR_COMMAND = {"stdio", "local"}
 _FOR_URL = {"http", "streamablehttp", "streamable", "remote", "url"}
-_PLACEHOLDER = re.compile(r"\$\{((?:\w+:(?!-))?[\w.-]*)[^}]*\}|\{((?:env|file):[^}]*)\}")
+_PLACEHOLDER = re.compile(r"\$\{((?:\w+:(?!-))?[\w.-]*+)[^{}]*\}|\{((?:env|file):[^{}]*)\}")
 _EXAMPLE = re.compile(r"<[\w -]+>|\byour[_-]|/path/to/", re.IGNORECASE)
 _LAUNCHERS = {"npx", "bunx", "pnpm", "dlx", "uvx", "uv", "pipx", "run", "node", "python", "python3"}
 _GENERIC_LABELS = {"www", "mcp", "api"}

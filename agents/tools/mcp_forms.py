@@ -80,7 +80,9 @@ def _blanks_of(schema: dict[str, Any], redact: Callable[[str], str]) -> list[Bla
 
 def _without_null(field: dict[str, Any]) -> dict[str, Any]:
     """Pydantic describes an optional field as either its type or null."""
-    others = [each for each in field.get("anyOf", []) if each.get("type") != "null"]
+    others: list[dict[str, Any]] = [
+        each for each in field.get("anyOf", []) if each.get("type") != "null"
+    ]
     if len(others) == 1 and "type" not in field:
         return others[0] | {key: value for key, value in field.items() if key != "anyOf"}
     return field

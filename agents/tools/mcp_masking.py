@@ -7,17 +7,15 @@ from agents.tools.mcp_address import McpAddress
 
 HIDDEN = "[secret]"
 
-# A UUID, or a long run of letters and digits, as keys have and words do not.
-_OPAQUE = re.compile(
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*\d)(?=\d*[a-z])[a-z0-9]{20,}", re.I
-)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_LONG_RUN = re.compile(r"[a-z0-9]{20,}", re.I)
 _TOKEN = re.compile(r"[\w+-]{20,}=*")
 _NAMED_IN_JSON = re.compile(r'((?:key|token|secret|password)\\?" *: *\\?")[^"\\]+', re.I)
 
 
 def masked(text: str) -> str:
     text = _NAMED_IN_JSON.sub(rf"\1{HIDDEN}", text)
-    return _TOKEN.sub(lambda token: HIDDEN if _OPAQUE.search(token[0]) else token[0], text)
+    return _TOKEN.sub(lambda token: HIDDEN if _is_opaque(token[0]) else token[0], text)
 
 
 def masked_command(command: str) -> str:
@@ -25,3 +23,9 @@ def masked_command(command: str) -> str:
     address = McpAddress("", tuple(words))
     shown = [masked(address.redact_own_words(word)) for word in words]
     return command if shown == words else shlex.join(shown)
+
+
+def _is_opaque(token: str) -> bool:
+    """Keys have long runs that mix letters and digits, and words do not."""
+    is_mixed = any(not (run.isalpha() or run.isdigit()) for run in _LONG_RUN.findall(token))
+    return is_mixed or bool(_UUID.search(token))

@@ -8,7 +8,6 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, QueryDict
 
-from agents import db
 from agents.errors import Refusal
 from agents.runs import answers
 from agents.tools.questions import Action, Blank, Question
@@ -20,7 +19,7 @@ async def answer(request: HttpRequest, user: User, pk: UUID, question_id: UUID) 
     if (chosen := request.POST.get("action", "accept")) not in get_args(Action):
         raise Refusal(422, "invalid_request", "Accept, decline or cancel the question.")
     given = partial(values_in, request.POST)
-    await db.write(answers.answer, user, pk, question_id, cast(Action, chosen), given)
+    await answers.answer(user, pk, question_id, cast(Action, chosen), given)
     return HttpResponse(status=204)
 
 

@@ -10,8 +10,9 @@ from django.db import connection
 from agents.backups.restoring import restore_backup
 from agents.errors import Problem
 from agents.management.commands.restore import refuse_unless_empty
-from agents.models import Document, Install, Provider, Run, Token
+from agents.models import Document, Install, McpServer, Provider, Run, Token
 from agents.runner import workers
+from agents.wording import Wording
 from agents.workspace import recording
 from tests.support.client import Api, Site
 from tests.support.projects import ProjectOf, move
@@ -38,6 +39,8 @@ def test_a_backup_made_while_serving_restores_whole(
 ):
     equip("assistant", "search_knowledge", "echo")
     alice.user.groups.create(name="Editors")
+    died = Wording("{name} died.", name="box")
+    McpServer.objects.create(id="box", command="x", listed_tools=[{"name": "a"}], last_error=died)
     me = alice.api.ok("PATCH", "/api/me", json={"instructions": "简短", "enterWhileLive": "queue"})
     prompt = alice.api.ok("POST", "/api/prompts", json={"name": "Review", "text": "Review:"})
     own = {"name": "Poet", "starters": ["A sonnet"], "people": ["sam"], "groups": ["Editors"]}
