@@ -29,6 +29,7 @@ api = DocumentedAPI(
 for kind in errors.HANDLED:
     api.add_exception_handler(kind, errors.respond)
 for module in (
+    "agent_pins",
     "agents",
     "own_agents",
     "documents",

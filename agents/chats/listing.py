@@ -1,15 +1,19 @@
 """One person's list of conversations."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from heapq import nlargest
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Window
+from django.db.models.functions import RowNumber
 
 from agents import broadcast
 from agents.chats.matches import chats_matching, matches_in
@@ -25,6 +29,8 @@ MAX_PAGE = 100_000
 MAX_QUERY_LENGTH = 500
 PAGE_SIZE = 50
 RECENT = 30
+MAX_PROJECTS = 5
+CHATS_A_PROJECT = 3
 
 
 @dataclass(frozen=True)
@@ -69,15 +75,81 @@ class Entry(NamedTuple):
     owner_id: int
     is_live: bool
     updated_at: datetime
+    agent_id: str
+    project_id: UUID | None
 
 
-def at_hand(user: User) -> tuple[list[Entry], list[Entry]]:
-    """Returns the pinned chats and the most recent others. Own and shared each use an index."""
-    own = _entries(_unfiled(user).filter(owner=user), RECENT)
-    shared = _entries(_unfiled(user).filter(pk__in=shared_with(user)), RECENT)
+class ProjectEntry(NamedTuple):
+    pk: UUID
+    name: str
+    chats: list[Entry]
+
+
+@dataclass(frozen=True)
+class AtHand:
+    """The chats in one person's sidebar. Each is in one list, which has the latest first."""
+
+    pinned: list[Entry]
+    projects: list[ProjectEntry]
+    recent: list[Entry]
+    has_more_projects: bool
+
+    @cached_property
+    def entries(self) -> dict[UUID, Entry]:
+        lists = (self.pinned, self.recent, *(project.chats for project in self.projects))
+        return {entry.pk: entry for chats in lists for entry in chats}
+
+    def settled_entry(self, pk: UUID) -> Entry | None:
+        """Returns a listed chat, unless a new message in it may bring its project into the list."""
+        entry = self.entries.get(pk)
+        return None if entry and entry.project_id and entry in self.recent else entry
+
+    def with_entry(self, new: Entry) -> Self:
+        def put_in(chats: list[Entry]) -> list[Entry]:
+            return _latest(len(chats), (new if each.pk == new.pk else each for each in chats))
+
+        projects = [each._replace(chats=put_in(each.chats)) for each in self.projects]
+        pinned, recent = put_in(self.pinned), put_in(self.recent)
+        return replace(self, pinned=pinned, projects=projects, recent=recent)
+
+
+def chats_at_hand(user: User) -> AtHand:
+    projects, has_more = _projects_at_hand(user)
+    pinned, recent = at_hand(user, [project.pk for project in projects])
+    return AtHand(pinned, projects, recent, has_more)
+
+
+def at_hand(user: User, apart_from: Collection[UUID] = ()) -> tuple[list[Entry], list[Entry]]:
+    """Returns the pinned chats, and the most recent others outside these projects.
+
+    Own and shared each use an index.
+    """
+    others = _unfiled(user).exclude(project__in=apart_from)
+    own = _entries(others.filter(owner=user), RECENT)
+    shared = _entries(others.filter(pk__in=shared_with(user)).exclude(owner=user), RECENT)
     pinned = Conversation.objects.listed_for(user).filter(pk__in=_filed(user, Filing.Place.PINNED))
-    recent = nlargest(RECENT, [*own, *shared], key=lambda chat: chat.updated_at)
-    return _entries(pinned, MAX_PINNED), recent
+    return _entries(pinned, MAX_PINNED), _latest(RECENT, [*own, *shared])
+
+
+def _projects_at_hand(user: User) -> tuple[list[ProjectEntry], bool]:
+    """Returns by name those that were last used or made, and whether there are more."""
+    usable = Project.objects.listed_for(user)
+    if not (projects := list(usable.values_list("pk", "name", "created_at"))):
+        return [], False
+    rank = Window(RowNumber(), partition_by="project", order_by="-updated_at")
+    within = _unfiled(user).listed_for(user).filter(project__in=usable)
+    firsts = within.annotate(rank=rank).filter(rank__lte=CHATS_A_PROJECT).order_by().values("pk")
+    chats: dict[UUID | None, list[Entry]] = defaultdict(list)
+    for entry in _entries(Conversation.objects.filter(pk__in=firsts), None):
+        chats[entry.project_id].append(entry)
+    used_at = {pk: max([made, *(c.updated_at for c in chats[pk])]) for pk, _, made in projects}
+    latest = nlargest(MAX_PROJECTS, projects, key=lambda project: used_at[project[0]])
+    latest.sort(key=lambda project: (project[1].casefold(), project[0]))
+    return [ProjectEntry(pk, name, chats[pk]) for pk, name, _ in latest], len(latest) < len(used_at)
+
+
+def _latest(most: int, chats: Iterable[Entry]) -> list[Entry]:
+    return nlargest(most, chats, key=lambda chat: chat.updated_at)
 
 
 def place_of(user: User, conversation: Conversation) -> Filing.Place | None:
@@ -106,7 +178,7 @@ def file(user: User, conversation_id: object, place: str | None) -> None:
 
 def _with_details(chats: ConversationQuerySet, user: User) -> QuerySet[Conversation]:
     place = Filing.objects.filter(user=user, conversation=OuterRef("pk")).values("place")
-    related = chats.defer("preamble").select_related("agent", "owner")
+    related = chats.defer("preamble", "agent__instructions").select_related("agent", "owner")
     return related.annotate(place=Subquery(place), is_live=_has_live_run())
 
 
@@ -119,7 +191,7 @@ def _unfiled(user: User) -> ConversationQuerySet:
     return Conversation.objects.undeleted().filter(~Exists(filed), is_trial=False)
 
 
-def _entries(chats: ConversationQuerySet, most: int) -> list[Entry]:
+def _entries(chats: ConversationQuerySet, most: int | None) -> list[Entry]:
     rows = chats.annotate(is_live=_has_live_run()).values_list(*Entry._fields)
     return [Entry(*row) for row in rows[:most]]
 

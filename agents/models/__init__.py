@@ -1,4 +1,5 @@
 from agents.models.agent import Agent, Partial
+from agents.models.agent_pin import AgentPin
 from agents.models.attachment import Attachment, ScaledImage, TextPart
 from agents.models.attempts import Attempts
 from agents.models.audit import AuditEntry
@@ -30,6 +31,7 @@ from agents.models.workspace import Blob, FileChange
 
 __all__ = [
     "Agent",
+    "AgentPin",
     "Allowance",
     "Attachment",
     "Attempts",

@@ -88,7 +88,7 @@ class StatusConsumer(AsyncWebsocketConsumer):
     async def push_changes(self) -> None:
         try:
             while await self.push_status():
-                with anyio.CancelScope(deadline=self.check_session_at):
+                with anyio.CancelScope(deadline=min(self.check_session_at, self.refresh_at)):
                     await self.stale.wait()
                 await asyncio.sleep(PUSH_GAP_SECONDS)
             await self.close(SIGNED_OUT)
@@ -113,6 +113,9 @@ class StatusConsumer(AsyncWebsocketConsumer):
         if is_whole or chats:
             read_status = in_language(self.status, language_of_socket(self.scope))
             status = await db.read(read_status, [] if is_whole else chats.values())
+            # The chats are under other dates from then on.
+            midnight = anyio.current_time() + self.sidebar.seconds_to_midnight()
+            self.refresh_at = min(self.refresh_at, midnight)
             await self.send(json.dumps(status))
         return True
 

@@ -1,11 +1,9 @@
 """What the sidebar shows, for a page's first paint and for each later push."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache, partial
-from heapq import nlargest
-from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -16,26 +14,71 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language
 
 from agents.broadcast import Chat
-from agents.chats.listing import MAX_PINNED, RECENT, Entry, at_hand
-from agents.models import Agent, Conversation, Run
+from agents.chats import agent_list
+from agents.chats.listing import AtHand, Entry, chats_at_hand
+from agents.models import Conversation, Run
+from agents.models.profile import time_zone_of
 from agents.runs.pause import is_paused
-from agents.runs.status import statuses_of, work_in
+from agents.runs.status import ComputeStatus, Work, statuses_of, work_in
+from agents.web.date_groups import HEADINGS, Calendar
 from agents.web.rendering import partial_swap
 
-LISTS = ("pinned", "recent")
+AGENT_LISTS = ("busy_agents", "kept_agents")
 
 
-def sidebar_context(user: User) -> dict[str, Any]:
-    pinned, recent = at_hand(user)
-    work = work_in(Run.objects.joined_by(user))
-    return {
-        "work": work,
-        "statuses": statuses_of(Agent.objects.usable_by(user), work),
-        "pinned": pinned,
-        "recent": recent,
-        "user": user,
-        "is_paused": is_paused(),
-    }
+class Lists:
+    """What has been read for one person's sidebar."""
+
+    def __init__(self, user: User, agent_id: str | None = None) -> None:
+        self.user, self.agent_id = user, agent_id
+        self.calendar = Calendar(time_zone_of(user))
+        self.is_paused = is_paused()
+        self.agents = list(agent_list.listed_agents(user))
+        self._read_chats()
+
+    def follow(self, chats: Mapping[UUID, Chat]) -> None:
+        """Reads only the work in these chats, if they are the user's own and stay in their list."""
+        entries = [self.chats.settled_entry(pk) for pk in chats]
+        known = [each for each in entries if each and each.owner_id == self.user.pk]
+        if len(known) < len(chats):
+            self._read_chats()
+            return
+        work = work_in(Run.objects.filter(conversation__in=chats))
+        self.work = work + [each for each in self.work if each.conversation not in chats]
+        for entry in known:
+            updated_at = datetime.fromisoformat(chats[entry.pk].updated_at)
+            if updated_at > entry.updated_at:
+                self.recent_agents = list(dict.fromkeys([entry.agent_id, *self.recent_agents]))
+            is_live = any(each.conversation == entry.pk for each in work)
+            title = chats[entry.pk].title
+            changed = entry._replace(title=title, is_live=is_live, updated_at=updated_at)
+            self.chats = self.chats.with_entry(changed)
+
+    def context(self) -> dict[str, Any]:
+        statuses = {each.agent.pk: each for each in statuses_of(self.agents, self.work)}
+        kept = agent_list.kept_at_hand(self.agents, [self.agent_id or "", *self.recent_agents])
+        at_work = (s for s in statuses.values() if s.chat_count or s.status != ComputeStatus.IDLE)
+        days = self.calendar.grouped(self.chats.recent)
+        return {
+            "user": self.user,
+            "agent_id": self.agent_id,
+            "is_paused": self.is_paused,
+            "statuses": list(statuses.values()),
+            "busy_agents": [each for each in at_work if each.agent not in kept],
+            "kept_agents": [statuses[agent.pk] for agent in kept],
+            "chats": self.chats,
+            "days": [(name, HEADINGS[name], chats) for name, chats in days.items()],
+        }
+
+    def _read_chats(self) -> None:
+        self.chats: AtHand = chats_at_hand(self.user)
+        self.work: list[Work] = work_in(Run.objects.joined_by(self.user))
+        has_many = len(self.agents) > agent_list.FEW
+        self.recent_agents: list[str] = agent_list.recently_used(self.user) if has_many else []
+
+
+def sidebar_context(user: User, agent_id: str | None = None) -> dict[str, Any]:
+    return Lists(user, agent_id).context()
 
 
 def chat_links(chats: list[Entry], user: User, selected: UUID | None) -> SafeString:
@@ -57,8 +100,12 @@ def _chat_link(
 
 
 def selected_conversation(query: QueryDict) -> UUID:
+    return _id_in(query, "conversation")
+
+
+def _id_in(query: QueryDict, name: str) -> UUID:
     try:
-        return UUID(query.get("conversation", ""))
+        return UUID(query.get(name, ""))
     except ValueError:
         return UUID(int=0)
 
@@ -77,62 +124,58 @@ class Sidebar:
         shown = Conversation.objects.visible_to(user).filter(pk=self._selected)
         if found := shown.values_list("version", "title").first():
             self._version, self._title = found
-        selection = {"conversation_id": self._selected, "agent_id": query.get("agent")}
-        self._shown: dict[str, Any] = sidebar_context(user) | selection
+        self._lists = Lists(user, query.get("agent"))
+        selection = {"conversation_id": self._selected, "project_id": _id_in(query, "project")}
+        self._shown: dict[str, Any] = self._lists.context() | selection
 
     def whole(self) -> dict[str, Any]:
         """All that a page needs to catch up."""
         return self._message(render_to_string("sidebar/lists.html", self._shown), ["all"])
 
+    def seconds_to_midnight(self) -> float:
+        return self._lists.calendar.seconds_left()
+
     def changes(self, chats: Collection[Chat]) -> dict[str, Any]:
         """The message whose HTML is only the rows that these chats have changed."""
         before, self._read_at = self._shown, time.time()
-        self._shown = before | self._read_again({UUID(chat.id): chat for chat in chats})
-        agents = [each.agent for each in before["statuses"]]
-        self._shown["statuses"] = statuses_of(agents, self._shown["work"])
-        for chat in chats:
-            may_see = self._version is not None or self._selected in self._listed
-            if UUID(chat.id) == self._selected and may_see:
-                self._version, self._title = max(chat.version, self._version or 0), chat.title
-        if bool(self._shown["pinned"]) != bool(before["pinned"]):
-            return self.whole()
-        return self._message("".join(self._rows_changed_since(before)), ["chats", "agents"])
-
-    @property
-    def _listed(self) -> set[UUID]:
-        return {entry.pk for name in LISTS for entry in self._shown[name]}
-
-    def _read_again(self, chats: dict[UUID, Chat]) -> dict[str, Any]:
-        """Reads only the work in these chats, if they are the user's own and known to belong."""
-        known = self._listed | ({self._selected} if self._version is None else set())
-        if any(pk not in known or chat.owner_id != self._user.pk for pk, chat in chats.items()):
-            lists = dict(zip(LISTS, at_hand(self._user), strict=True))
-            return lists | {"work": work_in(Run.objects.joined_by(self._user))}
-        work = work_in(Run.objects.filter(conversation__in=chats))
-        pinned, recent = ({e.pk: e for e in self._shown[name]} for name in LISTS)
-        for pk, chat in chats.items():
-            is_live = any(each.conversation == pk for each in work)
-            updated_at = datetime.fromisoformat(chat.updated_at)
-            entry = Entry(pk, chat.title, chat.owner_id, is_live, updated_at)
-            (pinned if pk in pinned else recent)[pk] = entry
-        return {
-            "work": work + [each for each in self._shown["work"] if each.conversation not in chats],
-            "pinned": nlargest(MAX_PINNED, pinned.values(), attrgetter("updated_at")),
-            "recent": nlargest(RECENT, recent.values(), attrgetter("updated_at")),
+        by_id = {UUID(chat.id): chat for chat in chats}
+        self._lists.follow(by_id)
+        self._shown = before | self._lists.context()
+        listed = self._lists.chats.entries
+        if (chat := by_id.get(self._selected)) and (
+            self._version is not None or self._selected in listed or chat.owner_id == self._user.pk
+        ):
+            self._version, self._title = max(chat.version, self._version or 0), chat.title
+        # Another list on the page may show a chat that the sidebar leaves out.
+        is_changed = {
+            "chats": self._shown["chats"] != before["chats"] or not by_id.keys() <= listed.keys(),
+            "agents": self._shown["statuses"] != before["statuses"],
         }
+        html = "".join([*self._agents_changed_since(before), *self._chats_changed_since(before)])
+        return self._message(html, [name for name in is_changed if is_changed[name]])
 
-    def _rows_changed_since(self, before: dict[str, Any]) -> Iterator[str]:
-        for entry, earlier in zip(self._shown["statuses"], before["statuses"], strict=True):
-            if entry != earlier:
+    def _agents_changed_since(self, before: dict[str, Any]) -> Iterator[str]:
+        if any(_agents_of(self._shown, name) != _agents_of(before, name) for name in AGENT_LISTS):
+            html = render_to_string("sidebar/agents.html", self._shown)
+            yield partial_swap("agents-shown", "innerMorph", html)
+            return
+        for name in AGENT_LISTS:
+            for entry in (each for each in self._shown[name] if each not in before[name]):
                 html = render_to_string("sidebar/agent.html", self._shown | {"entry": entry})
                 yield partial_swap(f"agent-{entry.agent.pk}", "outerMorph", html)
+
+    def _chats_changed_since(self, before: dict[str, Any]) -> Iterator[str]:
+        groups, earlier = _groups_of(self._shown), _groups_of(before)
+        if (list(groups), _projects_of(self._shown)) != (list(earlier), _projects_of(before)):
+            html = render_to_string("sidebar/chats.html", self._shown)
+            yield partial_swap("chat-list", "innerMorph", html)
+            return
         links = partial(chat_links, user=self._user, selected=self._selected)
-        for name in LISTS:
-            chats, shown = self._shown[name], before[name]
-            if [chat.pk for chat in chats] != [chat.pk for chat in shown]:
-                yield partial_swap(f"{name}-chats", "innerMorph", links(chats))
+        for name, chats in groups.items():
+            if [chat.pk for chat in chats] != [chat.pk for chat in earlier[name]]:
+                yield partial_swap(f"chats-{name}", "innerMorph", links(chats))
                 continue
-            for chat in set(chats) - set(shown):
+            for chat in set(chats) - set(earlier[name]):
                 yield partial_swap(f"chat-{chat.pk}", "outerMorph", links([chat]))
 
     def _message(self, html: str, changed: list[str]) -> dict[str, Any]:
@@ -146,3 +189,19 @@ class Sidebar:
             "version": self._version,
             "title": self._title,
         }
+
+
+def _agents_of(shown: dict[str, Any], name: str) -> list[str]:
+    return [each.agent.pk for each in shown[name]]
+
+
+def _projects_of(shown: dict[str, Any]) -> list[tuple[UUID, str]]:
+    return [(project.pk, project.name) for project in shown["chats"].projects]
+
+
+def _groups_of(shown: dict[str, Any]) -> dict[str, list[Entry]]:
+    """Returns each list that has chats, by what its id ends with."""
+    groups = {"pinned": shown["chats"].pinned}
+    groups |= {str(project.pk): project.chats for project in shown["chats"].projects}
+    groups |= {name: chats for name, _, chats in shown["days"]}
+    return {name: chats for name, chats in groups.items() if chats}

@@ -42,8 +42,8 @@ register.filter(tool_purpose)
 
 @register.inclusion_tag("sidebar/lists.html", takes_context=True)
 def sidebar_lists(context: template.Context) -> dict[str, Any]:
-    selection = {name: context.get(name) for name in ("conversation_id", "agent_id")}
-    return sidebar_context(context["user"]) | selection
+    selection = {name: context.get(name) for name in ("conversation_id", "project_id")}
+    return sidebar_context(context["user"], context.get("agent_id")) | selection
 
 
 @register.simple_tag

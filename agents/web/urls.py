@@ -8,6 +8,7 @@ from agents.web import (
     chat_tools,
     connector_pages,
     console,
+    directory,
     documents,
     draft_files,
     files,
@@ -82,10 +83,13 @@ _project = [
 
 urlpatterns = [
     path("", chat.new_chat, name="home"),
+    path("agents", directory.directory, name="agent_directory"),
     path("agents/<slug:agent_id>", chat.new_chat, name="new_chat"),
     path("agents/<slug:agent_id>/models", picker.options, name="model_options"),
     path("agents/<slug:agent_id>/tools", chat_tools.menu, name="tool_options"),
     path("agents/<slug:agent_id>/remarks", draft_files.remarks, name="file_remarks"),
+    path("agents/<slug:agent_id>/pin", directory.set_pinned, {"is_pinned": True}, "pin_agent"),
+    path("agents/<slug:agent_id>/unpin", directory.set_pinned, {"is_pinned": False}, "unpin_agent"),
     path("my/agents", own_agents.list_agents, name="my_agents"),
     path("my/new-agent", own_agents.edit_agent, name="add_my_agent"),
     path("my/agents/<slug:pk>", own_agents.edit_agent, name="edit_my_agent"),

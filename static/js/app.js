@@ -1,4 +1,5 @@
 // What every signed-in page does.
+import "./agent-list.js";
 import "./button-values.js";
 import "./focus.js";
 import "./follow.js";

@@ -1,11 +1,11 @@
 // Keeps a list current. An element with an id and `data-follows` is fetched again and morphed whenever
 // the server says that something of this person's has changed. A run's progress counts only for
 // `data-follows="chats"` or `"agents"`. It comes from `data-follows-url`, or else from the page's address.
-import { emit, on } from "./events.js";
+import { on } from "./events.js";
 import { showError } from "./notices.js";
 import { gettext } from "./words.js";
 
-const REST_MS = 500;
+const REST_MS = 300;
 
 const stale = new Set(); // The ids of the lists that are behind.
 let isFetching = false;
@@ -29,7 +29,6 @@ async function refresh(url, lists) {
     if (!fresh || !list.isConnected || addressOf(list) !== url) continue;
     await htmx.swap({ text: fresh.outerHTML, target: list, swap: "outerMorph", sourceElement: list });
   }
-  emit("lists:followed");
 }
 
 // One round at a time, and none in a tab that nobody is looking at.
@@ -50,6 +49,11 @@ on("status:shown", ({ changed = [] }) => {
   for (const { id, dataset } of document.querySelectorAll("[data-follows]")) {
     if (["all", ...dataset.follows.split(" ")].some((topic) => changed.includes(topic))) stale.add(id);
   }
+  catchUp();
+});
+
+on("list:stale", ({ id }) => {
+  stale.add(id);
   catchUp();
 });
 

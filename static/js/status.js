@@ -43,6 +43,7 @@ addEventListener("pageshow", async ({ persisted }) => {
 });
 
 on("socket:status", show);
+on("status:wanted", fetchStatus);
 
 on("socket:open", () => {
   readAt = 0; // The server's clock may have been set back.

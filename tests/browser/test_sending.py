@@ -30,7 +30,7 @@ def test_a_run_and_its_title_need_one_request(open_tab, start_server, alice, pro
 
     expect(tab.page.get_by_role("button", name="Regenerate")).to_be_visible()
     expect(tab.page.locator("#title")).to_have_text("Tales")
-    expect(tab.page.locator("#recent-chats")).to_have_text("Tales")
+    expect(tab.page.locator("#recent-chats ul")).to_have_text("Tales")
     expect(tab.page.get_by_text("Your chats will be listed here.")).to_be_hidden()
     assert requests == ["send"]
 
