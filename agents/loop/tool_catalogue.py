@@ -25,7 +25,7 @@ class Entry:
     """One name that a list of tools can hold."""
 
     name: str
-    # What its server calls it for people, if anything.
+    # What its author calls it for people, if anything.
     title: str = ""
     description: str = ""
     is_read_only: bool = False
@@ -60,13 +60,16 @@ def shelves(opened: OpenTools = EVERY_TOOL, held: Collection[str] = ()) -> list[
     found = {"": Shelf("", [_python_entry(tool) for tool in python_tools().values()])}
     found |= {server.pk: _shelf_of(server) for server in McpServer.objects.all()}
     known = {entry.name for shelf in found.values() for entry in shelf}
-    for name in dict.fromkeys(name for name in held if name not in known):
+    # A server that has never listed its tools is believed to have those that are named.
+    unlisted = {server: shelf.whole for server, shelf in found.items() if not shelf.entries}
+    believed = sorted(name for name in opened.names or () if split_tool_name(name)[0] in unlisted)
+    for name in dict.fromkeys(name for name in [*held, *believed] if name not in known):
         server, tool = split_tool_name(name)
         shelf = found.setdefault(server, Shelf(server))
         if not tool:
             shelf.whole = Entry(name, obstacle=GONE)
-        elif shelf.whole and mcp_name(server) in known and not _has_listing(shelf, known):
-            shelf.entries.append(Entry(name, always_asks=shelf.whole.always_asks))
+        elif whole := unlisted.get(server):
+            shelf.entries.append(replace(whole, name=name))
         else:
             shelf.entries.append(Entry(name, obstacle=GONE))
     shown = (_as_open(shelf, opened, set(held)) for shelf in found.values())
@@ -113,10 +116,6 @@ def _shelf_of(server: McpServer) -> Shelf:
     ]
     whole = Entry(server.tool_name, always_asks=server.needs_approval)
     return Shelf(server.pk, entries, whole, server.left_out)
-
-
-def _has_listing(shelf: Shelf, known: set[str]) -> bool:
-    return bool(shelf.entries) and shelf.entries[0].name in known
 
 
 def _as_open(shelf: Shelf, opened: OpenTools, held: set[str]) -> Shelf:

@@ -18,6 +18,9 @@ from agents.runs.open_tools import tools_open_to
 from agents.web.access import action, fragment
 from agents.web.rendering import Viewer
 
+# People turn these on most, so they come first.
+_LEADING = ("web_search", "fetch_url")
+
 
 @dataclass(frozen=True)
 class Option:
@@ -66,8 +69,9 @@ def _options(user: User, agent: Agent, held: list[str]) -> list[tuple[str, list[
         is_the_agents = equipment.has(entry.name) and entry.name not in held
         return Option(replace(entry, always_asks=asks), is_the_agents and not entry.obstacle)
 
-    groups = (
-        (shelf.server, [option(e) for e in shelf if e.name not in chat_tools.FOR_AGENTS_ONLY])
-        for shelf in shelves(opened, held)
-    )
+    groups = []
+    for shelf in shelves(opened, held):
+        entries = [entry for entry in shelf if entry.name not in chat_tools.FOR_AGENTS_ONLY]
+        entries.sort(key=lambda entry: entry.name not in _LEADING)
+        groups.append((shelf.server, [*map(option, entries)]))
     return [(server, options) for server, options in groups if options]

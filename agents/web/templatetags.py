@@ -30,7 +30,7 @@ from agents.web.settings.nav import settings_link
 from agents.web.share_field import share_suggestions
 from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.step_names import asking, names, path_of, step_name, stopped_names
-from agents.web.tool_words import tool_purpose, tool_title
+from agents.web.tool_words import tool_purpose, tool_title, tools_in_brief
 from agents.web.translating import script_words, translated
 from agents.web.work import work_context
 from agents.workspace import sandboxing
@@ -38,6 +38,7 @@ from agents.workspace import sandboxing
 register = template.Library()
 register.filter(tool_title)
 register.filter(tool_purpose)
+register.filter(tools_in_brief)
 
 
 @register.inclusion_tag("sidebar/lists.html", takes_context=True)

@@ -1,11 +1,14 @@
 """What people read of a tool when they choose it."""
 
+from collections import Counter
+
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from agents.loop.tool_catalogue import Entry
-from agents.models.tool_names import split_tool_name
-from agents.web.step_names import readable
+from agents.models.tool_names import mcp_name, split_tool_name
+from agents.runs.tool_names import readable
 
 MAX_PURPOSE_LENGTH = 160
 
@@ -16,6 +19,17 @@ def tool_title(entry: Entry) -> str:
     if not tool:
         return _("All tools of %(server)s") % {"server": server}
     return entry.title or readable(tool)
+
+
+def tools_in_brief(names: list[str]) -> str:
+    """Counts a server's single tools, as in "Search the web, git, 2 tools of files"."""
+    parts = [split_tool_name(name) for name in names]
+    words = [readable(tool) for server, tool in parts if not server]
+    for server, count in Counter(server for server, _tool in parts if server).items():
+        some = ngettext("%(count)s tool of %(server)s", "%(count)s tools of %(server)s", count)
+        is_whole = mcp_name(server) in names
+        words.append(server if is_whole else some % {"count": count, "server": server})
+    return ", ".join(words)
 
 
 def tool_purpose(entry: Entry) -> str:

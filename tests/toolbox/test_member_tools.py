@@ -3,7 +3,7 @@
 import pytest
 from django.contrib.auth.models import Group
 
-from agents.models import Agent, AuditEntry, OpenTool
+from agents.models import Agent, AuditEntry, McpServer, OpenTool
 from tests.support.provider import task
 from tests.support.toolbox import READ, WRITE, open_to_members
 
@@ -53,6 +53,15 @@ def test_staff_open_tools_to_everybody_or_to_groups(box, sam, alice, bob, team):
         ("open_tool", "wait: Team, always asks first"),
         ("open_tool", f"{READ}: everybody"),
     ]
+
+
+def test_a_tool_can_be_opened_before_its_server_has_listed_any(sam, alice):
+    McpServer.objects.create(id="new", command="true", needs_approval=True)
+
+    sam.api.ok("PUT", ROUTE, json={"name": "mcp:new:a/b"})
+
+    assert open_to(alice) == {"mcp:new:a/b": True}
+    assert sam.api.ok("DELETE", f"{ROUTE}/mcp:new:a/b") == {"tools": []}
 
 
 def test_a_mistake_opens_nothing(sam):
@@ -112,6 +121,7 @@ def test_a_run_gets_what_is_open_to_both_the_maker_and_the_sender(
 
     assert offered(bob, chat_with(alice, bob, *tools)) == ["box__read"]
     assert "works without wait, echo. It gets only tools that are open to both" in offered.note
+    assert "Echo" not in bob.site.get("/agents/own").text
     assert offered(sam, chat_with(alice, sam, *tools))[:3] == ["wait", "box__read", "box__write"]
     assert offered(alice, chat_with(bob, alice, *tools)) == ["box__read"]
     assert offered(bob, chat_with(sam, bob, *tools)) == ["box__read"]

@@ -54,6 +54,7 @@ def test_a_tool_that_has_gone_is_noted_and_can_be_kept(box, equip, sam, alice, c
         "The tool mcp:box:old is no longer installed."
     )
     assert sam.api.ok("PATCH", AGENT, json={"tools": [*tools, "wait"]})["approvals"]
+    assert "Tools: Wait, 2 tools of box, lost." in sam.site.get("/manage/agents").text
     page = sam.site.get(PAGE).text
     assert (choices_on(page)["mcp:box:old"], page.count("Not installed at present")) == ("ask", 3)
 
