@@ -4,10 +4,9 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from agents.models import Connection
+from agents.models import Connection, McpServer
 from tests.browser.test_accessibility import AXE, findings_on
 from tests.connections.conftest import LEFT_OUT, WHOAMI
-from tests.connections.conftest import add_remote as add_remote
 from tests.connections.conftest import start_remote as start_remote
 from tests.support.waiting import eventually
 
@@ -27,9 +26,11 @@ def connect(page, account):
 
 
 def test_an_admin_sets_up_a_sign_in_and_a_member_connects_from_the_chat(
-    start_remote, add_remote, tab, open_tab, server, provider
+    start_remote, root, equip, tab, open_tab, server, provider
 ):
-    remote = add_remote(start_remote(registers=False))
+    remote = start_remote(registers=False)
+    McpServer.objects.create(id="notes", url=remote.url)
+    equip("assistant", "mcp:notes")
     admin, page = open_tab(server.url, "root").page, tab.page
     admin.goto(reverse("mcp_server", args=["notes"]))
     admin.get_by_role("link", name="Sign-in settings").click()
