@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -20,7 +21,7 @@ from agents.runner.lifecycle import current_runner
 from agents.runs import connectors
 from agents.web.access import is_staff, is_superuser, page, staff_action
 from agents.web.people.refusals import shown_in
-from agents.web.rendering import Viewer
+from agents.web.rendering import Viewer, partial_swap
 from agents.web.saving import say_once
 from agents.web.translating import translated
 from agents.wording import lines_of
@@ -104,7 +105,12 @@ async def check_server(request: HttpRequest, user: User, pk: str) -> HttpRespons
     server = await connector_checks.check_server(current_runner().services.mcp, server, user)
     template = "connectors/row.html" if "row" in request.GET else "connectors/checked.html"
     viewer = Viewer(user)
-    return HttpResponse(await viewer.render(viewer.html, template, {"server": server}))
+    html = await viewer.render(viewer.html, template, {"server": server})
+    if "row" not in request.GET:  # The check may have found that it needs a sign-in.
+        context = {"server": server, "user": user, "csrf_token": get_token(request)}
+        sign_in = await viewer.render(viewer.html, "connectors/sign_in.html", context)
+        html += partial_swap("sign-in", "innerMorph", sign_in)
+    return HttpResponse(html)
 
 
 @page(is_superuser)
