@@ -22,7 +22,7 @@ def button(page, name):
 
 def follow(page, name):
     with page.expect_navigation():
-        page.get_by_role("main").get_by_role("link", name=name, exact=True).click()
+        page.get_by_role("main").get_by_role("link", name=name, exact=True).first.click()
 
 
 def test_an_agent_is_made_changed_retired_and_brought_back(page):
