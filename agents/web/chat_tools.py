@@ -19,7 +19,7 @@ from agents.web.access import action, fragment
 from agents.web.rendering import Viewer
 
 # People turn these on most, so they come first.
-_LEADING = ("web_search", "fetch_url")
+_PLACES = {"web_search": -2, "fetch_url": -1}
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,6 @@ def _options(user: User, agent: Agent, held: list[str]) -> list[tuple[str, list[
     groups = []
     for shelf in shelves(opened, held):
         entries = [entry for entry in shelf if entry.name not in chat_tools.FOR_AGENTS_ONLY]
-        entries.sort(key=lambda entry: entry.name not in _LEADING)
+        entries.sort(key=lambda entry: _PLACES.get(entry.name, 0))
         groups.append((shelf.server, [*map(option, entries)]))
     return [(server, options) for server, options in groups if options]

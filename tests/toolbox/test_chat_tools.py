@@ -121,7 +121,7 @@ def test_the_menu_says_why_a_tool_cannot_be_turned_on(box, alice, equip):
 
     menu = menu_of(alice, on="echo")
 
-    assert set(menu) == {"web_search", "wait", "echo", READ}
+    assert list(menu) == ["web_search", "wait", "echo", READ]
     assert "No search service is set up." in menu["web_search"]
     assert "Assistant has this in every chat." in menu["wait"]
     assert "Staff have not opened it to you." in menu["echo"]

@@ -145,12 +145,12 @@ def test_the_teams_agents_keep_what_staff_gave_them(alice, chat, equip, asked):
     assert asked(alice, chat, "wait", "echo") == []
 
 
-def test_a_members_agent_is_held_to_it_as_a_delegate_too(alice, chat, equip, provider):
+def test_a_members_agent_is_held_to_it_as_a_delegate_too(alice, equip, provider):
     open_to_members("wait")
     equip("own", "wait", "echo", owner=alice.user)
-    equip("assistant", delegates=["own"])
+    equip("lead", delegates=["own"], owner=alice.user)
 
-    alice.api.say(chat)
+    alice.api.say(alice.api.new_conversation("lead"))
     provider.next_call().use(task("own", "Work"))
 
     assert provider.next_call().tool_names == ["wait"]
