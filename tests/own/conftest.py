@@ -1,5 +1,13 @@
 import pytest
 
+from agents.models import OpenTool
+
+
+@pytest.fixture(autouse=True)
+def opened(assistant):
+    for name in ("wait", "search_knowledge"):
+        OpenTool.objects.get_or_create(name=name)
+
 
 @pytest.fixture
 def make(alice):
