@@ -10,7 +10,7 @@ from agents.models.agent import MAX_STARTER_LENGTH, MAX_STARTERS
 class StarterLines(forms.Field):
     """A list of texts, which the page edits as one to a line."""
 
-    widget = forms.Textarea({"rows": 3})
+    widget = forms.Textarea({"rows": MAX_STARTERS})
 
     def prepare_value(self, value: Any) -> str:
         return value if isinstance(value, str) else "\n".join(value or [])

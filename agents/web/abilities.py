@@ -70,7 +70,7 @@ def _of_tool(agent: Agent, name: str, title: str) -> Iterator[Ability]:
         case "fetch_url":
             yield Ability(_("Reads web pages"), _("Sum up the web page at this address:"))
         case "search_knowledge":
-            if count := agent.documents.filter(passage_count__gt=0).count():
+            if count := (agent.trial_of or agent).documents.filter(passage_count__gt=0).count():
                 words = ngettext(
                     "Searches %(count)s document", "Searches %(count)s documents", count
                 )

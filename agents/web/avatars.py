@@ -24,7 +24,7 @@ def avatar(agent: Agent) -> SafeString:
     letters = initials(agent.name)
     return format_html(
         '<span class="avatar is-colour-{}{}" aria-hidden="true">{}</span>',
-        crc32(str(agent.pk).encode()) % COLOURS,
+        crc32(str(agent.trial_of_id or agent.pk).encode()) % COLOURS,
         " is-wide" if sum(map(_is_wide, letters)) > 1 else "",
         letters,
     )

@@ -5,6 +5,8 @@ const BEGINS_ANSWER = /\/(send|retry|continue|wrap-up|revise)$/;
 
 // Only this address may be framed, so the chat must not take its usual one.
 document.getElementById("turns").dataset.url = location.pathname;
+// The editor keeps the focus, and its place, when it opens with a trial under way.
+document.getElementById("draft").autofocus = false;
 
 on("htmx:config:request", ({ ctx }) => {
   if (!frameElement || !BEGINS_ANSWER.test(ctx.request.action)) return;

@@ -33,11 +33,11 @@ def test_an_agent_is_tried_unsaved_then_saved_and_shared(tab, alice, bob, provid
 
     page.get_by_label("Temperature").fill("0")
     page.get_by_label("Instructions").fill("Never rhyme.")
-    draft.press("Enter")
+    chat.locator("#send-or-stop").click()
     call = provider.next_call().say("Once upon")
     assert call.body["messages"][0]["content"].startswith("Never rhyme.")
     expect(chat.locator(".prose")).to_have_text("Once upon")
-    chat.locator("#send-or-stop").click()
+    draft.press("Escape")
     call.wait_for_hang_up()
     expect(chat.locator("#turns")).to_contain_text("Interrupted.")
     expect(page.locator("#sidebar")).not_to_contain_text("Begin")

@@ -32,6 +32,7 @@ def test_an_agent_is_made_changed_retired_and_brought_back(page):
     page.get_by_label("Name", exact=True).fill("Poet")
     page.get_by_label("Id", exact=True).fill("poet")
     page.locator("[name='tool:wait'][value=ask]").check()
+    page.get_by_text("More settings").click()
     page.get_by_role("group", name="Delegates").get_by_label("Assistant").check()
     page.get_by_label("Team").check()
     button(page, "Save").dblclick()
