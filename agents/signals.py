@@ -38,8 +38,8 @@ from agents.models import (
     Stop,
     Token,
 )
-from agents.projects.deleting import pass_on_projects
 from agents.own.first_starters import FIRST_STARTERS
+from agents.projects.deleting import pass_on_projects
 from agents.runs.open_tools import OPEN_AT_FIRST
 from agents.runs.rights import stop_runs_without_right
 from agents.runs.settling import log_deleted
@@ -199,6 +199,8 @@ def recheck_everybody(**kwargs: Any) -> None:
 @receiver(post_save, sender=User)
 def recheck_live_runs(action: str = "post_", update_fields: Any = None, **kwargs: Any) -> None:
     """After the commit, since a change of groups takes one away before it adds another."""
+    if isinstance(agent := kwargs.get("instance"), Agent) and agent.is_trial:
+        return  # It is saved while somebody types, and takes no right away.
     if action.startswith("post_") and update_fields != {"last_login"}:
         transaction.on_commit(stop_runs_without_right)
 

@@ -2,6 +2,8 @@
 
 import pytest
 from django.contrib.auth.models import Group
+from django.core.management.sql import emit_post_migrate_signal
+from django.db.migrations import Migration
 
 from agents.models import Agent, AuditEntry, Document
 from agents.transfer.rows import Importer
@@ -183,3 +185,15 @@ def test_only_its_maker_gives_it_documents_and_pays_for_them(alice, bob, make):
     Document.objects.bulk_create(Document(agent_id=pk, state="failed") for _ in range(99))
     assert alice.api.refusal("POST", f"{path}/upload", files=NOTES) == "too_many"
     assert alice.api.delete(f"/api/documents/{document}").status_code == 204
+
+
+def test_only_a_new_install_gets_the_first_starters(assistant):
+    def starters_after(*names):
+        plan = [(Migration(name, "agents"), False) for name in names]
+        emit_post_migrate_signal(0, False, "default", plan=plan)
+        return Agent.objects.get(pk="assistant").starters
+
+    Agent.objects.update(starters=[])
+
+    assert starters_after("0023_own_things") == []
+    assert len(starters_after("0001_initial", "0023_own_things")) == 4
