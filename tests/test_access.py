@@ -481,7 +481,7 @@ def test_each_route_admits_only_whom_it_should(
         "unsent": unsent.pk,
         "person": bob.user.pk,
         "group": 1,
-        "group_name": others[0].groups.create(name="Readers").name,
+        "group_name": others[0].groups.create(name="Watchers").name,
         "import": Import.objects.create(user=alice.user, size=1).pk,
         "offset": 0,
         "prompt": alice.user.saved_prompts.create(name="a", text="A").pk,
