@@ -1,5 +1,7 @@
 """Who besides its owner may use a project, or edit it."""
 
+from typing import Any
+
 from django.contrib.auth.models import Group, User
 from django.db import transaction
 
@@ -41,5 +43,5 @@ def unshare(user: User, project_id: object, who: User | Group) -> None:
         raise Refusal(404, "member_not_found", "The project is not shared with them.")
 
 
-def _naming(who: User | Group) -> dict[str, User | Group]:
+def _naming(who: User | Group) -> dict[str, Any]:
     return {"user" if isinstance(who, User) else "group": who}

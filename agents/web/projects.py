@@ -54,7 +54,9 @@ def project(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
         "project_id": pk,
         "page": chats.page_of(user, _page(request), archived=is_archive, project_id=pk),
         "archived": is_archive,
-        "agents": Agent.objects.usable_by(user).only("name"),
+        "agents": Agent.objects.usable_by(user)
+        .select_related("owner")
+        .only("name", "owner__username"),
         "latest_agent": own.values_list("agent", flat=True).first(),
         "may_leave": any(member.user == user for member in seen.members),
         "roles": ProjectMember.Role.choices,

@@ -55,6 +55,7 @@ def test_sharing_a_chat_does_not_share_its_project(alice, tess, sam, project, ch
         assert person.site.get(f"/chats/{chat}/files/preview?path=notes.txt").status_code == 404
         assert project.id not in person.api.get(f"/api/conversations/{chat}/export").text
         assert "Q3 report" not in person.site.get(f"/chats/{chat}").text
+    assert "does not share its project" in alice.site.get(f"/chats/{chat}").text
     assert "Otters" in alice.site.get(f"/chats/{chat}/files/preview?path=notes.txt").text
 
 
