@@ -390,7 +390,7 @@ def agents_of(maker, lender):
 
 def projects_of(owner, **roles):
     """Stores three projects, the first with two files, and returns what their addresses need."""
-    ids = {"readers": Group.objects.create(name="Readers").name}
+    ids = {"readers": Group.objects.create(name="Reviewers").name}
     for name in ("project", "left_project", "spare_project"):
         project = Project.objects.create(owner=owner, name="Report", instructions="Be brief.")
         ids[name] = project.pk
