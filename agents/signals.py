@@ -32,6 +32,7 @@ from agents.models import (
     ImportPart,
     McpServer,
     OpenTool,
+    Profile,
     ProviderModel,
     Run,
     Step,
@@ -128,6 +129,12 @@ def forget_sign_in_at_old_address(instance: McpServer, **kwargs: Any) -> None:
 def refresh_connections_page(instance: Connection, **kwargs: Any) -> None:
     if instance.user_id:
         broadcast.status_changed(instance.user_id)
+
+
+@receiver(post_save, sender=Profile)
+def regroup_chats(instance: Profile, **kwargs: Any) -> None:
+    """The sidebar's days are those of the person's time zone."""
+    broadcast.status_changed(instance.user_id)
 
 
 @receiver([post_save, post_delete], sender=User)

@@ -26,14 +26,14 @@ from django.test import Client  # noqa: E402
 from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from agents.broadcast import Chat  # noqa: E402
-from agents.models import Conversation  # noqa: E402
+from agents.models import Conversation, Filing  # noqa: E402
 from agents.web.sidebar import Sidebar  # noqa: E402
 from tests.support.crowd import store_crowd  # noqa: E402
 
 REPEATS = 50
 
 
-def report(name: str, work: Callable[[], str]) -> None:
+def report(name: str, work: Callable[[], str], *, is_page: bool = False) -> None:
     seconds = []
     for _ in range(REPEATS):
         started = time.perf_counter()
@@ -42,13 +42,15 @@ def report(name: str, work: Callable[[], str]) -> None:
     with CaptureQueriesContext(connection) as queries:
         size = len(work().encode())
     median = statistics.median(seconds) * 1000
-    print(f"| {name} | {median:.1f} | {len(queries)} | {size / 1000:.1f} |")
+    counted = "-" if is_page else len(queries)  # A page also reads on other threads.
+    print(f"| {name} | {median:.1f} | {counted} | {size / 1000:.1f} |")
 
 
 def main(agents: int, chats: int, projects: int) -> None:
     call_command("migrate", verbosity=0)
     owner = User.objects.create(username="crowded")
     latest, *_, oldest = store_crowd(owner, agents, chats, projects)
+    Filing.objects.create(user=owner, conversation=oldest, place=Filing.Place.ARCHIVED)
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")  # As autovacuum soon would.
     browser = Client(headers={"Host": "localhost"})
@@ -67,12 +69,12 @@ def main(agents: int, chats: int, projects: int) -> None:
         return json.dumps(sidebar.changes([renamed]))
 
     print("| | Median (ms) | Queries | kB |\n|---|--:|--:|--:|")
-    report("First paint of a chat's page", partial(page, latest.get_absolute_url()))
+    report("First paint of a chat's page", partial(page, latest.get_absolute_url()), is_page=True)
     report("The whole sidebar", lambda: json.dumps(Sidebar(owner, query).whole()))
     report("A push for a listed chat", partial(push, latest))
-    report("A push for any other chat", partial(push, oldest))
-    report("All chats", partial(page, "/chats"))
-    report("The directory of agents", partial(page, "/agents"))
+    report("A push that reads every list again", partial(push, oldest))
+    report("All chats", partial(page, "/chats"), is_page=True)
+    report("The directory of agents", partial(page, "/agents"), is_page=True)
 
 
 if __name__ == "__main__":

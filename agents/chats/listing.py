@@ -108,6 +108,8 @@ class AtHand:
         def put_in(chats: list[Entry]) -> list[Entry]:
             return _latest(len(chats), (new if each.pk == new.pk else each for each in chats))
 
+        if new.pk not in self.entries:
+            return replace(self, recent=_latest(RECENT, [new, *self.recent]))
         projects = [each._replace(chats=put_in(each.chats)) for each in self.projects]
         pinned, recent = put_in(self.pinned), put_in(self.recent)
         return replace(self, pinned=pinned, projects=projects, recent=recent)
@@ -129,6 +131,11 @@ def at_hand(user: User, apart_from: Collection[UUID] = ()) -> tuple[list[Entry],
     shared = _entries(others.filter(pk__in=shared_with(user)).exclude(owner=user), RECENT)
     pinned = Conversation.objects.listed_for(user).filter(pk__in=_filed(user, Filing.Place.PINNED))
     return _entries(pinned, MAX_PINNED), _latest(RECENT, [*own, *shared])
+
+
+def loose_entries(user: User, pks: Collection[UUID]) -> list[Entry]:
+    """Returns those of these chats that are the user's own, and in no place or project."""
+    return _entries(_unfiled(user).filter(pk__in=pks, owner=user, project=None), None)
 
 
 def _projects_at_hand(user: User) -> tuple[list[ProjectEntry], bool]:

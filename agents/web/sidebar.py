@@ -15,7 +15,7 @@ from django.utils.translation import get_language
 
 from agents.broadcast import Chat
 from agents.chats import agent_list
-from agents.chats.listing import AtHand, Entry, chats_at_hand
+from agents.chats.listing import AtHand, Entry, chats_at_hand, loose_entries
 from agents.models import Conversation, Run
 from agents.models.profile import time_zone_of
 from agents.runs.pause import is_paused
@@ -37,9 +37,12 @@ class Lists:
         self._read_chats()
 
     def follow(self, chats: Mapping[UUID, Chat]) -> None:
-        """Reads only the work in these chats, if they are the user's own and stay in their list."""
-        entries = [self.chats.settled_entry(pk) for pk in chats]
-        known = [each for each in entries if each and each.owner_id == self.user.pk]
+        """Reads only these chats and their work, if they are the user's own and plainly belong."""
+        known = []
+        if all(chat.owner_id == self.user.pk for chat in chats.values()):
+            known = list(filter(None, map(self.chats.settled_entry, chats)))
+            if unlisted := chats.keys() - self.chats.entries.keys():
+                known += loose_entries(self.user, unlisted)
         if len(known) < len(chats):
             self._read_chats()
             return
@@ -47,7 +50,7 @@ class Lists:
         self.work = work + [each for each in self.work if each.conversation not in chats]
         for entry in known:
             updated_at = datetime.fromisoformat(chats[entry.pk].updated_at)
-            if updated_at > entry.updated_at:
+            if all(updated_at >= each.updated_at for each in self.chats.entries.values()):
                 self.recent_agents = list(dict.fromkeys([entry.agent_id, *self.recent_agents]))
             is_live = any(each.conversation == entry.pk for each in work)
             title = chats[entry.pk].title
@@ -142,9 +145,8 @@ class Sidebar:
         self._lists.follow(by_id)
         self._shown = before | self._lists.context()
         listed = self._lists.chats.entries
-        if (chat := by_id.get(self._selected)) and (
-            self._version is not None or self._selected in listed or chat.owner_id == self._user.pk
-        ):
+        chat, may_see = by_id.get(self._selected), self._version is not None
+        if chat and (may_see or self._selected in listed or chat.owner_id == self._user.pk):
             self._version, self._title = max(chat.version, self._version or 0), chat.title
         # Another list on the page may show a chat that the sidebar leaves out.
         is_changed = {

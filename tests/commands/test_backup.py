@@ -45,6 +45,7 @@ def test_a_backup_made_while_serving_restores_whole(
     prompt = alice.api.ok("POST", "/api/prompts", json={"name": "Review", "text": "Review:"})
     own = {"name": "Poet", "starters": ["A sonnet"], "people": ["sam"], "groups": ["Editors"]}
     own = alice.api.ok("POST", "/api/my/agents", json=own)
+    alice.api.put("/api/my/pinned-agents/assistant")
     models = f"/api/providers/{Provider.objects.get().pk}/models"
     big = {"name": "big", "isOffered": True, "groups": ["Editors"], "cachedInputPrice": "0.003625"}
     big, staff_token = sam.api.ok("PATCH", models, json=big), Token.objects.issue(sam.user)
@@ -86,6 +87,7 @@ def test_a_backup_made_while_serving_restores_whole(
     assert (api.messages(chat), api.run(live)["error"]["code"]) == (messages, "worker_lost")
     assert [workspace_of(api, pk) for pk in (chat, busy)] == [made, {"so-far.txt": b"So far"}]
     assert api.ok("GET", "/api/my/agents")["agents"] == [own]
+    assert api.ok("GET", "/api/my/pinned-agents") == {"agentIds": ["assistant"]}
     assert api.ok("GET", project.path) == described
     assert "年假 is long" in result_of(("search_knowledge", {"query": "年假"}), api=api)
     assert big in cleanup.enter_context(Api(server.url, staff_token)).ok("GET", models)["models"]

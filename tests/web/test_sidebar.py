@@ -209,6 +209,28 @@ def test_a_push_says_whether_lists_elsewhere_on_the_page_have_changed(alice, bob
     assert push(sidebar, chat)["changed"] == ["chats", "agents"]
 
 
+def test_a_new_chat_and_its_agent_join_the_lists_without_those_being_read_again(alice):
+    store_crowd(alice.user, agents=10, chats=listing.RECENT)
+    sidebar = sidebar_of(alice)
+    chat = new_chat(alice, "Fresh", agent_id="a9")
+
+    with CaptureQueriesContext(connection) as queries:
+        html = push(sidebar, chat)["html"]
+
+    assert html.count("Fresh") == 1
+    assert agents_in(html) == agents_in(sidebar_of(alice).whole()["html"])
+    assert "a9" in agents_in(html)
+    assert len(queries) - 1 == 2
+
+
+def test_a_new_time_zone_reaches_open_pages(alice):
+    with alice.site.socket() as socket:
+        socket.until_status("idle")
+        alice.api.ok("PATCH", "/api/me", json={"timeZone": "Asia/Tokyo"})
+
+        assert socket.until(bool)["changed"] == ["all"]
+
+
 def test_a_crowd_costs_no_more_queries_and_a_push_sends_only_its_rows(alice):
     def cost_beside(**crowd):
         store_crowd(alice.user, **crowd)
