@@ -18,14 +18,12 @@ from agents.people.forms import FreeUsername
 admin.site.unregister([User, Group])
 
 
-class AddPersonForm(FreeUsername, AdminUserCreationForm):  # type: ignore[type-arg]
-    class Meta(AdminUserCreationForm.Meta):
-        pass
+class AddPersonForm(FreeUsername, AdminUserCreationForm):
+    pass
 
 
 class ChangePersonForm(FreeUsername, UserChangeForm):  # type: ignore[type-arg]
-    class Meta(UserChangeForm.Meta):
-        pass
+    pass
 
 
 @admin.register(User)

@@ -20,7 +20,7 @@ class DeletedPerson(models.Model):
 
 def is_taken(username: str, besides: User | None = None) -> bool:
     """In any letter case. A deleted person's name is theirs until their account has gone."""
-    others = User.objects.exclude(pk=besides.pk if besides else None)
+    others = User.objects.exclude(pk=besides.pk) if besides and besides.pk else User.objects.all()
     return bool(_called(others, "username", User.normalize_username(username)))
 
 
@@ -48,7 +48,8 @@ def find_person_or_group(name: str) -> User | Group:
     if name.lower().startswith(GROUP_PREFIX):
         return find_group(name[len(GROUP_PREFIX) :].strip())
     people, groups = _people(name), _groups(name)
-    if exact := [each for each in [*people, *groups] if str(each) == name]:
+    either: list[User | Group] = [*people, *groups]
+    if exact := [each for each in either if str(each) == name]:
         return exact[0]
     if people:
         return _only(people)

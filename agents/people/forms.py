@@ -24,8 +24,10 @@ class BoundedPasswords(forms.BaseForm):
                 field.validators = [*field.validators, MaxLengthValidator(MAX_PASSWORD_LENGTH)]
 
 
-class FreeUsername(forms.ModelForm):  # type: ignore[type-arg]
+class FreeUsername(forms.BaseForm):
     """Refuses a username that somebody else has in any letter case, unless it is unchanged."""
+
+    instance: User
 
     def clean_username(self) -> str:
         username: str = self.cleaned_data["username"]
@@ -35,8 +37,7 @@ class FreeUsername(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class FirstAdminForm(FreeUsername, UserCreationForm):  # type: ignore[type-arg]
-    class Meta(UserCreationForm.Meta):
-        pass
+    pass
 
 
 class NewcomerForm(BoundedPasswords, FreeUsername, UserCreationForm):  # type: ignore[type-arg]

@@ -10,6 +10,8 @@ menu?.addEventListener("click", (event) => {
   menu.hidePopover();
   document.querySelector(`[popovertarget=${menu.id}]`).focus();
   dialog.showPopover();
+  // The second half of a double click lands beside the dialog, which the browser takes for a dismissal.
+  addEventListener("mouseup", ({ detail }) => detail > 1 && setTimeout(() => dialog.togglePopover(true)), { once: true });
 });
 
 for (const dialog of document.querySelectorAll(".dialog")) {
