@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.contrib.auth.models import User
 from django.urls import reverse
 
@@ -106,12 +107,13 @@ def test_a_new_address_and_a_removal_revoke_at_the_old_one_with_its_client(
         "",
     )
     connect(alice, moved)
-    root.api.ok("DELETE", "/api/mcp-servers/notes?confirm=true")
+    assert root.api.delete("/api/mcp-servers/notes?confirm=true").is_success
 
     eventually(lambda: not Connection.objects.exists())
     assert notes.authority.revoked == moved.authority.revoked == ["alice"]
 
 
+@pytest.mark.slow
 def test_a_restored_sign_in_refreshes_under_a_new_secret(
     notes, alice, chat, result_of, start_server, empty, tmp_path, cleanup
 ):

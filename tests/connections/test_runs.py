@@ -3,6 +3,7 @@
 import pytest
 from starlette.responses import Response
 
+from agents.connections.sdk import TOKEN_SECONDS
 from agents.models import Connection, Member, SignInRecord
 from tests.connections.conftest import (
     LEFT_OUT,
@@ -87,9 +88,12 @@ def test_a_stop_does_not_wait_for_a_refresh_whose_token_is_still_kept(
     call.use(*[("notes__hold", {})] * 4)
     eventually(lambda: notes.authority.refreshes)
 
+    notes.seen.clear()
     alice.api.stop(run)
 
     assert alice.api.run(run)["state"] == "stopped"
+    if is_older:  # Word of a cancel does not wait either.
+        eventually(lambda: ("POST", "/mcp") in notes.seen, patience=TOKEN_SECONDS / 2)
     notes.authority.may_reply.set()
     assert ALICE in result_of(WHOAMI)
     assert (notes.authority.refreshes, notes.holding) == (1, 0)

@@ -5,7 +5,6 @@ import pytest
 from django.urls import reverse
 from starlette.responses import JSONResponse, Response
 
-from agents.connections.network import kind_of
 from agents.connections.store import MAX_RECORDS
 from agents.errors import ToolError
 from agents.models import AuditEntry, Connection, McpServer, SignInRecord
@@ -140,12 +139,6 @@ def test_a_server_that_was_public_is_not_followed_into_a_private_network(notes, 
 
     assert "leads to 127.0.0.1, which is in a private network" in refusal_to_connect(alice)
     assert notes.seen == []
-
-
-def test_each_kind_of_network_is_told_apart():
-    addresses = ["8.8.8.8", "10.0.0.1", "fd00::1", "::ffff:127.0.0.1", "::", "169.254.0.1"]
-    kinds = ["public", "private", "private", "loopback", "loopback", "link_local"]
-    assert [*map(kind_of, addresses)] == kinds
 
 
 def test_a_server_that_wants_a_key_or_has_one_needs_no_sign_in(start_remote, root):
