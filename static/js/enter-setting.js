@@ -2,7 +2,8 @@
 import { box } from "./draft.js";
 import { emit } from "./events.js";
 
-const phone = matchMedia("(hover: none) and (pointer: coarse)");
+// A small touch screen, held either way. A larger one often has a keyboard, with its Shift+Enter.
+const phone = matchMedia("(hover: none) and (pointer: coarse) and ((width < 50rem) or (height < 30rem))");
 
 export const enterAddsLine = () => phone.matches;
 export const enterQueues = () => box.dataset.enterWhileLive === "queue";
