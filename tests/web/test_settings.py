@@ -23,7 +23,7 @@ def test_the_entry_that_a_page_belongs_to_is_marked(root, provider):
     expected = {
         "/settings": ["General"],
         "/settings/prompts/new": ["Saved prompts"],
-        "/manage/agents/assistant": ["Agents"],
+        "/manage/agents": ["Agents"],
         f"/manage/providers/{Provider.objects.get().pk}/models": ["Model"],
         "/manage/allowances": ["Usage"],
         "/people/groups": ["People"],
