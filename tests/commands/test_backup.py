@@ -61,6 +61,7 @@ def test_a_backup_made_while_serving_restores_whole(
     project.share("Editors", "edit", "groups")
     described = alice.api.ok("GET", project.path)
     move(alice.api, chat, project.id)
+    alice.api.ok("PUT", f"/api/conversations/{chat}/groups/Editors", json={"role": "watch"})
     made["brief.bin"] = b"\0Brief"
     token, messages = Token.objects.issue(alice.user), alice.api.messages(chat)
     live = alice.api.say(alice.api.new_conversation())
@@ -89,6 +90,7 @@ def test_a_backup_made_while_serving_restores_whole(
     assert api.ok("GET", "/api/my/agents")["agents"] == [own]
     assert api.ok("GET", "/api/my/pinned-agents") == {"agentIds": ["assistant"]}
     assert api.ok("GET", project.path) == described
+    assert api.ok("GET", f"/api/conversations/{chat}")["groups"][0]["group"] == "Editors"
     assert "年假 is long" in result_of(("search_knowledge", {"query": "年假"}), api=api)
     assert big in cleanup.enter_context(Api(server.url, staff_token)).ok("GET", models)["models"]
     with Api(server.url, staff_token) as staff:
