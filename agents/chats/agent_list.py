@@ -25,7 +25,9 @@ CHATS_LOOKED_AT = 200
 def listed_agents(user: User, *more_fields: str) -> QuerySet[Agent]:
     """Each has `pin`, which is null or rises in the order of pinning, and its maker's username."""
     pin = AgentPin.objects.filter(user=user, agent=OuterRef("pk")).values("pk")
-    agents = Agent.objects.usable_by(user).only("name", "on_stop", "owner", *more_fields)
+    # Instructions can be long, so it reads only what a row and its avatar show.
+    shown = ("name", "on_stop", "owner", "trial_of", *more_fields)
+    agents = Agent.objects.usable_by(user).only(*shown)
     return agents.annotate(pin=Subquery(pin), maker=F("owner__username"))
 
 

@@ -29,6 +29,10 @@ AGENT_LISTS = ("busy_agents", "kept_agents")
 class Lists:
     """What has been read for one person's sidebar."""
 
+    chats: AtHand
+    work: list[Work]
+    recent_agents: list[str]
+
     def __init__(self, user: User, agent_id: str | None = None) -> None:
         self.user, self.agent_id = user, agent_id
         self.calendar = Calendar(time_zone_of(user))
@@ -38,7 +42,7 @@ class Lists:
 
     def follow(self, chats: Mapping[UUID, Chat]) -> None:
         """Reads only these chats and their work, if they are the user's own and plainly belong."""
-        known = []
+        known: list[Entry] = []
         if all(chat.owner_id == self.user.pk for chat in chats.values()):
             known = list(filter(None, map(self.chats.settled_entry, chats)))
             if unlisted := chats.keys() - self.chats.entries.keys():
@@ -74,10 +78,10 @@ class Lists:
         }
 
     def _read_chats(self) -> None:
-        self.chats: AtHand = chats_at_hand(self.user)
-        self.work: list[Work] = work_in(Run.objects.joined_by(self.user))
+        self.chats = chats_at_hand(self.user)
+        self.work = work_in(Run.objects.joined_by(self.user))
         has_many = len(self.agents) > agent_list.FEW
-        self.recent_agents: list[str] = agent_list.recently_used(self.user) if has_many else []
+        self.recent_agents = agent_list.recently_used(self.user) if has_many else []
 
 
 def sidebar_context(user: User, agent_id: str | None = None) -> dict[str, Any]:

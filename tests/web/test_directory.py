@@ -51,10 +51,13 @@ def test_a_search_needs_every_word_and_puts_names_first(get, equip):
     assert [get(q=q).status_code for q in ("x" * 201, "\0")] == [400, 400]
 
 
-def test_a_very_long_list_says_how_many_are_a_search_away(get):
+def test_a_very_long_list_says_how_many_are_a_search_away(get, django_assert_max_num_queries):
     store_agents(202)
 
-    assert len(found(page := get())) == 200
+    with django_assert_max_num_queries(20):
+        page = get()
+
+    assert len(found(page)) == 200
     assert "There are 3 more." in page.text
 
 
