@@ -189,7 +189,9 @@ def test_a_page_to_visit_is_shown_by_its_host_and_never_opened(connect, alice, c
     assert question["host"] == "xn--bcher-kva.test"
     assert 'href="https://xn--bcher-kva.test/sign?a=1&amp;b=2" target="_blank"' in page
     assert "imitating" in page
-    answer(api, run, question)
+    posted_to = f"/runs/{run}/questions/{question['id']}"
+    assert alice.site.post(posted_to, data={"action": "maybe"}).status_code == 422
+    assert alice.site.post(posted_to).status_code == 204
     assert result_in(api, provider, run) == "accept"
 
     run = begin(api, provider, "visit", url="javascript:alert(1)")
