@@ -43,9 +43,10 @@ async def list_documents(request: HttpRequest, agentId: str) -> Documents:
 
 @router.post("/agents/{agentId}/documents/upload", response={201: Document})
 async def upload_document(
-    request: HttpRequest, agentId: str, file: File[UploadedFile]
+    request: HttpRequest, agentId: str, file: File[UploadedFile | None] = None
 ) -> models.Document:
     """It is read afterwards, and then replaces any earlier one of its name."""
+    # A missing file is refused below, and so only once the caller's right has been checked.
     agent = await db.read(rights.agent_to_add_to, caller(request), agentId)
     # On the request's own thread, since copying a large file would hold up the database's writer.
     document = await db.write_apart(add_document, agent, file, caller(request))
