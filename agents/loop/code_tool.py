@@ -32,9 +32,9 @@ async def run_code(language: Literal["python", "shell"], code: str) -> str:
     """Run Python or a shell script on this conversation's files, and get what it prints.
     Its working folder is the workspace, which holds the attached files, so use relative paths. Only
     the files there outlast a call: not variables, nor /tmp. There is no network. Python has pandas,
-    matplotlib, openpyxl and python-docx; read_excel is far quicker with engine="calamine". The user
-    can download the files that you save, and is shown the images, such as a chart saved as PNG. If
-    the code fails, none of its changes to files are kept."""
+    matplotlib, openpyxl and python-docx; pandas reads a large workbook far quicker than openpyxl.
+    The user can download the files that you save, and is shown the images, such as a chart saved as
+    PNG. If the code fails, none of its changes to files are kept."""
     call = current_call.get()
     if not (runtime := sandboxing.runtime()):
         raise ToolError("Not run: this server has no working sandbox.")

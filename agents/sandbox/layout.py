@@ -17,6 +17,7 @@ MAX_MATH_THREADS = 4
 
 # No module can have these names, so the script never stands in for one of the workspace.
 _SCRIPTS = {"python": "/code/run-code.py", "shell": "/code/run-code.sh"}
+_STARTING = (Path(__file__).with_name("kit") / "starting.py").read_text(encoding="utf-8")
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64"]
 _HARMLESS_IN_ETC = ["alternatives", "fonts", "ld.so.cache", "localtime", "mime.types"]
 
@@ -82,8 +83,7 @@ def files(language: Language, code: str) -> dict[str, str]:
     user, group = owner()
     return {
         _SCRIPTS[language]: code,
-        # Last on the path, or an attachment named token.py would break the standard library.
-        "/code/sitecustomize.py": f"import sys\nsys.path.append({WORKSPACE!r})\n",
+        "/code/sitecustomize.py": _STARTING,
         "/etc/passwd": f"sandbox:x:{user}:{group}::/tmp:/bin/sh\n",
         "/etc/group": f"sandbox:x:{group}:\n",
         "/etc/hosts": "127.0.0.1 localhost sandbox\n",

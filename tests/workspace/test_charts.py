@@ -13,7 +13,8 @@ import docx, matplotlib.pyplot as plt, pandas as pd
 warnings.simplefilter("error", UserWarning)
 
 pd.DataFrame({"地区": ["华东", "東京です", "서울"], "额": [3, -1, 4]}).to_excel("in.xlsx")
-for engine in ("calamine", "openpyxl"):
+assert pd.ExcelFile("in.xlsx").engine == "calamine"
+for engine in (None, "openpyxl"):
     table = pd.read_excel("in.xlsx", engine=engine)
 docx.Document().save("report.docx")
 
