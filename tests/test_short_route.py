@@ -103,7 +103,8 @@ def test_the_reference_says_which_routes_take_a_form(visitor):
     with_form = {path for path, body in bodies.items() if FORM in body.get("content", {})}
 
     on_runs = {f"/api/runs/{{id}}/{verb}" for verb in ("stop", "continue", "retry", "regenerate")}
-    assert with_form == {*on_runs, "/api/agent/{agentId}/abort", "/api/stop-all"}
+    others = {"/api/agent/{agentId}/abort", "/api/stop-all", "/api/search-services/{id}/check"}
+    assert with_form == on_runs | others
 
 
 @pytest.mark.parametrize("verb", ["continue", "retry", "regenerate"])

@@ -12,7 +12,10 @@ from agents.wording import Wording
 FORM = "application/x-www-form-urlencoded"
 MAX_VALUES = 2000
 # These need no body, so a button may post its form to them.
-TAKE_A_FORM = {"stop", "abort", "stop_all", "continue_run", "retry_run", "regenerate_answer"}
+TAKE_A_FORM = {
+    *("stop", "abort", "stop_all", "continue_run", "retry_run", "regenerate_answer"),
+    "check_search_service",
+}
 
 
 class BodyParser(Parser):

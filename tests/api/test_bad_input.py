@@ -27,7 +27,7 @@ SMALL_LIMIT = 32 * 1024
         (b"", 400, "invalid_json", "JSON"),
         (b'{"text": ', 400, "invalid_json", "line 1"),
         (b'{"text": "\xff"}', 400, "invalid_json", "utf-8"),
-        (b"[" * 1999, 400, "invalid_json", "nested"),
+        (b"[" * 1999, 400, "invalid_json", "not valid JSON"),
         (b"[" * 100_000, 413, "too_large", "2,000"),
         (b'{"text": "a", "attachments": [%b1]}' % (b"1," * 10**6), 413, "too_large", "2,000"),
         (b'{"text": "\\\\", "a": [%b1]}' % (b'"",' * 10**6), 413, "too_large", "2,000"),

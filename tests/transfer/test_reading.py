@@ -70,7 +70,7 @@ BAD_CHATS = {
     "messages follow one another in a circle": chatgpt("Loop", ("a", "b", None), ("b", "a", None)),
     "create_time": GOOD | {"create_time": 1e300},
     "update_time": GOOD | {"update_time": float("nan")},
-    "nested too deeply": b'{"mapping": %b}' % (b"[" * 50_000 + b"]" * 50_000),
+    "nested too deeply": b'{"mapping": %b}' % (b"[" * 400_000 + b"]" * 400_000),
     "not valid JSON": b'{"mapping": {"a": "\\x", }}',
     "not UTF-8": b'{"mapping": {}, "title": "M\xfcller"}',
     "“chat.history” holds the wrong kind of value": {"chat": {"history": 7}},

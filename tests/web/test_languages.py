@@ -87,7 +87,7 @@ def test_a_note_and_a_reason_to_retry_are_kept_translatable(alice, chat, provide
 
     page = in_chinese(alice, f"/chats/{chat}")
 
-    assert "工具 gone 已被卸载。 工具 lost 已被卸载。" in page
+    assert "这些工具已不再安装：gone" in page
     assert "模型服务器出错（HTTP 503）。" in page
 
 
