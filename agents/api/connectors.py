@@ -56,7 +56,7 @@ async def change_mcp_server(
 
 @router.delete("/mcp-servers/{id}", response={204: None})
 async def delete_mcp_server(request: HttpRequest, id: str, confirm: bool = False) -> None:
-    """Takes its tools from their agents. Without `confirm`, it is refused if there are any."""
+    """Takes its tools from agents and chats. Without `confirm`, an agent's use refuses it."""
     await db.write_apart(_remove, caller(request), await _server(id), confirm)
 
 

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from agents.errors import RunFailure
 from agents.llm.events import storable
-from agents.models import Agent, AuditEntry, McpServer, SearchService
+from agents.models import Agent, AuditEntry, Conversation, McpServer, SearchService
 from agents.models.tool_servers import Connector
 from agents.models.worded import with_wordings
+from agents.runs.versions import publish_change
 from agents.tools.mcp_listing import Listing
 from agents.tools.mcp_masking import masked
 from agents.tools.mcp_reports import Report, is_same_server
@@ -107,8 +108,9 @@ def agents_using(connector: McpServer | SearchService) -> list[Agent]:
 
 @transaction.atomic
 def remove(staff: User, connector: McpServer | SearchService) -> None:
-    """A server's tools are taken from their agents, so that a later one of its id gets none."""
+    """A server's tools are taken from agents and chats, or a later one of its id would get them."""
     if isinstance(connector, McpServer):
+        _take_from_chats(connector.tool_name)
         using = [agent.pk for agent in _having(connector.tool_name)]
         for agent in Agent.objects.select_for_update(no_key=True).filter(pk__in=using):
             agent.tools = _without(connector.tool_name, agent.tools)
@@ -117,6 +119,14 @@ def remove(staff: User, connector: McpServer | SearchService) -> None:
     name = str(connector)
     if type(connector).objects.filter(pk=connector.pk).delete()[0]:
         AuditEntry.record(staff, AuditEntry.Action.REMOVE_CONNECTOR, name)
+
+
+def _take_from_chats(name: str) -> None:
+    chats = Conversation.objects.filter(tools__icontains=name)
+    chats.lock()
+    for pk, tools in list(chats.values_list("pk", "tools")):
+        if (kept := _without(name, tools)) != tools:
+            publish_change(pk, tools=kept)
 
 
 def _having(name: str) -> list[Agent]:

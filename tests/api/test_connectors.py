@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from agents.models import Agent, AuditEntry, McpServer, SearchService
+from agents.models import Agent, AuditEntry, Conversation, McpServer, SearchService
 from tests.builtin_tools.test_web_search import SEARCH, SEARXNG
 from tests.support import scripted_mcp
 from tests.tools.test_mcp_in_a_chat import TASK
@@ -64,6 +64,16 @@ def test_a_server_is_added_checked_mended_and_removed(root, server, equip):
     assert Agent.objects.values_list("tools", "approvals").get() == (["echo", "mcp:box2"], [])
     assert api.refusal("GET", BOX) == "connector_not_found"
     assert audited() == [(f"{verb}_connector", "box") for verb in ("add", "change", "remove")]
+
+
+def test_a_removed_server_is_turned_off_in_chats(root, chat):
+    McpServer.objects.create(id="box", command="run")
+    others = ["mcp:box2", "mcp:BOX", "echo"]
+    Conversation.objects.update(tools=["mcp:box", "mcp:box:look", *others])
+
+    assert root.api.delete(BOX).status_code == 204
+
+    assert Conversation.objects.get(pk=chat).tools == others
 
 
 def test_runs_keep_a_servers_state_tools_and_last_error(root, equip, result_of):
