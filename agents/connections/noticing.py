@@ -17,6 +17,7 @@ from agents.errors import ToolError
 from agents.llm.events import storable
 from agents.models import Connection, McpServer
 from agents.models.sign_in import MAX_ISSUER_LENGTH
+from agents.runs.connectors import outcome
 from agents.tools.mcp_address import McpAddress
 from agents.wording import Wording
 
@@ -31,9 +32,22 @@ _NO_SIGN_IN = {"issuer": "", "network": "", "registers_clients": False}
 
 async def address_to_check(server: McpServer, user: User) -> McpAddress:
     """Stores whether the server wants a sign-in. If it does, the check uses this admin's own."""
-    if server.url and (found := await _find_sign_in(server)):
-        await db.write(_store, server, found)
+    await _notice(server)
     return await address_for(server, user.pk)
+
+
+async def address_to_use(server: McpServer, user_id: int) -> McpAddress:
+    """A server that was added by the API, or moved, may be used before anybody has checked it."""
+    if server.state == McpServer.State.UNCHECKED and not server.needs_sign_in:
+        with suppress(ToolError):  # Its listing then fails, and a check says why.
+            await _notice(server)
+    return await address_for(server, user_id)
+
+
+async def _notice(server: McpServer) -> None:
+    found = await _find_sign_in(server) if server.url else None
+    if found and (found["issuer"] or server.needs_sign_in):
+        await db.write(_store, server, found)
 
 
 async def _find_sign_in(server: McpServer) -> dict[str, Any] | None:
@@ -106,6 +120,8 @@ def _store(server: McpServer, found: dict[str, Any]) -> None:
         # What an admin gave for one issuer must never be sent to another.
         found = found | {"client_id": "", "encrypted_client_secret": "", "scopes": ""}
         connections.end()
+    if found["issuer"] and stored.state == McpServer.State.UNCHECKED:
+        found = found | outcome(McpServer.State.NEEDS_SIGN_IN)
     connections.update(network=found["network"])
     row.update(**found)
     server.refresh_from_db(fields=list(server.sign_in_settings()))

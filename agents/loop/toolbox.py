@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from agents import db
-from agents.connections.addresses import address_for
+from agents.connections.noticing import address_to_use
 from agents.errors import RunFailure, ToolError
 from agents.loop.code_tool import run_code
 from agents.loop.context import AgentContext
@@ -119,7 +119,7 @@ async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool 
     chat = context.execution.run.conversation_id
     for server in servers:
         try:
-            address = await address_for(server, context.execution.run.user_id)
+            address = await address_to_use(server, context.execution.run.user_id)
             listed = await context.services.mcp.tools_of(address, chat, ask_again=ask_again)
         except (ToolError, RunFailure) as error:
             toolbox.do_without(error)

@@ -4,7 +4,7 @@ import pytest
 from starlette.responses import Response
 
 from agents.connections.sdk import TOKEN_SECONDS
-from agents.models import Connection, Member, SignInRecord
+from agents.models import Connection, McpServer, Member, SignInRecord
 from tests.connections.conftest import (
     LEFT_OUT,
     WHOAMI,
@@ -48,6 +48,20 @@ def test_each_sender_uses_their_own_token_in_a_shared_chat_and_in_a_delegate(
     shown += [tess.site.get(path).text for path in (f"/chats/{chat}", "/connections")]
     shown += [*Connection.objects.values(), *SignInRecord.objects.values()]
     assert [token for token in notes.authority.issued if token in str(shown)] == []
+
+
+def test_the_first_run_notices_the_sign_in_of_a_server_that_nobody_has_checked(
+    start_remote, root, alice, equip, provider, result_of
+):
+    remote = start_remote()
+    root.api.ok("POST", "/api/mcp-servers", json={"id": "notes", "url": remote.url})
+    equip("assistant", "mcp:notes")
+
+    assert note_of_answer(alice.api, provider) == LEFT_OUT
+
+    assert McpServer.objects.values_list("state", "last_error").get() == ("needs_sign_in", "")
+    connect(alice, remote)
+    assert ALICE in result_of(WHOAMI)
 
 
 def test_another_worker_finishes_a_sign_in_and_two_refresh_only_once(

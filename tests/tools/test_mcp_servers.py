@@ -164,9 +164,12 @@ async def test_a_server_that_hangs_at_its_start_is_waited_for_once(monkeypatch):
     await servers.close()
 
 
-def test_stop_does_not_wait_for_a_server_that_is_starting(alice, chat, provider, witness, equip):
+@pytest.mark.parametrize("state", ["unchecked", "working"])
+def test_stop_does_not_wait_for_a_server_that_is_starting(
+    alice, chat, provider, witness, equip, state
+):
     equip("assistant", "mcp:box")
-    McpServer.objects.create(id="box", url=witness.url)
+    McpServer.objects.create(id="box", url=witness.url, state=state)
     run = alice.api.say(chat)
     witness.next_call()
 
