@@ -25,6 +25,7 @@ PROBE_SECONDS = 10
 DISCOVERY_SECONDS = 30
 
 _PING = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
+_MCP_TYPES = ("application/json", "text/event-stream")
 # The check itself then says what is wrong.
 _UNREACHABLE = (httpx2.HTTPError, httpx2.InvalidURL, ValueError, OSError)
 _NO_SIGN_IN = {"issuer": "", "network": "", "registers_clients": False}
@@ -55,13 +56,13 @@ async def _find_sign_in(server: McpServer) -> dict[str, Any] | None:
     headers = {name.lower(): value for name, value in server.address().secrets.items()}
     if "authorization" in headers:
         return _NO_SIGN_IN
-    headers["accept"] = "application/json, text/event-stream"
+    headers["accept"] = ", ".join(_MCP_TYPES)
     reply = None
     with anyio.move_on_after(PROBE_SECONDS), suppress(*_UNREACHABLE):
         network = await network_of(server.url)
         reply = await _ping(server.url, headers, network)
     if reply is None or reply.status_code != httpx2.codes.UNAUTHORIZED:
-        return _NO_SIGN_IN if reply and reply.is_success else None
+        return _NO_SIGN_IN if reply and _is_served(reply) else None
     with anyio.move_on_after(DISCOVERY_SECONDS):
         return await _discover(server.url, reply, network)
     raise _unusable(Wording("It took over {seconds} s.", seconds=DISCOVERY_SECONDS))
@@ -79,6 +80,11 @@ async def _ping(url: str, headers: dict[str, str], network: str) -> httpx2.Respo
             reply = await client.send(moved, stream=True)
             await reply.aclose()
         return reply
+
+
+def _is_served(reply: httpx2.Response) -> bool:
+    """A maintenance page may be a success too."""
+    return reply.is_success and reply.headers.get("content-type", "").lower().startswith(_MCP_TYPES)
 
 
 async def _discover(url: str, refusal: httpx2.Response, network: str) -> dict[str, Any] | None:

@@ -3,7 +3,7 @@
 import httpx
 import pytest
 from django.urls import reverse
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from agents.connections.store import MAX_RECORDS
 from agents.errors import ToolError
@@ -162,10 +162,11 @@ def test_a_check_during_an_outage_disconnects_nobody_but_a_new_issuer_does(
     notes, start_remote, root, alice
 ):
     connect(alice, notes)
-    notes.replies["/mcp"] = Response(status_code=503)
-    with pytest.raises(ToolError):
-        check(McpServer.objects.get(), root)
-    assert state_of(alice) == "connected"
+    for outage in (Response(status_code=503), HTMLResponse("Back soon")):
+        notes.replies["/mcp"] = outage
+        with pytest.raises(ToolError):
+            check(McpServer.objects.get(), root)
+        assert state_of(alice) == "connected"
 
     other = start_remote().origin
     metadata = JSONResponse({"resource": notes.url, "authorization_servers": [other]})
