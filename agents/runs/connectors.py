@@ -1,6 +1,7 @@
 """What is stored of how a connector fared, and the removal of one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -74,7 +75,10 @@ def news_in(report: Report) -> tuple[McpServer, Changes] | None:
             return None
     except RunFailure:
         return None
-    changes = changes_in(report)
+    # What a server lists for one person's account may be private, so only a check stores it.
+    changes = changes_in(replace(report, listing=None) if server.needs_sign_in else report)
+    if server.needs_sign_in and report.is_working and not server.listed_tools:
+        changes["state"] = Connector.State.NEEDS_SIGN_IN  # Its page then checks it.
     return (server, changes) if is_news(server, changes) else None
 
 

@@ -64,6 +64,17 @@ def test_the_first_run_notices_the_sign_in_of_a_server_that_nobody_has_checked(
     assert ALICE in result_of(WHOAMI)
 
 
+def test_what_is_listed_for_a_member_is_not_stored_for_everybody(notes, root, alice, result_of):
+    path = "/api/mcp-servers/notes"
+    McpServer.objects.update(state="failing")
+    connect(alice, notes)
+
+    assert ALICE in result_of(WHOAMI)
+
+    found = root.api.until_ok(path, lambda server: server["state"] != "failing")
+    assert (found["state"], found["tools"]) == ("needs_sign_in", [])
+
+
 def test_another_worker_finishes_a_sign_in_and_two_refresh_only_once(
     notes, alice, chat, provider, start_server, result_of
 ):
