@@ -31,7 +31,8 @@ def taking_questions(execution: Execution, step: Step) -> Iterator[None]:
         yield
         return
     asking = _Asking(execution, step)
-    token = respondent_of_call.set(Respondent((run.conversation_id, run.user_id), asking.ask))
+    respondent = Respondent((run.conversation_id, run.user_id), asking.ask, run.user_id)
+    token = respondent_of_call.set(respondent)
     try:
         yield
     finally:

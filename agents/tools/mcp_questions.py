@@ -29,6 +29,8 @@ T = TypeVar("T")
 MAX_QUESTIONS_OF_CALL = 20
 # How often a call is made again because its server wanted a page visited first.
 MAX_VISITS_FIRST = 3
+# For this long after a call has returned, a question may still be about it.
+LATE_SECONDS = 60
 
 NOBODY = "There is nobody here who could answer a question."
 UNKNOWN_CALLER = (
@@ -42,6 +44,7 @@ class _Call:
     def __init__(self) -> None:
         self.respondent = respondent_of_call.get(None)
         self.identity = self.respondent and self.respondent.identity
+        self.user_id = self.respondent.user_id if self.respondent else None
         self.pause = timeout_pauser()
         self.asked = 0
         self.waits: list[anyio.CancelScope] = []
@@ -76,6 +79,8 @@ class Questions:
         self._calls: list[_Call] = []
         # Whose calls were cancelled. A server that ignores a cancel may still ask for them.
         self._abandoned: set[Hashable] = set()
+        # When each person's latest call ended.
+        self._ended_at: dict[int | None, float] = {}
 
     @contextmanager
     def of_call(self) -> Iterator[None]:
@@ -93,6 +98,7 @@ class Questions:
             _current_call.reset(token)
             self._calls.remove(call)
             call.has_ended = True
+            self._ended_at[call.user_id] = anyio.current_time()
             for wait in call.waits:
                 wait.cancel()
 
@@ -144,7 +150,10 @@ class Questions:
             return [call]
         if not self._calls:
             raise ToolError(NOBODY)
-        if len({call.identity for call in self._calls} | self._abandoned) > 1:
+        since = anyio.current_time() - LATE_SECONDS
+        lately = {user_id for user_id, ended_at in self._ended_at.items() if ended_at > since}
+        identities = {call.identity for call in self._calls} | self._abandoned
+        if len(identities) > 1 or lately - {self._calls[0].user_id}:
             raise ToolError(UNKNOWN_CALLER)
         return [*self._calls]
 

@@ -58,6 +58,7 @@ class Respondent:
     # It is equal for two calls only if they are in the same chat, and made for the same person.
     identity: Hashable
     ask: Callable[[Question], Awaitable[Answer]]
+    user_id: int
 
 
 # The loop sets it in each call's task, unless the run's client has no way to answer.

@@ -124,7 +124,7 @@ class Caller:
         self.task = asyncio.create_task(self._call(questions, identity))
 
     async def _call(self, questions, identity):
-        respondent_of_call.set(Respondent(identity, self._ask))
+        respondent_of_call.set(Respondent(identity, self._ask, hash(identity)))
         with questions.of_call():
             await self.finished.wait()
 
@@ -147,6 +147,19 @@ async def test_nobody_is_asked_while_the_server_may_be_at_work_on_anothers_cance
 
     assert (await questions.answer(None, params())).message == mcp_questions.UNKNOWN_CALLER
     assert bob.asked.empty()
+    await bob.end()
+
+
+async def test_a_question_just_after_anothers_call_has_returned_is_put_to_nobody(monkeypatch):
+    questions = mcp_questions.Questions(BOX)
+    await Caller(questions, "alice").end()
+    bob = Caller(questions, "bob")
+    bob.answers.put_nowait(Answer(action="decline"))
+    await asyncio.sleep(0)
+
+    assert (await questions.answer(None, params())).message == mcp_questions.UNKNOWN_CALLER
+    monkeypatch.setattr(mcp_questions, "LATE_SECONDS", 0)
+    assert (await questions.answer(None, params())).action == "decline"
     await bob.end()
 
 

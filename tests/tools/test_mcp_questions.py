@@ -95,10 +95,10 @@ def test_a_question_that_names_no_call_is_put_only_if_it_can_be_one_persons(
     connect, alice, bob, provider, log
 ):
     connect("old stdio")
-    for person in (alice, bob):
-        run = begin(person.api, provider, "book", message="Alone?")
-        answer(person.api, run, question_in(person.api, run))
-        assert result_in(person.api, provider, run) == "Alone? 2"
+    for _ in range(2):
+        run = begin(alice.api, provider, "book", message="Alone?")
+        answer(alice.api, run, question_in(alice.api, run))
+        assert result_in(alice.api, provider, run) == "Alone? 2"
     his = begin(bob.api, provider, "linger")
     eventually(lambda: "lingering" in log.read_text())
 
