@@ -47,14 +47,12 @@ class McpServers:
     def __init__(self) -> None:
         self.reports = Reports()
         self._sessions: dict[Key, Session] = {}
-        self._left_out: dict[str, list[tuple[str, str]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def tools_of(
         self, address: McpAddress, chat: UUID | None = None, *, ask_again: bool = True
     ) -> list[Tool]:
         listing = await self._list(address, chat, ask_again)
-        self._left_out[address.name] = listing.left_out
         guidance = _guidance(address, listing.instructions)
         return [
             Tool(
@@ -74,10 +72,6 @@ class McpServers:
 
     async def listing_of(self, address: McpAddress) -> Listing:
         return await self._list(address, None, ask_again=True)
-
-    def left_out(self, server: str) -> list[tuple[str, str]]:
-        """Returns the tools that were not offered when the server last listed them, and why."""
-        return self._left_out.get(server, [])
 
     def keep_only(self, names: Collection[str]) -> None:
         for key in [key for key in self._sessions if key[0] not in names]:

@@ -180,11 +180,12 @@ async def test_a_tool_that_cannot_be_called_is_left_out_with_its_reason(serve, s
         unfit["x-mcp-header"] = tool("header", taking({"type": "string", "x-mcp-header": "a b"}))
     else:
         unfit["only as an MCP task"] = tool("task", execution={"taskSupport": "required"})
+    address = serve("json", revision, tools=[*fit, *unfit.values()])
 
-    offered = await servers.tools_of(serve("json", revision, tools=[*fit, *unfit.values()]))
+    offered = await servers.tools_of(address)
 
     assert [each.name for each in offered] == [f"box__{each['name']}" for each in fit]
-    reasons = dict(servers.left_out("box"))
+    reasons = dict((await servers.listing_of(address)).left_out)
     assert [words for words, each in unfit.items() if words not in reasons[each["name"]]] == []
 
 

@@ -135,7 +135,8 @@ def test_a_chat_keeps_a_servers_state_until_a_stop(
 
 
 async def test_each_tool_of_the_everything_server_gives_a_whole_result_or_is_not_offered(servers):
-    tools = await servers.tools_of(McpAddress("all", (program_of("everything"),)))
+    address = McpAddress("all", (program_of("everything"),))
+    tools, listing = await servers.tools_of(address), await servers.listing_of(address)
     offered = {tool.name.removeprefix("all__"): tool for tool in tools}
     called = set()
     output_of_call.set((shown := []).append)
@@ -173,7 +174,7 @@ async def test_each_tool_of_the_everything_server_gives_a_whole_result_or_is_not
         assert [(await call(toggle))[0].split()[0] for _ in range(2)] == ["Started", "Stopped"]
 
     assert set(offered) - called == {"trigger-elicitation-request", "trigger-url-elicitation"}
-    assert servers.left_out("all") == [("simulate-research-query", NEEDS_TASKS)]
+    assert listing.left_out == [("simulate-research-query", NEEDS_TASKS)]
     assert "> # Everything Server" in tools[0].guidance
 
 
