@@ -1,5 +1,7 @@
 """From a check that notices a sign-in, through the consent page, to a stored token."""
 
+import json
+
 import httpx
 import pytest
 from django.urls import reverse
@@ -36,6 +38,19 @@ def test_adding_a_server_notices_its_sign_in_and_an_admins_own_lists_its_tools(s
 
     assert [tool["name"] for tool in McpServer.objects.get().listed_tools] == ["whoami", "hold"]
     assert "1 person is connected" in root.site.get(reverse("mcp_server", args=["notes"])).text
+
+
+def test_a_pasted_address_leads_to_connect_and_then_to_its_tools(start_remote, root):
+    remote, site = start_remote(), root.site
+    pasted = json.dumps({"notes": {"url": remote.url}})
+    page = site.submit("/manage/connectors/add", text=pasted).headers["Location"]
+
+    assert "Connect notes" in site.post(f"{page}/check").text
+    connect(root, remote)
+    assert "whoami" in site.post(f"{page}/check").text
+
+    site.submit(page, url=remote.url, timeout=9)
+    assert state_of(root) == "connected"
 
 
 def test_a_sign_in_is_bound_to_its_person_and_browser_and_works_once(notes, alice, bob, server):
