@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.controls.recording import Recording
-from tests.support.client import PASSWORD
+from tests.support.client import PASSWORD, Site
 from tests.support.waiting import PATIENCE
 
 # Reaches the loopback server, but like a teammate's address it is no secure context.
@@ -97,6 +97,12 @@ class Tab:
         self.page.get_by_role("button", name="Sign in").click()
 
 
+def session_cookies(url, username):
+    with Site(url.replace(PLAIN_HTTP_HOST, "127.0.0.1")) as site:
+        cookies = site.sign_in(username).cookies.items()
+    return [{"name": name, "value": value, "url": url} for name, value in cookies]
+
+
 @pytest.fixture
 def open_tab(browser, cleanup, request):
     """Opens a browser of its own. A script error or a breach of the CSP fails the test."""
@@ -114,10 +120,11 @@ def open_tab(browser, cleanup, request):
         context.on("console", note_csp_breach)
         if recording:
             recording.listen_to(context)
+        if username:  # The sign-in page would add a fifth to every test's time.
+            context.add_cookies(session_cookies(url, username))
         tab = Tab(context.new_page())
         tab.page.goto("/")
         if username:
-            tab.sign_in(username)
             expect(tab.draft).to_be_focused()
             tab.page.wait_for_load_state()
         return tab

@@ -12,7 +12,7 @@ from tests.local.test_supervisor import WEIGHTS, is_running
 from tests.support.client import Http
 from tests.support.server import manage
 from tests.support.services import free_port
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE, eventually
 from tests.workers.conftest import begin_answer
 
 pytestmark = pytest.mark.postgres
@@ -50,6 +50,7 @@ def test_a_database_that_cannot_be_used_is_refused_in_words(postgres):
         assert not re.search("Traceback|pg-secret", refused)
 
 
+@pytest.mark.timeout(240)
 def test_workers_share_one_port_and_one_that_ends_is_replaced(start_server, alice, provider):
     others = set(Worker.objects.values_list("pk", flat=True))
     server = start_server("--workers", "2", STOPPROJECT_METRICS_TOKEN="m", STOPPROJECT_DRAIN=600)
@@ -75,6 +76,8 @@ def test_workers_share_one_port_and_one_that_ends_is_replaced(start_server, alic
     second.kill()
 
     api = alice.api_at(server)
+    # Their replacements are not forked, and so take far longer to start than any other server.
+    assert api.get("/healthz", timeout=2 * PATIENCE).is_success
     assert {api.ended(run)["error"]["code"] for run in (killed, sent_meanwhile)} == {"worker_lost"}
     replacements = psutil.Process(server.process.pid).children()
     server.end(signal.SIGKILL)
