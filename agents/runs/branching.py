@@ -44,12 +44,13 @@ class Revise(Start):
         files = had if self.attachments is None else set(self.attachments)
         if self.text is not None:
             check_text(self.text, "The message", MAX_MESSAGE_LENGTH, required=not files)
+        author = first.author or first.conversation.owner.username
         question = Message(
             conversation=first.conversation,
             parent_id=first.parent_id,
             role=Message.Role.USER,
             text=first.text if self.text is None else self.text,
-            author=first.author if self.text is None else "",
+            author=author if self.text is None else "",
         )
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
         is_edit = self.text is not None

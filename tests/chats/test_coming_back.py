@@ -3,6 +3,7 @@
 import pytest
 
 from agents.chats import sharing
+from agents.models import Message
 from agents.models.rerun import MAX_RERUNS, Rerun
 
 ARCHIVED = "This chat is archived."
@@ -48,6 +49,15 @@ def test_one_sees_who_regenerated_continued_and_edited(alice, tess, chat, answer
     alice.api.ended(edited)
     tess.user.delete()
     assert "Edited by tess" in alice.site.get(f"/chats/{chat}").text
+
+
+def test_regenerating_leaves_a_question_with_no_author_the_owners(alice, tess, chat, answering):
+    alice.api.stop(answering[0])
+    Message.objects.update(author="")  # As an import or an early release left it.
+
+    tess.api.stop(tess.api.act(answering[0], "regenerate"))
+
+    assert alice.api.ok("GET", f"/api/conversations/{chat}")["messages"][0]["author"] == "alice"
 
 
 def test_a_long_list_of_reruns_keeps_its_first():
