@@ -20,6 +20,7 @@ from agents.models.users import find_person_or_group
 from agents.projects import deleting, editing, files, listing, sharing
 from agents.web.access import action, fragment, page
 from agents.web.chat import number_in
+from agents.web.people import repeats
 from agents.web.rendering import Viewer
 
 _LIMITS = {"max_name": MAX_NAME_LENGTH, "max_instructions": MAX_INSTRUCTIONS_LENGTH}
@@ -38,7 +39,8 @@ def add(request: HttpRequest, user: User) -> HttpResponse:
     context: dict[str, Any] = {"name": name, "instructions": instructions, **_LIMITS}
     if request.method == "POST":
         try:
-            return redirect(editing.create(user, name, instructions))
+            with repeats.remembered(request) as is_new:
+                return redirect(editing.create(user, name, instructions) if is_new else "projects")
         except Refusal as refusal:
             context["problem"] = refusal.message
     return render(request, "projects/new.html", context)

@@ -16,6 +16,13 @@ def test_a_refused_project_keeps_what_was_typed(alice):
         assert ("&lt;b&gt;" in page, "<b>" in page) == (True, False)
 
 
+def test_a_form_that_is_posted_twice_makes_one_project(alice):
+    form = {"csrfmiddlewaretoken": alice.site.cookies["csrftoken"], "name": "Q3"}
+
+    assert [alice.site.post("/projects/new", data=form).status_code for _ in range(2)] == [302, 302]
+    assert Project.objects.count() == 1
+
+
 def test_a_chat_that_is_started_on_the_page_is_in_the_project(alice, bob, project, provider):
     address = alice.site.get(f"/projects/{project.id}/chat?agent=assistant").headers["Location"]
     new = {"new_agent": "assistant", "new_project": project.id}

@@ -1,5 +1,6 @@
 """Making, changing and deleting a project, and which chats and files it holds."""
 
+import hashlib
 from datetime import timedelta
 
 from django.core.files.storage import default_storage
@@ -90,6 +91,12 @@ def test_a_projects_file_is_no_unsent_upload(alice, project, chat, provider):
     assert alice.api.ok("GET", "/api/attachments") == {"attachments": []}
     assert alice.api.delete(f"/api/attachments/{file}").status_code == 404
     assert alice.api.post(f"/api/conversations/{chat}/messages", json=send).status_code == 404
+
+
+def test_a_file_too_large_for_memory_is_stored_with_its_digest(project):
+    project.add("large.bin", data := b"\0\1" * 2_000_000)
+
+    assert Attachment.objects.get().digest == hashlib.sha256(data).hexdigest()
 
 
 def test_a_file_replaces_its_namesake_even_in_a_full_project(alice, project):
