@@ -102,7 +102,8 @@ class AtHand:
     def settled_entry(self, pk: UUID) -> Entry | None:
         """Returns a listed chat, unless a new message in it may bring its project into the list."""
         entry = self.entries.get(pk)
-        return None if entry and entry.project_id and entry in self.recent else entry
+        may_bring = self.has_more_projects and entry and entry.project_id and entry in self.recent
+        return None if may_bring else entry
 
     def with_entry(self, new: Entry) -> Self:
         def put_in(chats: list[Entry]) -> list[Entry]:

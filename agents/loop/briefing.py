@@ -5,10 +5,9 @@ has no time of day, and is the same for all of a person's runs from midnight to 
 """
 
 import json
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from agents.models import Run
-from agents.models.profile import DEFAULT_TIME_ZONE, profile_of
+from agents.models.profile import profile_of, zone_called
 
 PERSONAL = (
     "The user has these personal instructions for all of their chats. Follow them where they "
@@ -21,10 +20,7 @@ def briefing_for(run: Run) -> str:
     if run.sampling is not None:  # A client of /v1 writes its own prompt, for people of its own.
         return ""
     profile = profile_of(run.user)
-    try:
-        zone = ZoneInfo(profile.time_zone)
-    except ZoneInfoNotFoundError:  # It was stored on a machine with newer tables.
-        zone = ZoneInfo(DEFAULT_TIME_ZONE)
+    zone = zone_called(profile.time_zone)
     day = run.created_at.astimezone(zone)
     name = " ".join(run.user.get_full_name().split()) or run.user.username
     quoted = json.dumps(name, ensure_ascii=False)  # So that no name reads as an instruction.

@@ -1,6 +1,6 @@
 from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -49,6 +49,13 @@ def check_time_zone(name: str) -> None:
             "timeZone: {name} is not known. Give a name such as Europe/Paris.",
             name=name,
         )
+
+
+def zone_called(stored: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(stored)
+    except ZoneInfoNotFoundError:  # It was stored on a machine with newer tables.
+        return ZoneInfo(DEFAULT_TIME_ZONE)
 
 
 def profile_of(user: User) -> Profile:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from agents.chats.listing import Entry
+from agents.models.profile import zone_called
 
 HEADINGS = {
     "today": _("Today"),
@@ -23,7 +23,7 @@ class Calendar:
     """It stays on the day on which it was made, so that one list has one Today."""
 
     def __init__(self, time_zone: str) -> None:
-        self._zone = ZoneInfo(time_zone)
+        self._zone = zone_called(time_zone)
         self._today: date = timezone.localdate(timezone=self._zone)
 
     def grouped(self, chats: Iterable[Entry]) -> dict[str, list[Entry]]:

@@ -41,20 +41,21 @@ class Lists:
         self._read_chats()
 
     def follow(self, chats: Mapping[UUID, Chat]) -> None:
-        """Reads only these chats and their work, if they are the user's own and plainly belong."""
-        known: list[Entry] = []
-        if all(chat.owner_id == self.user.pk for chat in chats.values()):
-            known = list(filter(None, map(self.chats.settled_entry, chats)))
-            if unlisted := chats.keys() - self.chats.entries.keys():
-                known += loose_entries(self.user, unlisted)
-        if len(known) < len(chats):
+        """Reads only these chats and their work, if they plainly belong where they are."""
+        shared = {pk for pk, chat in chats.items() if chat.owner_id != self.user.pk}
+        known = list(filter(None, map(self.chats.settled_entry, chats)))
+        if unlisted := chats.keys() - self.chats.entries.keys() - shared:
+            known += loose_entries(self.user, unlisted)
+        if len(known) < len(chats) or (watched := self._only_watched(shared)) is None:
             self._read_chats()
             return
         work = work_in(Run.objects.filter(conversation__in=chats))
-        self.work = work + [each for each in self.work if each.conversation not in chats]
+        others = [each for each in self.work if each.conversation not in chats]
+        self.work = [each for each in work if each.conversation not in watched] + others
         for entry in known:
             updated_at = datetime.fromisoformat(chats[entry.pk].updated_at)
-            if all(updated_at >= each.updated_at for each in self.chats.entries.values()):
+            is_latest = all(updated_at >= each.updated_at for each in self.chats.entries.values())
+            if is_latest and entry.pk not in shared:
                 self.recent_agents = list(dict.fromkeys([entry.agent_id, *self.recent_agents]))
             is_live = any(each.conversation == entry.pk for each in work)
             title = chats[entry.pk].title
@@ -76,6 +77,15 @@ class Lists:
             "chats": self.chats,
             "days": [(name, HEADINGS[name], chats) for name, chats in days.items()],
         }
+
+    def _only_watched(self, shared: set[UUID]) -> set[UUID] | None:
+        """Returns those in which the user takes no part, or None if they have lost any."""
+        if not shared:
+            return shared
+        chats = Conversation.objects.filter(pk__in=shared)
+        watched = shared.difference(chats.joined_by(self.user).values_list("pk", flat=True))
+        is_lost = watched and chats.listed_for(self.user).count() < len(shared)
+        return None if is_lost else watched
 
     def _read_chats(self) -> None:
         self.chats = chats_at_hand(self.user)

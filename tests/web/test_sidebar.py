@@ -223,6 +223,31 @@ def test_a_new_chat_and_its_agent_join_the_lists_without_those_being_read_again(
     assert len(queries) - 1 == 2
 
 
+@pytest.mark.parametrize(("role", "queries", "stops"), [("take_part", 2, 1), ("watch", 3, 0)])
+def test_a_shared_chats_progress_reads_only_the_right_to_it_and_its_work(
+    alice, bob, role, queries, stops
+):
+    chat = new_chat(bob, "Plans", project=Project.objects.create(owner=bob.user, name="Closed"))
+    Member.objects.create(conversation=chat, user=alice.user, role=role)
+    sidebar = sidebar_of(alice)
+    writing(chat, "One")
+
+    with CaptureQueriesContext(connection) as pushed:
+        html = push(sidebar, chat)["html"]
+
+    assert len(pushed) - 1 == queries
+    assert ('aria-label="answering"' in html, html.count("/abort")) == (True, stops)
+    Member.objects.all().delete()
+    Conversation.objects.update(title="Secret")
+    assert outline(push(sidebar, chat)["html"]) == ["Projects"]
+
+
+def test_a_time_zone_that_this_machine_lacks_leaves_the_pages_working(alice):
+    Profile.objects.create(user=alice.user, time_zone="Mars/Olympus")
+
+    assert [alice.site.get(path).status_code for path in ("/", "/settings")] == [200, 200]
+
+
 def test_a_new_time_zone_reaches_open_pages(alice):
     with alice.site.socket() as socket:
         socket.until_status("idle")
