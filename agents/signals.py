@@ -39,6 +39,7 @@ from agents.models import (
     Stop,
     Token,
 )
+from agents.models.users import people_in
 from agents.own.first_starters import FIRST_STARTERS
 from agents.projects.deleting import pass_on_projects
 from agents.runs.open_tools import OPEN_AT_FIRST
@@ -76,13 +77,22 @@ def refresh_owners_pages(instance: Conversation, **kwargs: Any) -> None:
     broadcast.status_changed(instance.owner_id)
 
 
-@receiver([post_save, post_delete], sender=Agent)
-def refresh_all_pages(instance: Agent, signal: object = None, **kwargs: Any) -> None:
-    """Any member can save an agent, so one that is not shared costs nobody else a refresh."""
-    if instance.is_trial:
+@receiver([post_save, pre_delete], sender=Agent)
+@receiver(m2m_changed, sender=Agent.groups.through)
+@receiver(m2m_changed, sender=Agent.people.through)
+def refresh_all_pages(instance: Agent | User | Group, **kwargs: Any) -> None:
+    """Any member can change an agent of their own, so that costs only its users a refresh.
+
+    A change of shares is signalled before and after, which reaches those who lose it and gain it.
+    """
+    if isinstance(instance, Agent) and instance.is_trial:
         return
-    is_alone = signal is post_save and not (instance.groups.exists() or instance.people.exists())
-    broadcast.status_changed(instance.owner_id if is_alone else None)
+    if not (isinstance(instance, Agent) and instance.owner_id):
+        broadcast.status_changed()
+        return
+    by_name = instance.people.values_list("pk", flat=True)
+    for user_id in {instance.owner_id, *by_name, *people_in(instance.groups.all())}:
+        broadcast.status_changed(user_id)
 
 
 @receiver(post_save, sender=User)
@@ -159,6 +169,8 @@ def recheck_signed_out_sockets(instance: Session, **kwargs: Any) -> None:
 
 @receiver([post_save, post_delete], sender=User)
 @receiver(post_delete, sender=Token)
+@receiver(m2m_changed, sender=Agent.groups.through)
+@receiver(m2m_changed, sender=Agent.people.through)
 def recheck_streams(update_fields: Any = None, **kwargs: Any) -> None:
     if update_fields != {"last_login"}:
         broadcast.access_changed()
@@ -189,8 +201,6 @@ def recheck_chats_of_groups(
         note_change_of_groups(own if pk_set is None else pk_set)
 
 
-@receiver(m2m_changed, sender=Agent.groups.through)
-@receiver(m2m_changed, sender=Agent.people.through)
 @receiver(m2m_changed, sender=User.groups.through)
 @receiver(post_delete, sender=Group)
 def recheck_everybody(**kwargs: Any) -> None:

@@ -32,6 +32,7 @@ from agents.models import (
 )
 from agents.models.conversation import ConversationQuerySet
 from agents.models.run import lock_runs
+from agents.models.users import people_in
 from agents.runs.stopping import StopRequest, request_stop
 from agents.workspace.sweeping import BLOBS_AT_ONCE, delete_blobs
 
@@ -51,8 +52,7 @@ def hide_chats(chats: QuerySet[Conversation], by: User) -> None:
     request_stop(list(runs.live().values_list("pk", flat=True)), StopRequest(by=by))
     teammates = Member.objects.filter(conversation__in=doomed).values_list("user", flat=True)
     groups = GroupShare.objects.filter(conversation__in=doomed).values("group")
-    in_groups = User.objects.filter(groups__in=groups).values_list("pk", flat=True)
-    for user_id in {*doomed.values_list("owner", flat=True), *teammates, *in_groups}:
+    for user_id in {*doomed.values_list("owner", flat=True), *teammates, *people_in(groups)}:
         broadcast.status_changed(user_id)
     # Without its origin, a chat can be imported again at once.
     doomed.update(deleted_at=timezone.now(), origin="")

@@ -10,7 +10,14 @@ from agents import broadcast
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Filing, GroupShare, Member, Run, Stop
 from agents.models.conversation import lock_conversation
-from agents.models.users import find_group, find_person_or_group, find_user, person_called
+from agents.models.users import (
+    find_group,
+    find_person_or_group,
+    find_user,
+    people_in,
+    person_called,
+    refuse_if_deactivated,
+)
 from agents.runs.rights import end_runs_of_outsiders
 from agents.runs.stopping import StopRequest
 from agents.runs.versions import publish_change, redrawn
@@ -53,7 +60,7 @@ def unshare_group(owner: User, conversation_id: object, name: str) -> None:
     conversation, group = _locked(owner, conversation_id), find_group(name)
     if not conversation.group_shares.filter(group=group).delete()[0]:
         raise Refusal(404, "member_not_found", "The chat is not shared with that group.")
-    _withdraw(conversation, set(group.user_set.values_list("pk", flat=True)), by=owner)
+    _withdraw(conversation, people_in([group]), by=owner)
 
 
 def note_change_of_groups(group_ids: Iterable[int]) -> None:
@@ -88,9 +95,7 @@ def _share(conversation: Conversation, whom: User | Group, role: str) -> None:
 def _add_person(conversation: Conversation, teammate: User, role: str) -> None:
     if teammate == conversation.owner:
         raise Refusal(422, "invalid_request", "It is your own chat.")
-    if not teammate.is_active:
-        why = Wording("{username} is deactivated.", username=teammate.username)
-        raise Refusal(422, "invalid_request", why)
+    refuse_if_deactivated(teammate)
     if not Agent.objects.open_to(teammate).filter(pk=conversation.agent_id).exists():
         name = teammate.username
         if conversation.agent.is_of_team:
@@ -116,10 +121,9 @@ def _add_group(conversation: Conversation, group: Group, role: str) -> None:
 
 def _withdraw(conversation: Conversation, user_ids: Collection[int], by: User) -> None:
     """Any of these people may still have the chat through another share."""
-    chat = Conversation.objects.filter(pk=conversation.pk)
-    for filing in Filing.objects.filter(conversation=conversation).select_related("user"):
-        if filing.user_id in user_ids and not chat.listed_for(filing.user).exists():
-            filing.delete()
+    by_name = conversation.members.values_list("user", flat=True)
+    kept = {conversation.owner_id, *by_name, *people_in(conversation.group_shares.values("group"))}
+    Filing.objects.filter(conversation=conversation, user__in=set(user_ids) - kept).delete()
     _end_lost_parts(conversation, by)
     publish_change(conversation.pk, **redrawn())
     for user_id in user_ids:

@@ -1,5 +1,7 @@
 """Finding people and groups by a name that somebody has typed."""
 
+from collections.abc import Iterable
+
 from django.contrib.auth.models import Group, User
 from django.db import models
 
@@ -7,6 +9,8 @@ from agents.errors import Refusal
 from agents.models.base import M
 
 GROUP_PREFIX = "group:"
+# No username or group's name is longer, even with each accent typed apart from its letter.
+MAX_TYPED_LENGTH = 1000
 
 
 class DeletedPerson(models.Model):
@@ -21,7 +25,7 @@ class DeletedPerson(models.Model):
 def is_taken(username: str, besides: User | None = None) -> bool:
     """In any letter case. A deleted person's name is theirs until their account has gone."""
     others = User.objects.exclude(pk=besides.pk) if besides and besides.pk else User.objects.all()
-    return bool(_called(others, "username", User.normalize_username(username)))
+    return bool(_people_among(others, username))
 
 
 def person_called(username: str) -> User | None:
@@ -58,9 +62,26 @@ def find_person_or_group(name: str) -> User | Group:
     raise Refusal(404, "user_not_found", "No person or group has that name.")
 
 
+def people_in(groups: Iterable[object]) -> set[int]:
+    """Returns the ids of whoever is in any of these groups."""
+    return set(User.groups.through.objects.filter(group__in=groups).values_list("user", flat=True))
+
+
+def refuse_if_deactivated(person: User) -> None:
+    """Nothing new is shared with them."""
+    if not person.is_active:
+        raise Refusal(
+            422, "invalid_request", "{username} is deactivated.", username=person.username
+        )
+
+
 def _people(username: str) -> list[User]:
-    present = User.objects.filter(deletion=None)
-    return _called(present, "username", User.normalize_username(username))
+    return _people_among(User.objects.filter(deletion=None), username)
+
+
+def _people_among(people: models.QuerySet[User], username: str) -> list[User]:
+    is_too_long = len(username) > MAX_TYPED_LENGTH  # Normalising it could take seconds.
+    return [] if is_too_long else _called(people, "username", User.normalize_username(username))
 
 
 def _groups(name: str) -> list[Group]:
@@ -68,7 +89,8 @@ def _groups(name: str) -> list[Group]:
 
 
 def _called(rows: models.QuerySet[M], field: str, name: str) -> list[M]:
-    if "\0" in name:  # PostgreSQL cannot even be asked for it.
+    # PostgreSQL cannot even be asked for a NUL, nor SQLite for a long text in any case.
+    if "\0" in name or len(name) > MAX_TYPED_LENGTH:
         return []
     if (exact := list(rows.filter(**{field: name}))) or name.lower() == name.upper():
         return exact

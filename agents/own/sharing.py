@@ -8,11 +8,10 @@ from django.db import transaction
 
 from agents.errors import Refusal
 from agents.models import Agent
-from agents.models.users import GROUP_PREFIX, find_person_or_group
+from agents.models.users import GROUP_PREFIX, find_person_or_group, refuse_if_deactivated
 from agents.own.making import made_by
 from agents.runs.open_tools import tools_open_to
 from agents.runs.own_rules import is_model_open
-from agents.wording import Wording
 
 MAX_SHARES = 50
 
@@ -55,9 +54,7 @@ def share_with(
     for person in people - present:
         if person == agent.owner:
             raise Refusal(422, "invalid_request", "It is your own agent.")
-        if not person.is_active:
-            why = Wording("{username} is deactivated.", username=person.username)
-            raise Refusal(422, "invalid_request", why)
+        refuse_if_deactivated(person)
     if len(people) + len(groups) > MAX_SHARES:
         raise Refusal(
             409,

@@ -1,16 +1,13 @@
 """What each of a project's people may do to it, and how they hear of a change."""
 
 from django.contrib.auth.models import User
-from django.db.models import Q
 from django.utils import timezone
 
 from agents import broadcast
 from agents.errors import Refusal
 from agents.models import Project
 from agents.models.project import hold_project
-
-# One message to everybody then costs less than one to each.
-MAX_TOLD_SINGLY = 50
+from agents.models.users import people_in
 
 
 def may_edit(user: User, project: Project) -> bool:
@@ -42,9 +39,6 @@ def save_change(project: Project) -> None:
 
 def tell_people(project: Project) -> None:
     """Tells those who have it now. Their pages hear once the transaction has committed."""
-    members = project.members.all()
-    is_member = Q(pk__in=members.values("user")) | Q(groups__in=members.values("group"))
-    ids = User.objects.filter(is_member).values_list("pk", flat=True).distinct()
-    people = {project.owner_id, *ids[:MAX_TOLD_SINGLY]}
-    for user_id in people if len(people) < MAX_TOLD_SINGLY else [None]:
+    by_name = project.members.exclude(user=None).values_list("user", flat=True)
+    for user_id in {project.owner_id, *by_name, *people_in(project.members.values("group"))}:
         broadcast.status_changed(user_id)

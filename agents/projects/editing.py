@@ -8,9 +8,9 @@ from agents.models import Conversation, Project
 from agents.models.base import take_turn
 from agents.models.conversation import lock_conversation
 from agents.models.project import MAX_INSTRUCTIONS_LENGTH, MAX_NAME_LENGTH, hold_project
-from agents.projects.access import hold_to_edit, save_change, tell_people
+from agents.projects.access import hold_to_edit, save_change
 from agents.runs.text import check_text
-from agents.runs.versions import publish_change
+from agents.runs.versions import publish_change, tell_members
 from agents.wording import Wording
 
 MAX_OWNED = 200
@@ -56,12 +56,10 @@ def change(
 def move_chat(user: User, conversation_id: object, project_id: object | None) -> None:
     """Puts the user's own chat into a project, or with None into none."""
     project = None if project_id is None else hold_project(user, project_id)
-    chat = Conversation.objects.owned_by(user).only("project").find(conversation_id)
+    chat = Conversation.objects.owned_by(user).only("pk").find(conversation_id)
     lock_conversation(chat.pk)
     publish_change(chat.pk, project=project)
-    # It goes to another part of the sidebar for those who have either project.
-    for each in filter(None, {chat.project, project}):
-        tell_people(each)
+    tell_members(chat.pk, is_going=True)
 
 
 def _name(name: str) -> str:

@@ -8,6 +8,7 @@ from django.db import transaction
 from agents.errors import Refusal
 from agents.models import ProjectMember
 from agents.models.project import hold_project
+from agents.models.users import refuse_if_deactivated
 from agents.projects.access import hold_as_owner, save_change, tell_people
 
 MAX_MEMBERS = 200
@@ -21,8 +22,8 @@ def share(owner: User, project_id: object, who: User | Group, role: str) -> None
         raise Refusal(422, "invalid_request", "role must be use or edit.")
     if who == owner:
         raise Refusal(422, "invalid_request", "It is your own project.")
-    if isinstance(who, User) and not who.is_active:
-        raise Refusal(422, "invalid_request", "{username} is deactivated.", username=who.username)
+    if isinstance(who, User):
+        refuse_if_deactivated(who)
     if project.members.exclude(**_naming(who)).count() >= MAX_MEMBERS:
         raise Refusal(
             409,

@@ -3,11 +3,11 @@
 from typing import Any
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.db.models import F
 
 from agents import broadcast
 from agents.models import Conversation, Run
+from agents.models.users import people_in
 
 _NEXT_VERSION = F("version") + 1
 
@@ -22,7 +22,10 @@ def publish_change(conversation_id: UUID, run_id: UUID | None = None, **fields: 
 
 
 def tell_members(conversation_id: UUID, *, is_going: bool = False) -> int:
-    """Tells their pages how the conversation now stands, and returns its version."""
+    """Tells their pages how the conversation now stands, and returns its version.
+
+    If it is going from its list, to another or for good, they read their lists again.
+    """
     conversation = Conversation.objects.filter(pk=conversation_id).order_by()
     fields = ("version", "title", "updated_at", "owner", "deleted_at")
     rows = list(conversation.values_list(*fields, "members__user", "group_shares__group"))
@@ -32,7 +35,7 @@ def tell_members(conversation_id: UUID, *, is_going: bool = False) -> int:
     chat = broadcast.Chat(str(conversation_id), version, title, updated_at.isoformat(), owner_id)
     user_ids = {owner_id, *(member for *_, member, _ in rows if member)}
     if groups := {group for *_, group in rows if group}:
-        user_ids.update(User.objects.filter(groups__in=groups).values_list("pk", flat=True))
+        user_ids |= people_in(groups)
     for user_id in user_ids:
         broadcast.status_changed(user_id, None if is_going or deleted_at else chat)
     return chat.version

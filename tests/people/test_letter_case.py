@@ -54,6 +54,11 @@ def test_signing_in_takes_any_case_unless_two_people_could_be_meant(people, gues
         assert guest.user_id == people[name].pk
 
 
+def test_a_huge_name_is_nobodys(people):
+    with pytest.raises(Refusal, match="No person or group"):
+        find_person_or_group("x" * 60_000)
+
+
 @pytest.mark.parametrize("name", ["Émile", "nobody"])
 def test_another_case_gives_no_further_guesses(people, guest, name):
     guest.sign_in(name.lower(), "wrong")
