@@ -35,7 +35,8 @@ def standings_of(user: User) -> list[Standing]:
         return []
     theirs = {each.server_id: each for each in Connection.objects.in_force().filter(user=user)}
     opened = tools_open_to(user)
-    lists = Agent.objects.usable_by(user).values_list("tools", flat=True)
+    # A member's agent gives its user only tools that are open to them anyway.
+    lists = Agent.objects.usable_by(user).of_team().values_list("tools", flat=True)
     in_agents = {split_tool_name(name)[0] for tools in lists for name in tools}
     standings = []
     for server in servers:

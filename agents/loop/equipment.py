@@ -19,6 +19,8 @@ class Equipment:
     added: list[str]
     # What is open to the sender, and to the maker of a member's agent.
     opened: OpenTools = EVERY_TOOL
+    # Whether a member other than the sender wrote its instructions, or those of an agent above it.
+    is_led_by_another: bool = False
 
     @classmethod
     def of(cls, context: AgentContext) -> "Equipment":
@@ -30,7 +32,12 @@ class Equipment:
         if added or agent.owner_id:
             for person in User.objects.filter(pk__in=[run.user_id, agent.owner_id]):
                 opened &= tools_open_to(person)
-        return cls(agent, added, opened)
+        chain = [*context.delegators, agent.pk]
+        of_others = Agent.objects.filter(pk__in=chain, owner__isnull=False).exclude(
+            owner=run.user_id
+        )
+        # The team's agents delegate to no member's, so their runs need no query.
+        return cls(agent, added, opened, bool(run.agent.owner_id) and of_others.exists())
 
     @staticmethod
     def is_surely_empty(context: AgentContext) -> bool:
@@ -55,11 +62,13 @@ class Equipment:
         is_wanted = covers(self._wanted, name)
         return is_wanted and (name in self.opened or not self._must_be_open(name))
 
-    def asks(self, name: str, tool: Tool) -> bool:
+    def asks(self, name: str, tool: Tool, *, in_senders_account: bool = False) -> bool:
+        """A maker cannot allow, on somebody else's behalf, changes in that person's account."""
+        guards_account = in_senders_account and self.is_led_by_another
         is_by_members = bool(self.agent.owner_id) or covers(self._added, name)
         return (
             covers(self._approvals, name)
-            or (self.agent.asks_before_acting and not tool.read_only)
+            or ((self.agent.asks_before_acting or guards_account) and not tool.read_only)
             or (is_by_members and self.opened.always_asks(name))
         )
 

@@ -167,7 +167,8 @@ def _add_server_tools(
     tools = {mcp_name(server.pk, tool.listed_as): tool for tool in listed}
     for name, tool in tools.items():
         if equipment.has(name):
-            toolbox.add(tool, needs_approval=server.needs_approval or equipment.asks(name, tool))
+            asks = equipment.asks(name, tool, in_senders_account=server.needs_sign_in)
+            toolbox.add(tool, needs_approval=server.needs_approval or asks)
     singles = (name for name in equipment.names if name.startswith(f"{server.tool_name}:"))
     _note_gone(toolbox, [name for name in singles if name not in tools])
 
