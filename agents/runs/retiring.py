@@ -27,6 +27,7 @@ def set_retired(staff: User, agent_id: str, is_retired: bool) -> Agent:
     is_blocked = is_retired and bool(agent.owner_id)
     if (agent.is_retired, agent.is_blocked) != (is_retired, is_blocked):
         agent.is_retired, agent.is_blocked = is_retired, is_blocked
+        agent.trials.update(is_retired=is_blocked)  # It has the same instructions and documents.
         agent.save(update_fields=["is_retired", "is_blocked"])
         action = AuditEntry.Action.RETIRE_AGENT if is_retired else AuditEntry.Action.RESTORE_AGENT
         AuditEntry.record(staff, action, agent.name_with_maker)

@@ -67,3 +67,19 @@ def test_a_trial_keeps_the_rules_of_its_kind(alice, bob, sam, team):
     assert sam.api.ok("GET", f"/api/conversations/{chat}")["id"] == chat
     assert "Poet" not in sam.site.get("/manage/agents").text
     assert not AuditEntry.objects.all()
+
+
+def test_staff_who_retire_an_agent_end_its_trial_too(alice, sam, provider, make):
+    pk = make()
+    chat = trial(alice, f"?agent={pk}")
+    run = alice.api.say(chat)
+    call = provider.next_call()
+
+    sam.api.ok("PATCH", f"/api/agents/{pk}", json={"isRetired": True})
+
+    call.wait_for_hang_up()
+    alice.api.ended(run)
+    send = f"/api/conversations/{chat}/messages"
+    assert alice.api.refusal("POST", send, json={"text": "Hi"}) == "agent_not_allowed"
+    sam.api.ok("PATCH", f"/api/agents/{pk}", json={"isRetired": False})
+    assert alice.api.post(send, json={"text": "Hi"}).is_success
