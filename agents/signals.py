@@ -216,8 +216,9 @@ def recheck_everybody(**kwargs: Any) -> None:
 @receiver(post_save, sender=User)
 def recheck_live_runs(action: str = "post_", update_fields: Any = None, **kwargs: Any) -> None:
     """After the commit, since a change of groups takes one away before it adds another."""
-    if isinstance(agent := kwargs.get("instance"), Agent) and agent.is_trial:
-        return  # It is saved while somebody types, and takes no right away.
+    agent, is_save = kwargs.get("instance"), kwargs["signal"] is post_save
+    if is_save and isinstance(agent, Agent) and not (agent.is_of_team or agent.is_retired):
+        return  # Any member can save one, or type in a trial, and that takes no right away.
     if action.startswith("post_") and update_fields != {"last_login"}:
         transaction.on_commit(stop_runs_without_right)
 
