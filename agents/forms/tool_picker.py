@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.contrib.auth.models import User
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
@@ -57,14 +56,13 @@ class RowGroup:
 
 
 class ToolPickerForm(forms.ModelForm[Agent]):
-    """Offers what is open to the agent's maker, or else to `user`, who is editing it."""
+    """Offers what is open to the agent's maker, and every tool for one of the team's."""
 
     tools = ToolNames()
     approvals = ToolNames()
 
-    def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.user = user
         # What it has stays, although it has gone or been withdrawn. A run goes without it.
         self._held = [*self.instance.tools, *self.instance.approvals]
         if isinstance(self.data, QueryDict) and any(k.startswith(CHOICE_PREFIX) for k in self.data):
@@ -72,8 +70,8 @@ class ToolPickerForm(forms.ModelForm[Agent]):
 
     @cached_property
     def opened(self) -> OpenTools:
-        person = self.instance.owner or self.user
-        return tools_open_to(person) if person else EVERY_TOOL
+        maker = self.instance.owner
+        return tools_open_to(maker) if maker else EVERY_TOOL
 
     def check_names(self, tools: Collection[str], approvals: Collection[str]) -> None:
         """For the API, which refuses an approval that the page would drop."""

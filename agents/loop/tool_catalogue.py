@@ -84,7 +84,7 @@ def unknown_among(names: Iterable[str]) -> list[str]:
         server, tool = split_tool_name(name)
         if server not in servers:
             return name in python_tools()
-        is_listed = not tool or not servers[server] or tool in servers[server]
+        is_listed = not tool or (tool in servers[server] if servers[server] else tool.isprintable())
         return is_listed and name == mcp_name(server, tool) and len(name) <= MAX_NAME_LENGTH
 
     return [name for name in names if not is_known(name)]

@@ -98,13 +98,6 @@ def is_of_workspace(tool: Tool) -> bool:
     return any(tool.invoke is ours.invoke for ours in (*WORKSPACE_TOOLS, search_files))
 
 
-def tool_choices() -> dict[str, str]:
-    """Each name that an agent's `tools` may hold, with what it does."""
-    described = {name: tool.description.partition("\n")[0] for name, tool in python_tools().items()}
-    servers = {s.tool_name: f"All tools of the MCP server {s}." for s in McpServer.objects.all()}
-    return described | servers
-
-
 async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool = True) -> Toolbox:
     """Without `ask_again`, an MCP server is taken to have the tools that it last listed."""
     agent, toolbox = context.agent, Toolbox(delegates=context.delegates)

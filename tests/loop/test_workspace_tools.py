@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 
 from agents.loop.agent import USER_HAS_THEM
-from agents.loop.toolbox import python_tools, tool_choices
+from agents.loop.toolbox import python_tools
 from agents.models import Blob, Provider, Step
 from agents.models.attachment import PART_LENGTH
 from agents.tools import tool
@@ -226,7 +226,7 @@ def test_a_write_waits_for_approval_if_the_agent_says_so(alice, chat, provider, 
 
 
 def test_an_agent_may_list_each_tool_and_a_teams_own_keeps_its_name(settings):
-    assert {"run_code", *TOOLS} <= tool_choices().keys()
+    assert {"run_code", *TOOLS} <= python_tools().keys()
 
     settings.TOOLS = [f"{__name__}.teams_own"]
 

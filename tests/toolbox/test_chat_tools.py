@@ -3,7 +3,7 @@
 import re
 from uuid import uuid4
 
-from agents.models import Conversation, Member, OpenTool
+from agents.models import Conversation, McpServer, Member, OpenTool
 from tests.support.provider import task
 from tests.support.toolbox import READ, WRITE, open_to_members
 
@@ -125,3 +125,14 @@ def test_the_menu_says_why_a_tool_cannot_be_turned_on(box, alice, equip):
     assert "No search service is set up." in menu["web_search"]
     assert "Assistant has this in every chat." in menu["wait"]
     assert "Staff have not opened it to you." in menu["echo"]
+
+
+def test_a_name_with_a_nul_is_refused_although_its_server_has_listed_nothing(alice, chat):
+    McpServer.objects.create(id="new", command="true")
+    open_to_members("mcp:new")
+
+    def status_of(name):
+        data = {"tool": name, "on": "true"}
+        return alice.site.post(f"/chats/{chat}/tools", data=data).status_code
+
+    assert (status_of("mcp:new:a\0"), status_of("mcp:new:a") < 300) == (422, True)
