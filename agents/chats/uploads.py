@@ -24,6 +24,7 @@ from agents.errors import Refusal
 from agents.models import Agent, Attachment
 from agents.models.attachment import PART_LENGTH, AttachmentQuerySet
 from agents.models.storage import save_with_row
+from agents.runs.coders import coders_under
 from agents.wording import Wording
 from agents.workspace.coders import can_run_code
 
@@ -88,7 +89,7 @@ def _is_large_workbook(file: Attachment, head: bytes) -> bool:
 
 def _has_code(user: User, agent_id: str) -> bool:
     agent = Agent.objects.usable_by(user, with_trials=True).find(agent_id) if agent_id else None
-    return bool(agent and can_run_code(agent, user))
+    return bool(agent and can_run_code(coders_under(agent, user)))
 
 
 async def _read(upload: UploadedFile, head: bytes, name: str) -> tuple[list[str], list[str]]:

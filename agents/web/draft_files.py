@@ -15,6 +15,7 @@ from agents.local.host import CONTEXT_TOKENS
 from agents.models import Agent, Attachment, Provider, ProviderModel
 from agents.runner.lifecycle import current_runner
 from agents.runs.attaching import MAX_PER_MESSAGE
+from agents.runs.coders import coders_under
 from agents.runs.excerpts import FileRoom, excerpts_of
 from agents.web.access import fragment
 from agents.web.picker import own_model
@@ -44,7 +45,8 @@ async def remarks(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
             warnings = _on_images(files, facts, may_pick) | _on_length(files, facts, agent)
             can_call_tools = facts.can_call_tools is not False
         unread = [file for file in files if file.is_unread]
-        if unread and not (can_call_tools and can_run_code(agent, user)):
+        coders = coders_under(agent, user, is_on_for_chat="code" in request.GET)
+        if unread and not (can_call_tools and can_run_code(coders)):
             warning = _(
                 "{name} cannot run code here, so it will see only this file's name."
             ).format(name=agent.name)

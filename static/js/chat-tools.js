@@ -1,5 +1,5 @@
 // The Tools menu. A change is saved at once, or for a new chat with its first message.
-import { afterRequest, on } from "./events.js";
+import { afterRequest, emit, on } from "./events.js";
 import "./tool-search.js";
 import { gettext } from "./words.js";
 
@@ -47,6 +47,7 @@ function render() {
     const counts = { used: tools.filter((box) => box.checked).length, all: tools.length };
     shelf.querySelector("[data-tally]")?.replaceChildren(counts.all ? gettext("%(used)s of %(all)s on", counts) : "");
   }
+  emit("tools:shown", names);
 }
 
 function save() {

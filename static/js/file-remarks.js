@@ -1,4 +1,4 @@
-// Asks what there is to say of the attached files, again whenever they or the model change.
+// Asks what there is to say of the attached files, again whenever they, the model or the tools change.
 import { on } from "./events.js";
 import { list, nameOf, rows, showRemarks } from "./file-rows.js";
 import { shownChoice } from "./model-choice.js";
@@ -7,11 +7,13 @@ import { announce } from "./notices.js";
 const RETRY_MS = 3000;
 
 let asked = null;
+let isCodeOn = false;
 
 async function refresh() {
   const { id: model, name } = shownChoice();
   const attached = rows("[data-id]");
   const query = new URLSearchParams([["model", model], ...attached.map((row) => ["file", row.dataset.id])]);
+  if (isCodeOn) query.set("code", "on");
   // The agent's own model has no id, so only its name shows that it has changed.
   const key = `${query} ${name}`;
   if (key === asked?.key) return;
@@ -43,6 +45,11 @@ function askAgain() {
 if (list) {
   on("attachments:changed", refresh);
   on("model:shown", refresh);
+  on("tools:shown", (names) => {
+    if (names.has("run_code") === isCodeOn) return;
+    isCodeOn = !isCodeOn;
+    refresh();
+  });
   // Staff may have changed the agent or its model in another tab.
   addEventListener("focus", askAgain);
 }

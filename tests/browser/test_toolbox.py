@@ -95,3 +95,16 @@ def test_a_member_turns_tools_on_before_and_after_the_first_message(tab, provide
     expect(button).to_have_text("Tools 1")
     page.goto("/")
     expect(button).to_have_text("Tools")
+
+
+@pytest.mark.usefixtures("sandbox_server", "provider")
+def test_turning_code_on_takes_back_the_warning_that_a_file_cannot_be_opened(tab):
+    open_to_members("run_code")
+    page, file = tab.page, {"name": "a.bin", "mimeType": "", "buffer": bytes(range(256)) * 9}
+    page.locator("#picker").set_input_files(file)
+    expect(page.locator("#attached")).to_contain_text("cannot run code here")
+
+    page.locator("#tools-button").click()
+    page.locator("#chat-tools [value=run_code]").check()
+
+    expect(page.locator("#attached")).not_to_contain_text("cannot run code here")

@@ -18,9 +18,11 @@ from agents.documents.office import package
 from agents.documents.readers import NOT_READ, read_attachment, read_file
 from agents.errors import Problem
 from agents.models import Agent, Attachment, Provider
+from agents.runs.coders import coders_under
 from agents.workspace import sandboxing
 from agents.workspace.coders import can_run_code
 from benchmarks.reading import xlsx
+from tests.support.toolbox import open_to_members
 from tests.support.waiting import eventually
 from tests.support.workspace import workspace_of
 
@@ -119,11 +121,25 @@ def test_delegates_count_if_the_person_may_use_them_and_the_sandbox_works(
     top.delegates.add(middle)
     middle.delegates.add("assistant", "coder")
     monkeypatch.setattr(sandboxing, "runtime", lambda: None)
-    assert not can_run_code(top, alice.user)
+    assert not can_run_code(coders_under(top, alice.user))
 
     monkeypatch.setattr(sandboxing, "runtime", object)
-    assert can_run_code(top, alice.user)
+    assert can_run_code(coders_under(top, alice.user))
     top.max_depth = 1
-    assert not can_run_code(top, alice.user)
+    assert not can_run_code(coders_under(top, alice.user))
     Agent.objects.filter(pk="coder").update(is_restricted=True)
-    assert not can_run_code(middle, alice.user)
+    assert not can_run_code(coders_under(middle, alice.user))
+
+
+def test_a_chats_or_a_members_code_counts_only_while_it_is_open(alice, bob, equip):
+    lead = equip("lead", delegates=[equip("own", "run_code", owner=alice.user)], owner=alice.user)
+    plain = equip("assistant")
+
+    def coders(agent, **options):
+        return [each.pk for each in coders_under(agent, alice.user, **options)]
+
+    assert coders(lead) == coders(plain, is_on_for_chat=True) == []
+    open_to_members("run_code", groups=[alice.user.groups.create(name="Team")])
+    assert (coders(lead), coders(plain)) == (["own"], [])
+    assert coders(plain, is_on_for_chat=True) == ["assistant"]
+    assert coders(equip("bobs", "run_code", owner=bob.user), is_on_for_chat=True) == []
