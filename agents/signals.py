@@ -11,7 +11,6 @@ from django.db.models import Exists, OuterRef, Q
 from django.db.models.signals import (
     m2m_changed,
     post_delete,
-    post_migrate,
     post_save,
     pre_delete,
     pre_save,
@@ -40,9 +39,7 @@ from agents.models import (
     Token,
 )
 from agents.models.users import people_in
-from agents.own.first_starters import FIRST_STARTERS
 from agents.projects.deleting import pass_on_projects
-from agents.runs.open_tools import OPEN_AT_FIRST
 from agents.runs.rights import stop_runs_without_right
 from agents.runs.settling import log_deleted
 from agents.runs.stopping import StopRequest, request_stop
@@ -228,18 +225,6 @@ def withdraw_tools_of_server(instance: McpServer, **kwargs: Any) -> None:
     """Another server that is given its id must not be open from the start."""
     whole = instance.tool_name
     OpenTool.objects.filter(Q(name=whole) | Q(name__regex=f"^{whole}:")).delete()
-
-
-@receiver(post_migrate)
-def furnish_new_install(app_config: Any, plan: Any = (), **kwargs: Any) -> None:
-    """Only on a new install. On one that is in use, what members get is for staff to say."""
-    applied = {(step.app_label, step.name) for step, is_undone in plan if not is_undone}
-    is_new = {("agents", "0001_initial"), ("agents", "0023_own_things")} <= applied
-    if is_new and app_config.label == "agents":
-        rows = (OpenTool(name=name) for name in OPEN_AT_FIRST)
-        OpenTool.objects.using(kwargs["using"]).bulk_create(rows, ignore_conflicts=True)
-        for pk, starters in FIRST_STARTERS.items():
-            Agent.objects.using(kwargs["using"]).filter(pk=pk).update(starters=starters)
 
 
 @receiver(post_delete, sender=Attachment)

@@ -11,12 +11,6 @@ from agents.models import AuditEntry, OpenTool
 from agents.models.base import take_turn
 from agents.models.tool_names import covers, split_tool_name
 
-# None of these reaches beyond the chat, the agent's documents or the team's own search service.
-OPEN_AT_FIRST = (
-    *("web_search", "search_knowledge", "wait"),
-    *("list_files", "read_file", "write_file", "edit_file"),
-)
-
 
 @dataclass(frozen=True)
 class OpenTools:

@@ -1,11 +1,13 @@
 """Members make, change and share agents, by the API and on the pages."""
 
-import pytest
-from django.contrib.auth.models import Group
-from django.core.management.sql import emit_post_migrate_signal
-from django.db.migrations import Migration
+from importlib import import_module
 
-from agents.models import Agent, AuditEntry, Document
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import Group, User
+from django.db import connection
+
+from agents.models import Agent, AuditEntry, Document, OpenTool
 from agents.transfer.rows import Importer
 from tests.support.offers import offer, withdraw
 
@@ -187,13 +189,16 @@ def test_only_its_maker_gives_it_documents_and_pays_for_them(alice, bob, make):
     assert alice.api.delete(f"/api/documents/{document}").status_code == 204
 
 
-def test_only_a_new_install_gets_the_first_starters(assistant):
-    def starters_after(*names):
-        plan = [(Migration(name, "agents"), False) for name in names]
-        emit_post_migrate_signal(0, False, "default", plan=plan)
-        return Agent.objects.get(pk="assistant").starters
+def test_only_a_new_install_gets_the_first_tools_and_starters(assistant):
+    migration = import_module("agents.migrations.0024_first_tools_and_starters")
+
+    def furnished():
+        migration.furnish(apps, connection.schema_editor())
+        return len(Agent.objects.get().starters), OpenTool.objects.count()
 
     Agent.objects.update(starters=[])
-
-    assert starters_after("0023_own_things") == []
-    assert len(starters_after("0001_initial", "0023_own_things")) == 4
+    OpenTool.objects.all().delete()
+    somebody = User.objects.create(username="somebody")
+    assert furnished() == (0, 0)
+    somebody.delete()
+    assert furnished() == (4, 7)

@@ -1,5 +1,13 @@
-"""The starters of the agents that a new install comes with. Staff can edit them like any others."""
+from typing import Any
 
+from django.conf import settings
+from django.db import migrations
+
+# None of these reaches beyond the chat, the agent's documents or the team's own search service.
+OPEN_AT_FIRST = (
+    *("web_search", "search_knowledge", "wait"),
+    *("list_files", "read_file", "write_file", "edit_file"),
+)
 FIRST_STARTERS = {
     "assistant": [
         "Help me write a short, friendly email.",
@@ -28,3 +36,21 @@ FIRST_STARTERS = {
         "Find duplicates and gaps in the data that I attach, and give me a clean copy.",
     ],
 }
+
+
+def furnish(apps: Any, schema_editor: Any) -> None:
+    """Only on a new install. On one that is in use, what members get is for staff to say."""
+    alias = schema_editor.connection.alias
+    if apps.get_model(settings.AUTH_USER_MODEL).objects.using(alias).exists():
+        return
+    for name in OPEN_AT_FIRST:
+        apps.get_model("agents", "OpenTool").objects.using(alias).get_or_create(name=name)
+    agents = apps.get_model("agents", "Agent").objects.using(alias)
+    for pk, starters in FIRST_STARTERS.items():
+        agents.filter(pk=pk).update(starters=starters)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("agents", "0023_own_things")]
+
+    operations = [migrations.RunPython(furnish, migrations.RunPython.noop)]
