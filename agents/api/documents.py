@@ -36,7 +36,7 @@ class Documents(Schema):
 
 @router.get("/agents/{agentId}/documents", response=Documents)
 async def list_documents(request: HttpRequest, agentId: str) -> Documents:
-    agent = await db.read(rights.agent_to_list, caller(request), agentId)
+    agent = await db.read_slowly(rights.agent_to_list, caller(request), agentId)
     found = await db.read_slowly(list, agent.documents.all())
     return Documents.model_validate({"documents": found})
 

@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 
+from agents.chats.staff_access import note_agent_read
 from agents.errors import Refusal
 from agents.models import Agent, Document
 from agents.runs.own_rules import refuse_if_model_is_closed
@@ -11,9 +12,11 @@ MAX_DOCUMENTS_EACH = 100
 
 def agent_to_list(user: User, agent_id: str) -> Agent:
     try:
-        return Agent.objects.overseen_by(user).find(agent_id)
+        agent = Agent.objects.overseen_by(user).find(agent_id)
     except Refusal as refusal:
         raise _for(user, refusal) from None
+    note_agent_read(user, agent)
+    return agent
 
 
 def agent_to_add_to(user: User, agent_id: str) -> Agent:

@@ -23,7 +23,7 @@ from agents.web.language import in_language
 
 @fragment
 async def listing(request: HttpRequest, user: User, pk: str) -> HttpResponse:
-    return await _listing((await db.read(rights.agent_to_list, user, pk)).pk)
+    return await _listing((await db.read_slowly(rights.agent_to_list, user, pk)).pk)
 
 
 @csrf_exempt  # `action` checks, so that no visitor's file is parsed.

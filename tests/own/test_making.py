@@ -172,6 +172,15 @@ def test_staff_read_and_retire_it_but_do_not_change_it(alice, sam, make):
     assert sam.api.refusal("PATCH", path, json={"isRetired": False}) == "agent_retired"
 
 
+def test_the_audit_log_says_that_staff_have_listed_its_documents(alice, sam, make):
+    path = f"/api/agents/{make()}/documents"
+
+    for person in (alice, sam, sam):
+        person.api.ok("GET", path)
+
+    assert list(AuditEntry.objects.values_list("by", "action")) == [("sam", "read_agent")]
+
+
 @pytest.mark.usefixtures("provider")
 def test_only_its_maker_gives_it_documents_and_pays_for_them(alice, bob, make):
     pk = make(people=["bob"])
