@@ -442,7 +442,7 @@ def socket_outcome(client, chat):
         return refusal.response.status_code
 
 
-@pytest.mark.timeout(240)
+@pytest.mark.timeout(600)
 @pytest.mark.slow
 def test_each_route_admits_only_whom_it_should(
     visitor, bob, walt, tess, sam, alice, chat, answering

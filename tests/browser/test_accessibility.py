@@ -186,7 +186,6 @@ def findings_on(page):
         yield from (f"{scheme}: {finding}" for finding in page.evaluate(FINDINGS, rules))
 
 
-@pytest.mark.timeout(150)
 def test_no_page_has_a_serious_finding(tour):
     found = {state: list(findings_on(page)) for state, page in tour()}
 

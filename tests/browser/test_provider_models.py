@@ -93,6 +93,7 @@ def test_defaults_show_their_source_and_what_was_learned_can_be_forgotten(page):
 def test_the_warning_on_a_cost_limit_leads_to_the_price(page):
     page.goto("/manage/agents/assistant")
     page.get_by_label("Model", exact=True).fill("homemade")
+    page.get_by_text("More settings").click()
     page.get_by_label("Reasoning effort").select_option("High")
     page.get_by_label("Most cost").fill("2")
     press(page, "Save")

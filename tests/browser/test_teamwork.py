@@ -64,7 +64,7 @@ def test_a_long_chat_pages_in_and_is_pinned_archived_and_found(tab, alice, assis
     for action, count in [("Pin", 1), ("Archive", 0)]:
         press(tab, "More for this chat")
         press(tab, action)
-        expect(tab.page.get_by_role("navigation", name="Pinned")).to_have_count(count)
+        expect(tab.page.get_by_role("heading", name="Pinned")).to_have_count(count)
     tab.page.get_by_role("link", name="Search chats").click()
     tab.page.get_by_role("searchbox").fill("answer7")
     press(tab, "Search")

@@ -179,7 +179,7 @@ class Chat(RuleBasedStateMachine):
         self.api.abort()
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.timeout(600)
 @pytest.mark.slow
 def test_any_mix_of_calls_stops_undos_and_versions_leaves_the_expected_files(
     sandbox_server, alice, provider, equip

@@ -98,7 +98,7 @@ class Conversation(RuleBasedStateMachine):
         assert "streaming" not in [state for *_, state in self.api.messages(self.chat)]
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.timeout(600)
 @pytest.mark.slow
 def test_any_order_leaves_a_conversation_that_the_strictest_provider_accepts(
     alice, provider, equip

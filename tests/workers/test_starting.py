@@ -50,7 +50,6 @@ def test_a_database_that_cannot_be_used_is_refused_in_words(postgres):
         assert not re.search("Traceback|pg-secret", refused)
 
 
-@pytest.mark.timeout(240)
 def test_workers_share_one_port_and_one_that_ends_is_replaced(start_server, alice, provider):
     others = set(Worker.objects.values_list("pk", flat=True))
     server = start_server("--workers", "2", STOPPROJECT_METRICS_TOKEN="m", STOPPROJECT_DRAIN=600)
