@@ -76,6 +76,8 @@ if (menu) {
   if (isNew()) for (const name of JSON.parse(sessionStorage.getItem(draftKey)) ?? []) unsaved.set(name, true);
 
   menu.addEventListener("beforetoggle", ({ newState }) => newState === "open" && open());
+  // Firefox shows the page, and so lets the menu be opened, before this has run.
+  if (menu.matches(":popover-open")) open();
   menu.addEventListener("focusout", ({ relatedTarget }) => {
     if (relatedTarget && relatedTarget !== button && !menu.contains(relatedTarget)) menu.togglePopover(false);
   });
