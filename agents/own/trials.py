@@ -43,6 +43,12 @@ def put_on_trial(
     return chats.first() or Conversation.objects.create(owner=user, agent=trial, is_trial=True)
 
 
+@transaction.atomic
+def end_trial_of_new(user: User, saved: Agent) -> None:
+    """It would otherwise stand beside the next new agent's empty form."""
+    hide_chats(_chats(user, Agent(owner_id=saved.owner_id)), user)
+
+
 def _trial_id(user: User, edited: Agent) -> str:
     """A person has one trial for each agent, and one for a new agent of each kind."""
     return TRIAL_PREFIX + digest_for(user, f"trial {edited.owner_id} {edited.pk}")

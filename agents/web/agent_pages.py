@@ -55,6 +55,8 @@ def edit_agent(request: HttpRequest, user: User, pk: str = "") -> HttpResponse:
     context = editor_context(user, agent)
     form = AgentForm(request.POST if request.method == "POST" else None, instance=agent)
     if form.is_bound and (saved := _save(form)):
+        if not pk:
+            trials.end_trial_of_new(user, saved)
         say_once(request, _("%(name)s has been saved.") % {"name": saved.name})
         return redirect("edit_agent", saved.pk)
     return editor(request, "agents/edit.html", context | {"form": form})

@@ -17,7 +17,7 @@ from agents.errors import Refusal
 from agents.forms.own_agent import OwnAgentForm
 from agents.models import Agent
 from agents.models.base import take_turn
-from agents.own import deleting, making, sharing
+from agents.own import deleting, making, sharing, trials
 from agents.runs.own_rules import why_model_is_closed
 from agents.web.access import action, page
 from agents.web.agent_pages import editor, editor_context
@@ -55,6 +55,8 @@ def edit_agent(request: HttpRequest, user: User, pk: str = "") -> HttpResponse:
         except Refusal as refusal:
             context["warning"] = refusal.message
         else:
+            if not pk:
+                trials.end_trial_of_new(user, saved)
             say_once(request, _("%(name)s has been saved.") % {"name": saved.name})
             return redirect("edit_my_agent", saved.pk)
     return editor(request, "agents/edit_own.html", context | {"form": form})

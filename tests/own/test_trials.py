@@ -47,6 +47,16 @@ def test_a_trial_is_in_no_list_and_starting_again_stops_it(alice, provider):
     call.wait_for_hang_up()
 
 
+def test_the_next_new_agent_does_not_get_the_trial_of_one_that_was_saved(sam):
+    for path, query in [("/my/new-agent", ""), ("/manage/new-agent", "?team")]:
+        chat = trial(sam, query, id="poet")
+        assert chat in sam.site.get(path).text
+
+        assert sam.site.post(path, data=FORM | {"id": "poet"}).status_code == 302
+
+        assert chat not in sam.site.get(path).text
+
+
 def test_a_trial_keeps_the_rules_of_its_kind(alice, bob, sam, team):
     refusal = alice.site.post("/trials", data=FORM | {"tools": "pay"}).json()
     assert "Mend this in the editor first. Tools:" in refusal["message"]
