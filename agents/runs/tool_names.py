@@ -27,7 +27,12 @@ def readable(tool_name: str, title: str = "") -> str:
         return _shortened(title)
     if tenses := built_in(tool_name):
         return tenses.asked
-    return capfirst(_in_words(tool_name)) or tool_name
+    on_files = {
+        "read_file": _("Read file"),
+        "write_file": _("Write file"),
+        "edit_file": _("Edit file"),
+    }
+    return on_files.get(tool_name) or capfirst(_in_words(tool_name)) or tool_name
 
 
 def at_work(tool_name: str, title: str = "") -> str:

@@ -14,6 +14,7 @@ from agents.loop.toolbox import python_tools
 from agents.models import Agent, McpServer
 from agents.models.agent import MAX_STARTERS
 from agents.models.tool_names import split_tool_name
+from agents.own.first_starters import as_offered
 from agents.runs.open_tools import EVERY_TOOL, tools_open_to
 from agents.runs.own_rules import delegates_for
 from agents.runs.tool_names import of_server, readable, readable_server
@@ -40,7 +41,7 @@ def welcome_context(agent: Agent, user: User, *, lacks_tools: bool) -> dict[str,
     return {
         "abilities": [each.words for each in abilities[:MAX_ABILITIES]],
         "more_abilities": max(len(abilities) - MAX_ABILITIES, 0),
-        "starters": agent.starters or [*fitting, *general][:MAX_STARTERS],
+        "starters": [*map(as_offered, agent.starters)] or [*fitting, *general][:MAX_STARTERS],
     }
 
 

@@ -32,6 +32,13 @@ def test_it_claims_only_what_the_agent_can_do_for_this_person(alice, provider, e
     assert welcome(alice)[0] == []
 
 
+def test_only_the_starters_of_a_new_install_are_translated(alice, provider, equip):
+    equip("assistant", starters=["Help me think through a decision.", "Settings"])
+    alice.site.headers["Accept-Language"] = "zh-Hans"
+
+    assert [each.isascii() for each in welcome(alice)[1]] == [False, True]
+
+
 def test_an_agents_own_starters_take_the_place_of_others(alice, provider, equip):
     assert len(welcome(alice)[1]) == 4
     team = [equip(f"helper{number}").pk for number in range(4)]
