@@ -2,17 +2,24 @@
 import { on } from "./events.js";
 
 const SCROLLED = "sidebar-scrolled";
+// More than these, unfolded, would push today's chats off the screen.
+const FEW_PROJECTS = 2;
 const sidebar = document.getElementById("sidebar");
 const keyOf = (fold) => `folded:${fold.dataset.fold}`;
 
 function restoreFolds() {
-  for (const fold of sidebar.querySelectorAll("[data-fold]")) fold.open = !localStorage.getItem(keyOf(fold));
+  const folds = sidebar.querySelectorAll("[data-fold]");
+  for (const fold of folds) {
+    const chosen = localStorage.getItem(keyOf(fold));
+    const isCurrent = Boolean(fold.parentElement.querySelector("[aria-current]"));
+    fold.open = chosen ? chosen === "no" : isCurrent || folds.length <= FEW_PROJECTS;
+  }
 }
 
-function saveFold({ target: fold }) {
-  if (!fold.dataset.fold) return;
-  if (fold.open) localStorage.removeItem(keyOf(fold));
-  else localStorage.setItem(keyOf(fold), "yes");
+// The click comes before the fold has changed.
+function saveFold({ target }) {
+  const fold = target.closest("[data-fold] > summary")?.parentElement;
+  if (fold) localStorage.setItem(keyOf(fold), fold.open ? "yes" : "no");
 }
 
 function saveScroll({ target }) {
@@ -22,7 +29,7 @@ function saveScroll({ target }) {
 restoreFolds();
 document.getElementById("chat-list").scrollTop = sessionStorage.getItem(SCROLLED);
 
-sidebar.addEventListener("toggle", saveFold, { capture: true });
+sidebar.addEventListener("click", saveFold);
 sidebar.addEventListener("scroll", saveScroll, { capture: true, passive: true });
 addEventListener("storage", restoreFolds);
 // A morph leaves `open` alone, so a project that it has just added would be folded.

@@ -20,7 +20,7 @@ def test_a_project_is_made_filled_chatted_in_and_deleted(tab, provider):
     page = tab.page
     page.context.add_init_script(path=AXE)
     listing = tab.another("/projects").page
-    page.goto("/projects/new")
+    page.locator("#sidebar").get_by_role("link", name="New project").click()
     page.get_by_label("Name").fill("Q3")
     page.get_by_role("button", name="Create project").dblclick()
     expect(listing.locator(".project-cards li")).to_have_count(1)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from agents.chats import agent_list
 from agents.models import Agent, Conversation, Project
 from tests.browser.test_accessibility import AXE, FINDINGS, RULES
-from tests.support.crowd import store_agents
+from tests.support.crowd import store_agents, store_crowd
 from tests.support.provider import task
 
 pytestmark = pytest.mark.browser
@@ -69,6 +69,20 @@ def test_agents_are_found_and_pinned_and_every_list_follows_another_tab(tab, ali
     page.reload()
     expect(page.get_by_role("link", name="Q3 report")).to_be_visible()
     expect(figures).to_be_hidden()
+
+
+def test_many_projects_start_folded_so_that_todays_chats_are_in_view(tab, alice):
+    loose, filed, *_ = store_crowd(alice.user, agents=1, chats=40, projects=5)
+    page, unfolded = tab.page, tab.page.locator("[data-fold][open]")
+
+    page.goto(filed.get_absolute_url())
+    expect(page.locator(f"#chat-{filed.pk}")).to_be_in_viewport()
+    expect(page.locator(f"#chat-{loose.pk}")).to_be_in_viewport()
+    page.get_by_label("Chats in Project 3").click()
+    expect(unfolded).to_have_count(2)
+    page.goto("/")
+    expect(unfolded).to_have_count(1)
+    expect(unfolded).to_contain_text("Chat 7")
 
 
 def test_a_busy_agents_stop_is_in_view_and_stays_under_the_pointer(tab, alice, provider, equip):

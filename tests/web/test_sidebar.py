@@ -239,7 +239,7 @@ def test_a_shared_chats_progress_reads_only_the_right_to_it_and_its_work(
     assert ('aria-label="answering"' in html, html.count("/abort")) == (True, stops)
     Member.objects.all().delete()
     Conversation.objects.update(title="Secret")
-    assert outline(push(sidebar, chat)["html"]) == ["Projects"]
+    assert outline(push(sidebar, chat)["html"]) == ["Projects", "Chats"]
 
 
 def test_a_time_zone_that_this_machine_lacks_leaves_the_pages_working(alice):
