@@ -38,9 +38,10 @@ def member_tools(request: HttpRequest, user: User) -> HttpResponse:
     """With `tool` in the address, the form starts from what is set for that one."""
     rows = {row.name: row for row in OpenTool.objects.prefetch_related("groups")}
     offered = shelves(held=rows)
-    initial = {}
-    if row := rows.get(request.GET.get("tool", "")):
-        initial = {"tools": [row.name], "groups": row.groups.all(), "always_asks": row.always_asks}
+    name = request.GET.get("tool", "")
+    initial: dict[str, Any] = {"tools": [name]}
+    if row := rows.get(name):
+        initial |= {"groups": row.groups.all(), "always_asks": row.always_asks}
     form = OpeningForm(offered, request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         chosen = form.cleaned_data
