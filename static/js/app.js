@@ -1,6 +1,7 @@
 // What every signed-in page does.
 import "./agent-list.js";
 import "./button-values.js";
+import "./dialogs.js";
 import "./focus.js";
 import "./follow.js";
 import "./moved-buttons.js";

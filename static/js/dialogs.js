@@ -14,15 +14,18 @@ menu?.addEventListener("click", (event) => {
   addEventListener("mouseup", ({ detail }) => detail > 1 && setTimeout(() => dialog.togglePopover(true)), { once: true });
 });
 
+const stopsIn = (dialog) =>
+  [...dialog.querySelectorAll("a[href], :is(button, input, select, textarea):enabled")].filter((each) => each.checkVisibility());
+
 for (const dialog of document.querySelectorAll(".dialog")) {
   dialog.addEventListener("toggle", ({ newState }) => {
     if (newState !== "open") return;
-    dialog.elements[0].focus();
+    stopsIn(dialog)[0]?.focus();
     if (dialog.matches("#rename, #project-rename")) dialog.elements[0].select();
   });
   // A popover lets Tab out to the page, which is dimmed behind it.
   dialog.addEventListener("keydown", (event) => {
-    const stops = [...dialog.elements].filter((each) => each.checkVisibility());
+    const stops = stopsIn(dialog);
     if (event.shiftKey) stops.reverse();
     if (event.key !== "Tab" || event.target !== stops.at(-1)) return;
     event.preventDefault();

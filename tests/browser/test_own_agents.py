@@ -70,7 +70,7 @@ def test_an_agent_is_left_deleted_brought_back_and_overseen(open_tab, server, sa
     follow(page, "Edit Poet")
     button(page, "Delete this agent").click()
     button(page, "Cancel").click()
-    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.get_by_role("alertdialog")).to_be_hidden()
     button(page, "Delete this agent").click()
     button(page, "Delete").click()
     expect(page.get_by_text("Poet is retired.")).to_be_visible()

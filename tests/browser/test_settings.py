@@ -82,7 +82,10 @@ def test_a_prompt_is_saved_in_another_tab_and_taken_without_sending_or_stopping(
     assert provider.next_call().messages[-1] == ("user", "/etc/hosts is empty")
 
     other.get_by_role("link", name="Edit Résumé").click()
-    press(other, "Delete this prompt")
+    other.get_by_role("button", name="Delete this prompt").dblclick()
+    for name in ("Cancel", "Delete", "Cancel"):
+        expect(other.get_by_role("alertdialog").get_by_role("button", name=name)).to_be_focused()
+        other.keyboard.press("Tab")
     press(other, "Cancel")
     expect(other.locator("#delete-prompt")).to_be_hidden()
     press(other, "Delete this prompt")

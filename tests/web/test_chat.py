@@ -96,7 +96,7 @@ def test_all_chats_are_listed_in_pages(alice, bob, assistant):
         Conversation(owner=alice.user, agent=assistant) for _ in range(52)
     )
 
-    assert alice.site.get("/chats?page=2").text.count(" ago</p>") == 2
+    assert alice.site.get("/chats?page=2").text.count(" just now</p>") == 2
 
 
 def test_with_no_agent_or_no_model_the_page_says_so(alice):
