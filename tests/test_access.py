@@ -445,8 +445,11 @@ def socket_outcome(client, chat):
 @pytest.mark.timeout(600)
 @pytest.mark.slow
 def test_each_route_admits_only_whom_it_should(
-    visitor, bob, walt, tess, sam, alice, chat, answering
+    visitor, bob, walt, tess, sam, alice, chat, provider, request
 ):
+    # The answer must stay live for the whole walk, or Retry would start another.
+    Provider.objects.update(silence_timeout=600)
+    answering = request.getfixturevalue("answering")
     visitor.submit("/login")
     visitor.token, clients = None, [visitor]
     for person in (bob, walt, tess, sam, alice):

@@ -90,5 +90,6 @@ def hold_project(user: User, pk: object) -> Project:
 
     This comes before the lock of any conversation.
     """
-    take_turn(f"project {(project_id := as_uuid(pk, 'project'))}")
+    project_id = as_uuid(pk, "project")
+    take_turn(f"project {project_id}")
     return Project.objects.listed_for(user).find(project_id)

@@ -7,6 +7,7 @@ from django.db import models
 
 from agents.errors import Refusal
 from agents.models.base import M
+from agents.wording import Wording
 
 GROUP_PREFIX = "group:"
 # No username or group's name is longer, even with each accent typed apart from its letter.
@@ -103,6 +104,8 @@ def _called(rows: models.QuerySet[M], field: str, name: str) -> list[M]:
 
 def _only(found: list[M]) -> M:
     if len(found) > 1:
-        message = "That name is there more than once, with other capitals. Type it exactly."
+        message = Wording(
+            "That name is there more than once, with other capitals. Type it exactly."
+        )
         raise Refusal(409, "ambiguous_name", message)
     return found[0]
