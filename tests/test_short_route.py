@@ -7,7 +7,7 @@ import pytest
 
 from agents.api.parser import FORM
 from stopproject.short_route import API_PREFIXES, short_route_to
-from tests.test_access import PUBLIC, ROUTES
+from tests.support.routes import PUBLIC, ROUTES
 
 SECURITY_HEADERS = [
     "Content-Security-Policy",

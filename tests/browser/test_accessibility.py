@@ -13,7 +13,8 @@ from agents.web.first_run import first_run_path
 from tests.chats.test_search import edit, turn
 from tests.support.client import PASSWORD
 from tests.support.provider import task
-from tests.test_access import ROUTES, SIGN_IN, a_source_in, agents_of, projects_of, some_connectors
+from tests.support.routes import ROUTES, SIGN_IN
+from tests.test_access import a_source_in, agents_of, projects_of, some_connectors
 
 pytestmark = pytest.mark.browser
 
