@@ -58,6 +58,11 @@ def step_decided(worker_id: UUID, run_id: UUID) -> None:
     _send(worker_id, worker_group(worker_id), {"type": "step.decided", "run_id": str(run_id)})
 
 
+def run_due() -> None:
+    """Tells every runner that a run with no worker is waiting to be claimed."""
+    _send(None, RUNNERS, {"type": "run.due"})
+
+
 def access_changed() -> None:
     _send(None, RUNNERS, {"type": "access.changed"})
 

@@ -21,6 +21,8 @@ from agents.models.workspace import FileChange
 
 AT_WORK_STATES = ("queued", "running")
 LIVE_STATES = (*AT_WORK_STATES, "stopping")
+# The worker of a live run that has none. Zero is taken: it marks an imported run.
+NOBODY = UUID(int=1)
 
 
 def delete_or_leave_to_owner(collector: Any, field: Any, runs: Any, using: str) -> None:
@@ -45,6 +47,14 @@ class RunQuerySet(FindingQuerySet["Run"]):
     def at_work(self) -> Self:
         """Selects the runs that are live, and have not been stopped."""
         return self.filter(state__in=AT_WORK_STATES)
+
+    def unowned(self) -> Self:
+        """Selects the live runs that have no worker, and so no task."""
+        return self.live().filter(worker=NOBODY)
+
+    def parked(self) -> Self:
+        """Selects the runs that gave up their worker to wait for approvals."""
+        return self.filter(state="running", worker=NOBODY)
 
     def held_in(self, conversation_id: UUID) -> Self:
         return self.filter(conversation=conversation_id, state="held").order_by("created_at")
@@ -104,6 +114,16 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     version = models.PositiveIntegerField(default=0)
     # Not a key: the two are deleted together, and a chain of them would be walked one by one.
     continues_id = models.UUIDField(null=True)
+    # Whether another run takes over by itself after a shutdown or a lost worker.
+    is_resumable = models.BooleanField(default=False, db_default=False)
+    # Whether it took over by itself from the run that it continues.
+    is_resumption = models.BooleanField(default=False, db_default=False)
+    # The run that took over from this one by itself. A person's Continue is not named here.
+    resumed_by_id = models.UUIDField(null=True)
+    # How many workers its turn has lost since a person last set it going.
+    workers_lost = models.PositiveSmallIntegerField(default=0, db_default=0)
+    # While it has no worker, when one is to claim it.
+    due_at = models.DateTimeField(null=True)
     # The run whose finishing gave this one its turn.
     released_by = models.UUIDField(null=True)
     # Who had this version of its turn answered again, in order: see Rerun. Null for a plain send.
@@ -130,6 +150,8 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     steps_in_hand: list[Step] | None = None
     # Set by a send whose question is its chat's first and has no files, so no history is read.
     is_plain_opening = False
+    # Set by the claim of a parked run, whose job goes on from the stored steps.
+    was_parked = False
 
     class Meta:
         constraints = [
@@ -160,6 +182,15 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     @property
     def is_live(self) -> bool:
         return self.state in LIVE_STATES
+
+    @property
+    def is_parked(self) -> bool:
+        return self.state == self.State.RUNNING and self.worker == NOBODY
+
+    @property
+    def has_stored_steps(self) -> bool:
+        """Says whether its job begins with steps: an earlier run's, or its own before it parked."""
+        return bool(self.continues_id) or self.was_parked
 
     @property
     def is_unfinished(self) -> bool:

@@ -5,36 +5,35 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from agents import broadcast
 from agents.errors import Refusal
 from agents.models import Run, Step
 from agents.models.run import AT_WORK_STATES
-from agents.runs.admission import locked_run
-from agents.runs.versions import publish_change
+from agents.runs.parking import tell_owner
+from agents.runs.resuming import locked_latest, step_of
 from agents.wording import Wording
 
 
 @transaction.atomic
 def skip(user: User, run_id: object, step_id: object) -> None:
-    run = locked_run(user, run_id)
-    step = Step.objects.filter(run=run).find(step_id)
+    run = locked_latest(user, run_id)
+    step = step_of(run, step_id)
     if step.decision == Step.Decision.SKIPPED:
         return
     if run.state not in AT_WORK_STATES or step.ended_at or not step.is_tool:
         message = Wording("Only a tool or nested agent that is still working can be skipped.")
         raise Refusal(409, "not_skippable", message)
     Step.objects.filter(pk=step.pk).update(decision=Step.Decision.SKIPPED)
-    _tell_owner(run)
+    tell_owner(run)
 
 
 @transaction.atomic
 def wrap_up(user: User, run_id: object) -> UUID | None:
     """Asks the run for a last answer. Returns its id, or None if it is not at work."""
-    run = locked_run(user, run_id)
+    run = locked_latest(user, run_id)
     if run.state not in AT_WORK_STATES:
         return None
     Run.objects.filter(pk=run.pk).update(wraps_up=True)
-    _tell_owner(run)
+    tell_owner(run)
     return run.pk
 
 
@@ -43,9 +42,3 @@ def skips_of(run_id: UUID) -> tuple[bool, set[UUID]]:
     skipped = Step.objects.filter(run=run_id, decision=Step.Decision.SKIPPED, ended_at=None)
     wraps_up = Run.objects.filter(pk=run_id, wraps_up=True).exists()
     return wraps_up, set(skipped.values_list("pk", flat=True))
-
-
-def _tell_owner(run: Run) -> None:
-    """Tells the run's worker by a message, and by the run's version, which that worker polls."""
-    publish_change(run.conversation_id, run.pk)
-    broadcast.step_decided(run.worker, run.pk)

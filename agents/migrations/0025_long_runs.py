@@ -1,0 +1,35 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("agents", "0024_first_tools_and_starters"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="run",
+            name="due_at",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="is_resumable",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="is_resumption",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="resumed_by_id",
+            field=models.UUIDField(null=True),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="workers_lost",
+            field=models.PositiveSmallIntegerField(db_default=0, default=0),
+        ),
+    ]
