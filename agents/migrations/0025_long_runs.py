@@ -8,6 +8,21 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
+            model_name="agent",
+            name="has_firm_limits",
+            field=models.BooleanField(
+                db_default=False,
+                default=False,
+                help_text="Near a limit, people can then wrap up or stop, but not go on past it.",
+                verbose_name="firm limits",
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="check_ins",
+            field=models.JSONField(editable=False, null=True),
+        ),
+        migrations.AddField(
             model_name="run",
             name="due_at",
             field=models.DateTimeField(null=True),
@@ -26,6 +41,11 @@ class Migration(migrations.Migration):
             model_name="run",
             name="resumed_by_id",
             field=models.UUIDField(null=True),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="tally",
+            field=models.JSONField(editable=False, null=True),
         ),
         migrations.AddField(
             model_name="run",

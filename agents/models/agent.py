@@ -128,6 +128,12 @@ class Agent(models.Model):
     max_seconds = models.FloatField(
         _("most seconds"), null=True, blank=True, validators=between(0.001, MAX_SECONDS)
     )
+    has_firm_limits = models.BooleanField(
+        _("firm limits"),
+        default=False,
+        db_default=False,
+        help_text=_("Near a limit, people can then wrap up or stop, but not go on past it."),
+    )
     on_stop = models.CharField(
         max_length=10,
         choices=Partial,

@@ -129,6 +129,10 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     # Who had this version of its turn answered again, in order: see Rerun. Null for a plain send.
     reruns = models.JSONField(null=True, blank=True)
     wraps_up = models.BooleanField(default=False)
+    # What its sender was asked near a limit, and answered: see runs/check_ins.py. Null for none.
+    check_ins = models.JSONField(null=True, editable=False)
+    # What counts against its limits, and its steps do not tell: see runs/tally.py.
+    tally = models.JSONField(null=True, editable=False)
     # Set once the answer is whole, if the run stays live for the chat's title. It will end as done.
     is_answered = models.BooleanField(default=False, db_default=False)
     # Set on a held run when its chat changes to another version. Only a person then sends it.
