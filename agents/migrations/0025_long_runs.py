@@ -49,7 +49,27 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="run",
+            name="unread_notes",
+            field=models.JSONField(blank=True, db_default=[], default=list, editable=False),
+        ),
+        migrations.AddField(
+            model_name="run",
             name="workers_lost",
             field=models.PositiveSmallIntegerField(db_default=0, default=0),
+        ),
+        migrations.AddField(
+            model_name="step",
+            name="read_notes",
+            field=models.JSONField(blank=True, db_default=[], default=list, editable=False),
+        ),
+        migrations.AlterField(
+            model_name="profile",
+            name="enter_while_live",
+            field=models.CharField(
+                choices=[("stop", "Stop"), ("queue", "Queue"), ("note", "Note")],
+                db_default="stop",
+                default="stop",
+                max_length=5,
+            ),
         ),
     ]

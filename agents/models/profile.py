@@ -17,6 +17,7 @@ class Enter(models.TextChoices):
 
     STOP = "stop"
     QUEUE = "queue"
+    NOTE = "note"
 
 
 class Profile(models.Model):

@@ -129,6 +129,8 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     # Who had this version of its turn answered again, in order: see Rerun. Null for a plain send.
     reruns = models.JSONField(null=True, blank=True)
     wraps_up = models.BooleanField(default=False)
+    # What people have told it that no model call has read yet, each a Note.
+    unread_notes = models.JSONField(default=list, db_default=[], blank=True, editable=False)
     # What its sender was asked near a limit, and answered: see runs/check_ins.py. Null for none.
     check_ins = models.JSONField(null=True, editable=False)
     # What counts against its limits, and its steps do not tell: see runs/tally.py.

@@ -65,6 +65,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     finish_reason = models.CharField(max_length=50, blank=True)
     # What the server sent with its tool calls, and may want back with them.
     replay = models.JSONField(default=dict)
+    # What people had told its agent that it was the first call to read, each a Note.
+    read_notes = models.JSONField(default=list, db_default=[], blank=True, editable=False)
     # Set while it waits in its provider's queue.
     place = models.PositiveIntegerField(null=True)
     # Set while it waits to be tried again.
