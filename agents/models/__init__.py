@@ -11,6 +11,7 @@ from agents.models.install import Install, Worker
 from agents.models.invite import Invite
 from agents.models.member_limits import MemberLimits
 from agents.models.membership import Filing, GroupShare, Member
+from agents.models.notification import Delivery, Notification, NotificationSettings
 from agents.models.open_tool import OpenTool
 from agents.models.piece import Piece
 from agents.models.profile import Profile
@@ -41,6 +42,7 @@ __all__ = [
     "Connection",
     "Conversation",
     "DeletedPerson",
+    "Delivery",
     "Document",
     "Effort",
     "FileChange",
@@ -57,6 +59,8 @@ __all__ = [
     "MemberLimits",
     "Message",
     "MessageTerms",
+    "Notification",
+    "NotificationSettings",
     "OpenTool",
     "Partial",
     "Passage",
