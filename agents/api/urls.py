@@ -47,6 +47,7 @@ for module in (
     "runs",
     "questions",
     "turns",
+    "notes",
     "usage",
     "staff",
     "transfer",

@@ -21,6 +21,8 @@ GO_ON = (
     "[Your answer was interrupted. Repeat its last sentence or line exactly, "
     "from the start of that, and go on from there. Introduce nothing.]"
 )
+# Opens what a person has added in the middle of a turn.
+NOTE_OPENING = "[A note that came while you were working, from the user "
 LET_ME_SEE = "[I will look at the images that my calls made.]"
 HERE_THEY_ARE = "[These are the images that your calls made: {names}. Go on with the request.]"
 NINE_CHARACTERS = "[a-zA-Z0-9]{9}"

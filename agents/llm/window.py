@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from agents.llm.bulk import json_pieces
-from agents.llm.dialect import GO_ON, IMAGES, REPLAY, ChatMessage
+from agents.llm.dialect import GO_ON, IMAGES, NOTE_OPENING, REPLAY, ChatMessage
 from agents.llm.overflows import sizes_in as sizes_in
 
 # A role of our own, before the first question: what stands in for the messages before that.
@@ -65,6 +65,7 @@ def fit(messages: Sequence[ChatMessage], budget: float) -> Fit:
     starts = [index for index, message in enumerate(messages) if message["role"] == "user"]
     if len(starts) > 1 and messages[-1]["content"] == GO_ON:  # Which begins no turn.
         starts.pop()
+    starts[1:] = [index for index in starts[1:] if not _is_note(messages[index])]
     instructions = [message for message in messages[: starts[0]] if message["role"] != SUMMARY]
     summary = [message for message in messages[: starts[0]] if message["role"] == SUMMARY]
     if budget == math.inf:
@@ -118,10 +119,19 @@ def _fit_turn(turn: list[ChatMessage], room: float) -> Fit:
             excess, left_out = excess - estimate_tokens(shortest[start:end]), left_out + 1
     if left_out:
         *summary, question = turn[: starts[0]]
-        question = question | {"content": f"{question['content']}\n\n{ROUNDS_LEFT_OUT}"}
+        notes = (each["content"] for each in turn[starts[0] : starts[left_out]] if _is_note(each))
+        question = question | {
+            "content": "\n\n".join([question["content"], ROUNDS_LEFT_OUT, *notes])
+        }
         turn = [*summary, question, *turn[starts[left_out] :]]
     cut = cut_to(turn, room)
     return Fit(cut.messages, cut.tokens, 0, left_out, cut.messages_cut)
+
+
+def _is_note(message: ChatMessage) -> bool:
+    """A note belongs to the turn that it came in, and is kept as long as that turn's question."""
+    said = message["content"]
+    return message["role"] == "user" and isinstance(said, str) and said.startswith(NOTE_OPENING)
 
 
 def _cut_message(message: ChatMessage, length: int) -> ChatMessage:

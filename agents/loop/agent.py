@@ -12,6 +12,7 @@ from agents.loop.fitted_call import FittedCall
 from agents.loop.images import PromptImages, round_with_images
 from agents.loop.memory import Memory
 from agents.loop.project import instructions_of
+from agents.loop.redirecting import through_redirects
 from agents.loop.rights import as_it_is_now
 from agents.loop.saving import describe_changes
 from agents.loop.sources import credit_sources
@@ -19,8 +20,10 @@ from agents.loop.title import while_titling
 from agents.loop.tool_calls import call_tools, resume_tools
 from agents.loop.toolbox import toolbox_for
 from agents.models import Agent, Step, Stop
+from agents.models.note import Note
 from agents.models.project import project_for
 from agents.runs.history import History
+from agents.runs.note_prompts import told_to_parent
 from agents.runs.rounds import Round, rounds_of, text_after
 from agents.workspace.live import Snapshot, Workspace
 
@@ -55,21 +58,28 @@ async def _answer_with_sources(context: AgentContext, memory: Memory) -> None:
 async def converse(context: AgentContext, memory: Memory) -> str:
     agent, images = context.agent, PromptImages(context.execution.workspace)
     so_far = await _pick_up(context, memory)
-    if so_far.is_whole_answer:
+    if so_far.is_whole_answer and not context.execution.inbox.unread_by(context.parent):
         return so_far.text
-    begun = so_far.text
-    for calls_left in reversed(range(agent.max_rounds)):
+    begun, calls_left = so_far.text, agent.max_rounds
+    while calls_left:
+        calls_left -= 1
         if context.execution.drafts:  # Otherwise the agent was read a moment ago.
             context = await as_it_is_now(context)
         target = await context.target()
         toolbox = await toolbox_for(context, target)
         of_project = instructions_of(context.project)
         memory.instruct(agent.instructions.strip(), *toolbox.guidance, of_project, context.briefing)
+        if notes := await _take_notes(context):
+            memory.add_notes(begun, notes)
+            begun = ""
         wraps_up = context.execution.calls.wraps_up
         call = FittedCall(context, toolbox, memory, images, begun)
         said = await call.make(target, is_last=wraps_up or not calls_left)
         text, begun = text_after(begun, said.step, said.text), ""
         if not said.calls or (wraps_up and text.strip()):
+            if await _has_more_to_read(context):  # Which earns it one more call.
+                begun, calls_left = text, calls_left or 1
+                continue
             return f"{text}\n\n{CUT_SHORT}" if said.step.was_cut_short else text
         if wraps_up:
             raise RunFailure(
@@ -107,15 +117,38 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
         delegators=above,
         turns_unread=0,
         files=context.files.for_delegate(before),
+        redirected_to="",
     )
     try:
-        answer = await converse(nested, Memory({"role": "user", "content": task}))
+        answer = await through_redirects(
+            nested, call, lambda now: converse(now, Memory({"role": "user", "content": task}))
+        )
     except RunFailure as failure:
         why = f"{agent.name} failed. {failure.message}"
-        raise ToolError("\n".join([why, *_its_changes(nested, before)])) from None
+        raise ToolError("\n".join([why, *_notes_on(nested, call, before)])) from None
     finally:
         context.files.hear_from(nested.files)
-    return [answer, *_its_changes(nested, before)]
+    return [answer, *_notes_on(nested, call, before)]
+
+
+async def _take_notes(context: AgentContext) -> list[Note]:
+    """Word of a note may still be on its way. A nested agent is cut off when that comes."""
+    if context.execution.drafts and not context.parent:
+        await context.execution.inbox.refresh()
+    return context.execution.inbox.take(context.parent)
+
+
+async def _has_more_to_read(context: AgentContext) -> bool:
+    """A whole answer is not worth a stop at a limit, so there a note is left unread."""
+    await context.execution.inbox.refresh()
+    return (
+        bool(context.execution.inbox.unread_by(context.parent)) and not context.execution.meter.met
+    )
+
+
+def _notes_on(nested: AgentContext, call: Step, before: Snapshot) -> list[str]:
+    redirects = map(told_to_parent, nested.execution.inbox.read_by(call))
+    return [*redirects, *_its_changes(nested, before)]
 
 
 def _its_changes(nested: AgentContext, before: Snapshot) -> list[str]:
@@ -148,18 +181,21 @@ async def _read_history(context: AgentContext) -> tuple[AgentContext, Memory]:
 
 
 async def _pick_up(context: AgentContext, memory: Memory) -> Round:
-    """In a continued run, completes this agent's earlier rounds and adds them to its memory."""
-    if not context.execution.run.continues_id:
+    """After a Continue or a redirect, completes the agent's rounds and adds them to its memory."""
+    is_redirected = context.parent and context.execution.inbox.unread_by(context.parent)
+    if not (context.execution.run.has_stored_steps or is_redirected):
         return Round("")
     *earlier, last = rounds_of(context.execution.drafts, under=context.parent)
-    if earlier and not last.text.strip():
+    if earlier and not (last.text.strip() or is_redirected):
         # Once the model has been sent their results, only a nested agent is worth resuming.
         calls = [n.step for n in earlier[-1].calls if n.step.delegate_id or not last.model_call]
         await resume_tools(context, calls, delegate)
     for each in earlier:
-        memory.add_round(
-            round_with_images(each.text, each.replay, [node.step for node in each.calls])
-        )
+        if each.notes:
+            memory.add_notes(each.text, each.notes)
+        else:
+            steps = [node.step for node in each.calls]
+            memory.add_round(round_with_images(each.text, each.replay, steps))
     for summary in (node.step for each in earlier for node in each.summaries):
         if summary.summarised_rounds:
             memory.replace_rounds(summary.summarised_rounds, summary.result)

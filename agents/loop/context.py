@@ -58,6 +58,8 @@ class AgentContext:
     briefing: str = ""
     # The chat's as the run began, if the sender may use it.
     project: Project | None = None
+    # The id of the model that a redirect has given this nested agent.
+    redirected_to: str = ""
 
     def read_with(self, agent: Agent, sender: User) -> Self:
         """Reads the agent's model and delegates, and what the sender may use, from the database."""
@@ -91,6 +93,10 @@ class AgentContext:
 
     def _model_of(self, agent: Agent, sender: User) -> tuple[Provider | None, str]:
         run = self.execution.run
+        if self.redirected_to and not agent.fixes_model:
+            if picked := choosing.offered_as(sender, self.redirected_to):
+                return picked.provider, picked.name
+            raise RunFailure("model_not_allowed", choosing.not_offered(self.redirected_to))
         if not run.chosen_model or agent.fixes_model or self._keeps_own_settings(agent):
             if why := own_rules.why_model_is_closed(agent, sender):
                 raise RunFailure("model_not_allowed", why)

@@ -13,6 +13,7 @@ from django.utils import timezone
 from agents import db
 from agents.errors import RunFailure
 from agents.llm.lines import Lines
+from agents.loop.inbox import Inbox
 from agents.loop.meter import Meter
 from agents.loop.pulse import Pulse
 from agents.loop.skipping import CallScopes
@@ -43,6 +44,7 @@ class Execution:
         self.workspace = Workspace(run)
         self.texts = Texts()
         self.drafts: list[Draft] = []
+        self.inbox = Inbox(run, self.drafts)
         # Rises whenever the stored steps have changed.
         self.revision = 0
         # The first also beats for nested agents' text and tools' output, which only pages show.

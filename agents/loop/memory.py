@@ -8,8 +8,10 @@ from uuid import UUID
 
 from agents.llm.dialect import ChatMessage
 from agents.llm.window import SUMMARY, estimate_tokens
+from agents.models.note import Note
 from agents.runs.attaching import Question
 from agents.runs.history import History
+from agents.runs.note_prompts import exchange
 
 SUMMARISED = (
     "[Your notes on what came before, which is no longer shown. They may cover your first steps "
@@ -49,6 +51,8 @@ class Memory:
         self.summary = ""
         self.turns: list[Part] = []
         self.rounds: list[Part] = []
+        # People's notes since the last round. They become the beginning of the next.
+        self._noted: list[ChatMessage] = []
         # Set once a summary has failed, so that each round does not pay for another.
         self.why_unsummarised = ""
 
@@ -72,7 +76,7 @@ class Memory:
         rounds = (message for each in self.rounds for message in each.messages)
         files = [*self.project_files.messages, *self.files_notice]
         opening = [*self.instructions, *files, *self.opening]
-        return [*opening, *turns, self.question, *rounds]
+        return [*opening, *turns, self.question, *rounds, *self._noted]
 
     @property
     def old_parts(self) -> list[Part]:
@@ -85,7 +89,12 @@ class Memory:
         self.instructions = [{"role": "system", "content": text}] if text else []
 
     def add_round(self, messages: list[ChatMessage]) -> None:
-        self.rounds.append(Part(messages, number=self.rounds[-1].number + 1 if self.rounds else 1))
+        number = self.rounds[-1].number + 1 if self.rounds else 1
+        self.rounds.append(Part([*self._noted, *messages], number=number))
+        self._noted = []
+
+    def add_notes(self, said: str, notes: Sequence[Note]) -> None:
+        self._noted += exchange(said, notes)
 
     def replace_turns(self, count: int, summary: str) -> None:
         self.summary, self.turns = summary, self.turns[count:]
@@ -98,4 +107,4 @@ class Memory:
         """Returns the tokens of all but its instructions. Each part is measured only once."""
         opening = estimate_tokens(self.opening) if self.summary else self._preamble.tokens
         parts = sum(part.tokens for part in (self.project_files, *self.turns, *self.rounds))
-        return opening + parts + estimate_tokens([*self.files_notice, self.question])
+        return opening + parts + estimate_tokens([*self.files_notice, self.question, *self._noted])

@@ -69,6 +69,8 @@ async def call_model(
         is_for_title=for_title,
         is_for_summary=for_summary,
     )
+    if not (for_title or for_summary):
+        step.read_notes = execution.inbox.for_next_step(context.parent)
     step.take_prices(target.facts)
     step.note = _note(context, step, toolbox, requests)
     if target.is_awaited:

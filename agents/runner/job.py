@@ -53,9 +53,10 @@ class Job:
         self.execution.scope.cancel()
 
     async def apply_decisions(self) -> None:
-        """Acts on what people have approved, denied, skipped or wrapped up."""
+        """Acts on what people have approved, denied, skipped, wrapped up or redirected."""
         self.execution.decisions.beat()
         await self.execution.apply_skips()
+        await self.execution.inbox.refresh()
 
     def fail(self, failure: RunFailure) -> None:
         self._why_cancelled = failure

@@ -44,6 +44,10 @@ def offered_row(user: User, choice: ModelChoice) -> ProviderModel | None:
     return rows.filter(provider=choice.chosen_provider_id, name=choice.chosen_model).first()
 
 
+def offered_as(user: User, id: str) -> ProviderModel | None:
+    return ProviderModel.objects.offered_to(user).select_related("provider").with_ids([id]).first()
+
+
 def not_offered(name: str) -> Wording:
     return Wording("The model {name} is not available to you. Pick another.", name=name)
 
@@ -56,7 +60,7 @@ def choose(run: Run, chat: Conversation, pick: Pick) -> None:
     earlier: ModelChoice = chat if run._state.adding else run
     changes: dict[str, object] = {}
     if pick.model is not None:
-        provider_id, name = _find(run.user, chat.agent, pick.model)
+        provider_id, name = find_model(run.user, chat.agent, pick.model)
         changes |= {"chosen_provider_id": provider_id, "chosen_model": name}
     elif earlier.chosen_model and not (chat.agent.fixes_model or offered_row(run.user, earlier)):
         raise Refusal(403, "model_not_allowed", not_offered(earlier.chosen_model))
@@ -70,7 +74,8 @@ def choose(run: Run, chat: Conversation, pick: Pick) -> None:
         Conversation.objects.filter(pk=chat.pk).update(**changes)
 
 
-def _find(user: User, agent: Agent, wanted: str) -> tuple[UUID | None, str]:
+def find_model(user: User, agent: Agent, wanted: str) -> tuple[UUID | None, str]:
+    """Returns the provider's id and the model's name, which is empty for the agent's own."""
     if not wanted:
         return None, ""
     if agent.fixes_model:
@@ -82,6 +87,6 @@ def _find(user: User, agent: Agent, wanted: str) -> tuple[UUID | None, str]:
             model=agent.model,
         )
         raise Refusal(409, "model_fixed", message)
-    if row := ProviderModel.objects.offered_to(user).with_ids([wanted]).first():
+    if row := offered_as(user, wanted):
         return row.provider_id, row.name
     raise Refusal(403, "model_not_allowed", not_offered(wanted))

@@ -61,6 +61,9 @@ class Continue(Start):
 
 
 def _inherit(earlier: Run, run: Run) -> None:
+    if earlier.unread_notes:
+        run.unread_notes = earlier.unread_notes
+        run.save(update_fields=["unread_notes"])
     parents = dict(earlier.steps.values_list("pk", "parent"))
     copy_ids = {pk: uuid4() for pk in parents}
     rows = [

@@ -20,6 +20,7 @@ from agents.models import Attachment, Conversation, Project, Run, Step, Stop
 from agents.models.run import LIVE_STATES
 from agents.runs.attaching import Question
 from agents.runs.excerpts import FileRoom
+from agents.runs.note_prompts import exchange
 from agents.runs.rounds import text_after
 from agents.runs.turns import runs_on_thread
 from agents.runs.undo_notes import UndoNote, undo_notes
@@ -37,7 +38,7 @@ LARGEST_WINDOW_TOKENS = 2_000_000
 
 _STEP_COLUMNS = [
     *("run", "kind", "name", "call_id", "arguments", "result", "replay", "is_seamless"),
-    *("is_for_summary", "summarised_rounds", "message__text"),
+    *("is_for_summary", "summarised_rounds", "read_notes", "message__text"),
 ]
 
 
@@ -146,15 +147,18 @@ def _answer(
         return []
     rounds, text = [], ""
     replay: dict[str, Any] = {}
+    noted: list[ChatMessage] = []
     for kind, group in groupby(steps, key=lambda step: step.kind):
         if kind == Step.Kind.TOOL:
-            rounds.append(tool_round(text, replay, list(group)))
-            text = ""
+            rounds.append([*noted, *tool_round(text, replay, list(group))])
+            text, noted = "", []
             continue
-        for call in group:  # There are several where the run was continued.
+        for call in group:  # There are several where the run was continued, or sent a note.
+            if call.read_notes:
+                text, noted = "", [*noted, *exchange(text, call.read_notes)]
             text, replay = text_after(text, call, call.message__text or ""), call.replay
     closing = "\n\n".join(filter(None, [text, _closing_note(state, stop_reason)]))
-    return [*chain(*rounds[rounds_summarised:]), {"role": "assistant", "content": closing}]
+    return [*chain(*rounds[rounds_summarised:]), *noted, {"role": "assistant", "content": closing}]
 
 
 def tool_round(text: str, replay: dict[str, Any], calls: Sequence[Step]) -> list[ChatMessage]:

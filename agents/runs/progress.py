@@ -15,6 +15,7 @@ from agents.runs.charges import charge
 from agents.runs.limits import Limit, LimitMet, first_met, standing_of
 from agents.runs.pieces import Draft as Draft
 from agents.runs.pieces import save_drafts as save_drafts
+from agents.runs.unread import mark_read
 from agents.runs.versions import publish_change, tell_members
 
 # Not `decision` or `answer`, which are a person's to write.
@@ -45,6 +46,7 @@ def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool
         save_step(draft, Message.State.COMPLETE if is_whole else Message.State.STREAMING)
     charge(run.user_id, (draft.step for draft in changed))
     Step.objects.bulk_create(new)
+    mark_read(run.pk, new)
     for step in new:
         if step.writes_message:
             _open_answer(run, step)

@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.models import Message, Step
+from agents.models.note import Note
 from agents.runs.joining import joined as joined
 from agents.runs.pieces import add_saved_text
 from agents.runs.progress import Draft
@@ -35,6 +36,12 @@ class Round:
     model_call: Step | None = None
     # Those that were written after its calls, to make room for the next round.
     summaries: list[Node] = field(default_factory=list)
+    # A round that has no calls may end with people's notes, which this next call then read.
+    reader: Step | None = None
+
+    @property
+    def notes(self) -> list[Note]:
+        return self.reader.read_notes if self.reader else []
 
     @property
     def rows(self) -> list[Node]:
@@ -84,6 +91,9 @@ def rounds_of(drafts: list[Draft], under: Step | None = None) -> list[Round]:
                 before.summaries.append(node)
         elif not node.step.is_for_title:
             begun = "" if rounds[-1].calls else rounds.pop().text
+            if node.step.read_notes:
+                rounds.append(Round(begun, reader=node.step))
+                begun = ""
             text = text_after(begun, node.step, texts[node.step.pk])
             rounds.append(Round(text, node.step.replay, model_call=node.step))
     return [*rounds, Round("")] if rounds[-1].calls else rounds

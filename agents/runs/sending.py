@@ -24,6 +24,7 @@ from agents.runs.archive import bring_back
 from agents.runs.attaching import attach
 from agents.runs.holding import hold
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_text
+from agents.runs.unread import MAX_UNREAD, notes_of
 
 WhenBusy = Literal["reject", "interrupt", "queue"]
 
@@ -134,6 +135,7 @@ class Retry(Start):
             raise Refusal(409, "not_retryable", "Only the last question can be retried.")
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
         run.reruns = Rerun.RETRIED.by(self.user.username, after=failed.reruns)
+        run.unread_notes = [note for note in notes_of(failed) if note["call"] is None][-MAX_UNREAD:]
         return admission.enter(run, failed.question, self.pick)
 
 

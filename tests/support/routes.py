@@ -308,6 +308,8 @@ ROUTES = {
     "POST /api/runs/{run}/questions/{step}/answer": OWNER,
     "POST /runs/{run}/questions/{step}": OWNER,
     "POST /api/runs/{run}/steps/{step}/skip": TAKING_PART,
+    "POST /api/runs/{run}/steps/{step}/redirect": TAKING_PART,
+    "POST /api/runs/{run}/notes": TAKING_PART,
     "POST /api/runs/{run}/continue": TAKING_PART,
     "POST /api/runs/{run}/wrap-up": TAKING_PART,
     "POST /api/runs/{run}/regenerate": TAKING_PART,

@@ -10,6 +10,7 @@ from agents import models
 from agents.api.schemas.base import NullIfBlank, Partial, Schema, Username
 from agents.models import rerun
 from agents.runs import receipts
+from agents.runs.unread import notes_of
 from agents.tools.terminal import as_shown
 
 
@@ -133,6 +134,31 @@ class Rerun(Schema):
     by: str = Field(description="A username.")
 
 
+class Note(Schema):
+    id: UUID
+    author: str = Field(description="A username.")
+    text: str
+    step_id: UUID | None = Field(description="For a redirect, the `delegate` call.")
+    model: str | None = Field(description="The id of the model that a redirect picked.")
+    read_by_step_id: UUID | None = Field(description="The model call that read it. Null: unread.")
+    created_at: datetime
+
+    @classmethod
+    def all_in(cls, run: models.Run) -> list[Self]:
+        calls: dict[int | None, UUID] = {step.position: step.pk for step in run.all_steps}
+        readers = {note["id"]: step.pk for step in run.all_steps for note in step.read_notes}
+        return [
+            cls.model_validate(
+                {
+                    **note,
+                    "step_id": calls.get(note["call"]),
+                    "read_by_step_id": readers.get(note["id"]),
+                }
+            )
+            for note in notes_of(run)
+        ]
+
+
 class Run(Schema):
     id: UUID
     conversation_id: UUID
@@ -144,6 +170,7 @@ class Run(Schema):
     stop: Stop | None
     usage: Usage
     steps: list[Step]
+    notes: list[Note] = Field([], description="What people have told it, redirects included.")
     keep_running: bool = Field(description="Whether it goes on once no page is showing it.")
     truncated: bool = Field(description="Whether the token limit cut the answer short.")
     sources: list[Source]
@@ -165,6 +192,7 @@ class Run(Schema):
             stop=getattr(run, "stop", None),
             usage=Usage.of(run),
             steps=[Step.of(step) for step in run.steps.all()],
+            notes=Note.all_in(run),
             keep_running=not run.stop_if_abandoned,
             truncated=run.was_cut_short,
             sources=[Source(**source) for source in run.sources],
