@@ -1,9 +1,12 @@
 from typing import Any
+from uuid import UUID
 
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html
 
 from agents.admin.access import RecordOpenToStaff, never
 from agents.admin.agents import TeamAgentFilter
@@ -12,7 +15,7 @@ from agents.admin.stop_action import stop_and_report
 from agents.chats.staff_access import note_read
 from agents.models import Message, Run, Step, Stop
 from agents.models.metering import TOKEN_FIELDS
-from agents.models.run import RunQuerySet
+from agents.models.run import NOBODY, RunQuerySet
 from agents.runs.pieces import add_saved_text
 from agents.runs.receipts import receipt_of
 from agents.runs.turns import Turn
@@ -36,13 +39,13 @@ class StopInline(RecordOpenToStaff, admin.TabularInline[Stop, Run]):
 
 @admin.register(Run)
 class RunAdmin(RecordOpenToStaff, admin.ModelAdmin[Run]):
-    list_display = ["__str__", "state", "stop__reason", "agent", "user", "created_at"]
+    list_display = ["__str__", "state", "stop__reason", "course", "agent", "user", "created_at"]
     list_filter = ["state", "stop__reason", ("agent", TeamAgentFilter), "created_at"]
     list_select_related = ["agent", "user", "stop"]
     search_fields = ["id", "user__username", "conversation__title", "error_code"]
     ordering = ["-created_at"]
     fields = [
-        *("id", "conversation", "agent", "user", "state"),
+        *("id", "conversation", "agent", "user", "state", "course"),
         *("error_code", "error_message", "created_at", "ended_at", "transcript", "receipt"),
     ]
     inlines = [StopInline, StepInline]
@@ -59,6 +62,17 @@ class RunAdmin(RecordOpenToStaff, admin.ModelAdmin[Run]):
     def render_change_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         note_read(staff_of(request), kwargs["obj"].conversation_id)
         return super().render_change_form(request, *args, **kwargs)
+
+    @admin.display(description="Note")
+    def course(self, run: Run) -> str:
+        """Says what its state does not: that it has no worker, or is one part of an answer."""
+        if run.resumed_by_id:
+            return format_html("Handed over to {}", _link_to(run.resumed_by_id))
+        if run.is_live and run.worker == NOBODY:
+            return "Parked, with no worker" if run.is_parked else "Waiting for a worker"
+        if run.is_resumption and run.continues_id:
+            return format_html("Took over from {}", _link_to(run.continues_id))
+        return "-"
 
     @admin.display
     def transcript(self, run: Run) -> str:
@@ -78,3 +92,8 @@ class RunAdmin(RecordOpenToStaff, admin.ModelAdmin[Run]):
     @admin.action(description="Stop the selected runs")
     def stop(self, request: HttpRequest, runs: RunQuerySet) -> None:
         stop_and_report(self, request, runs)
+
+
+def _link_to(run_id: UUID) -> str:
+    address = reverse("admin:agents_run_change", args=[run_id])
+    return format_html('<a href="{}">{}</a>', address, Run(pk=run_id))

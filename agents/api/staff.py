@@ -52,8 +52,9 @@ class LiveRun(Schema):
     user: Username
     agent_id: str
     phase: models.Phase
-    seconds: float
+    seconds: float = Field(description="This and `usage` include any runs that it took over from.")
     usage: Usage
+    has_worker: bool = Field(description="False while it is parked, or waits to be resumed.")
 
 
 class Console(Pause):
@@ -106,7 +107,13 @@ async def set_pause(request: HttpRequest, body: Pause) -> Pause:
 @router.get("/console", response=Console)
 async def get_console(request: HttpRequest) -> Console:
     runs = [
-        vars(live.run) | vars(live) | {"user": live.run.user, "usage": Usage.of(live.run)}
+        vars(live.run)
+        | vars(live)
+        | {
+            "user": live.run.user,
+            "usage": Usage.of(live.whole.spent),
+            "has_worker": live.has_worker,
+        }
         for live in await db.read_slowly(oversight.live_runs)
     ]
     return Console.model_validate({"paused": await db.read(is_paused), "runs": runs})

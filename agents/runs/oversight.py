@@ -8,9 +8,11 @@ from django.utils import timezone
 
 from agents.errors import Refusal, not_found
 from agents.models import Agent, AuditEntry, Phase, Provider, Run, Step
+from agents.models.run import NOBODY
 from agents.models.users import find_user
 from agents.runs.phases import phase_of
 from agents.runs.tool_names import at_work
+from agents.runs.whole_answers import BULKY_STEP_FIELDS, WholeAnswer, whole_answers
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,17 @@ class LiveRun:
     phase: Phase
     seconds: float
     providers: list[Provider]
+    whole: WholeAnswer
+
+    @property
+    def has_worker(self) -> bool:
+        return self.run.worker != NOBODY
+
+    @property
+    def awaits_worker(self) -> bool:
+        """Says whether it has work to do and no worker. One that is parked has none to do."""
+        is_due = self.run.due_at is not None and self.run.due_at <= timezone.now()
+        return not self.has_worker and (is_due or not self.run.is_parked)
 
     @property
     def agents(self) -> list[Agent]:
@@ -33,18 +46,20 @@ class LiveRun:
 
 
 def live_runs() -> list[LiveRun]:
-    bulky = ("result", "output", "arguments", "replay", "sources")
-    steps = Step.objects.select_related("delegate").defer(*bulky)
+    steps = Step.objects.select_related("delegate").defer(*BULKY_STEP_FIELDS)
     runs = Run.objects.live().undeleted().select_related("user", "agent").order_by("created_at")
     providers, now = Provider.objects.in_bulk(), timezone.now()
+    live = list(runs.prefetch_related(Prefetch("steps", steps)))
+    wholes = whole_answers(live)
     return [
         LiveRun(
             run,
             phase_of(run.steps.all()),
-            (now - run.created_at).total_seconds(),
+            (now - wholes[run.pk].begun_at).total_seconds(),
             [providers[pk] for pk in providers if pk in {s.provider_id for s in run.steps.all()}],
+            wholes[run.pk],
         )
-        for run in runs.prefetch_related(Prefetch("steps", steps))
+        for run in live
     ]
 
 

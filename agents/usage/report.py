@@ -6,13 +6,25 @@ from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from django.contrib.auth.models import User
-from django.db.models import Avg, Case, Count, F, Q, QuerySet, Sum, TextField, When
+from django.db.models import (
+    Avg,
+    Case,
+    Count,
+    Exists,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    Sum,
+    TextField,
+    When,
+)
 from django.db.models.functions import Cast, Left
 from django.utils import timezone
 from pydantic import Field
 
 from agents.errors import Refusal
-from agents.models import Charge
+from agents.models import Charge, Step
 from agents.models.spending import BILLION, Money
 
 DEFAULT_DAYS = 30
@@ -128,7 +140,9 @@ def savings(period: Period) -> EstimatedSavings:
     """Each call that was cut off is taken to have been heading for the usual length."""
     finished = period.charges().filter(was_finished=True).values_list("agent", "model")
     usual = {row[:2]: row[2] for row in finished.annotate(Avg("completion_tokens"))}
-    cut_off = list(period.charges().filter(was_cut_off=True))
+    # A call that a restart cut off was made again, and saved nothing.
+    made_again = Step.objects.filter(pk=OuterRef("pk"), run__resumed_by_id__isnull=False)
+    cut_off = list(period.charges().filter(~Exists(made_again), was_cut_off=True))
     freed = [call for call in cut_off if not call.keeps_billing]
     unwritten = [
         (max(round(usual[call.agent, call.model]) - call.completion_tokens, 0), call.output_price)

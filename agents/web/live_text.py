@@ -23,7 +23,6 @@ class LiveTurn:
 
     def __init__(self, run: Run, viewer: Viewer, may_steer: bool, cursor: sse.Cursor) -> None:
         self._run, self._viewer, self._may_steer, self.cursor = run, viewer, may_steer, cursor
-        self._job = current_runner().jobs.get(run.pk)
         self._work = ShownWork(viewer)
         self._drafts: list[Draft] | None = None
         self._revision: object = None
@@ -36,7 +35,8 @@ class LiveTurn:
 
     async def events_for(self, drafts: list[Draft]) -> bytes:
         # A mirror replaces its list when the steps change, and a job counts the changes.
-        revision = len(drafts), self._job and self._job.execution.revision
+        job = current_runner().jobs.get(self._run.pk)
+        revision = len(drafts), job and job.execution.revision
         has_seam = self._awaits_seam and self._writer and self._writer.text
         if drafts is self._drafts and revision == self._revision and not has_seam:
             return self._additions() or sse.KEEP_ALIVE
@@ -63,7 +63,8 @@ class LiveTurn:
         self.cursor = replace(self.cursor, text=start + offset)
         text, reasoning = context["text"][offset:], context["reasoning"][self.cursor.reasoning :]
         news = self._work.news(context) | {"writtenBy": context["written_by"]}
-        return self._update(text, reasoning, isFromStart=not offset, **news)
+        waits = {"awaitsWorker": True} if context["awaits_worker"] else {}
+        return self._update(text, reasoning, isFromStart=not offset, **news, **waits)
 
     def _additions(self) -> bytes:
         text = reasoning = ""

@@ -50,12 +50,12 @@ class SendStream:
         else:
             yield await self._changes()
         awaits_title = False
-        work = self._job and self._job.execution
         if run.state != Run.State.HELD:
             live = LiveTurn(run, self._viewer, may_steer=True, cursor=sse.Cursor())
             async for drafts in follow(current_runner(), run.pk, nested=True):
                 yield await live.events_for(drafts)
-                if work and work.drafts and work.run.is_answered and not awaits_title:
+                job = current_runner().jobs.get(run.pk)  # After a parking it is another.
+                if job and drafts and job.execution.run.is_answered and not awaits_title:
                     awaits_title = True
                     yield await self._changes()
             yield await self._changes()

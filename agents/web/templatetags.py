@@ -32,7 +32,7 @@ from agents.web.sidebar import chat_links, sidebar_context
 from agents.web.step_names import asking, names, path_of, step_name, stopped_names
 from agents.web.tool_words import tool_purpose, tool_title, tools_in_brief
 from agents.web.translating import script_words, translated
-from agents.web.work import work_context
+from agents.web.work import was_handed_over, work_context
 from agents.workspace import sandboxing
 
 register = template.Library()
@@ -78,7 +78,16 @@ def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
     if turn.run.reruns:
         owner = context["conversation"].owner.username
         work["reruns"] = reruns_in_words(turn, context["user"], owner)
+    whole = (context.get("whole_answers") or {}).get(turn.run.pk)
+    work["spent"] = whole.spent if whole else turn.run
     return work | _files_context(context, turn.run)
+
+
+@register.simple_tag(takes_context=True)
+def runs_resumed_by(context: template.Context, run: Run) -> str:
+    """Gives the ids by which a page may still know the run's answer."""
+    whole = (context.get("whole_answers") or {}).get(run.pk)
+    return " ".join(str(each.pk) for each in whole.earlier) if whole else ""
 
 
 @register.inclusion_tag("chat/receipt.html", takes_context=True)
@@ -116,6 +125,7 @@ register.filter(may_be_text)
 register.filter(names)
 register.filter(step_name)
 register.filter(stopped_names)
+register.filter(was_handed_over)
 register.filter("translated", translated)
 
 

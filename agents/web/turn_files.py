@@ -19,6 +19,8 @@ class TurnFiles:
     @property
     def blocks(self) -> list[tuple[Run, list[FileChange], int]]:
         """Each ended run that changed files, the changes that are listed, and how many it has."""
+        if self.runs[-1].is_live and self.runs[-1].is_resumption:
+            return []  # As with any answer, they are listed when it ends.
         return [
             (run, sorted(changes, key=lambda each: "/" in each.path)[:MAX_LISTED], len(changes))
             for run in self.runs

@@ -25,6 +25,8 @@ def work_context(
     notes = {
         step.agent_id: step.note for step in steps if not (step.is_tool or step.is_for_summary)
     }.values()
+    asking = [step for step in steps if step.state == Step.State.AWAITING_APPROVAL]
+    has_yet_to_resume = run.is_resumption and all(step.is_inherited for step in steps)
     return {
         "run": run,
         "summaries": opening_summaries(drafts),
@@ -38,7 +40,8 @@ def work_context(
         "to_connect": servers_to_connect(notes) if run.user_id == user.pk else [],
         "thumbnails": _latest_images(run, steps) if run.is_live else [],
         "retries": [step for step in steps if step.retry_at],
-        "approvals": [step for step in steps if step.state == Step.State.AWAITING_APPROVAL],
+        "approvals": [step for step in asking if not step.decision],
+        "awaits_worker": has_yet_to_resume or any(step.decision for step in asking),
         "questions": [step for step in steps if step.question_id],
         "place": min((step.place for step in steps if step.place), default=None),
         "has_open_calls": any(step.is_tool and not step.ended_at for step in steps),
@@ -53,6 +56,12 @@ def _latest_images(run: Run, steps: list[Step]) -> list[FileChange]:
     digests = {image["path"]: image["digest"] for image in made}
     latest = list(dict.fromkeys(image["path"] for image in reversed(made)))[:MAX_THUMBNAILS]
     return [FileChange(run=run, path=path, digest_after=digests[path]) for path in sorted(latest)]
+
+
+def was_handed_over(step: Step, run: Run) -> bool:
+    """Says whether a restart cut the step off, and left no doubt about it. Nobody stopped it."""
+    may_go_on = step.is_tool and not step.delegate_id and step.state == Step.State.UNCONFIRMED
+    return run.is_resumption and step.is_inherited and step.was_interrupted and not may_go_on
 
 
 def is_shown_as_work(step: Step) -> bool:

@@ -2,6 +2,7 @@
 import { liveRun, stop } from "./composer.js";
 import { afterRequest, on } from "./events.js";
 import { showError } from "./notices.js";
+import { turnOf } from "./transcript.js";
 import { gettext } from "./words.js";
 
 const button = document.getElementById("hand-over");
@@ -11,13 +12,13 @@ let meant = null; // The run that was live when the list was opened.
 let awaited = null; // A hand-over whose run has yet to end.
 
 function goOnIfEnded() {
-  const turn = awaited && document.querySelector(`.turn[data-run="${awaited.run}"]`);
+  const turn = awaited && turnOf(awaited.run);
   if (!turn || turn.dataset.streamUrl) return;
-  const { run, picker, keepsRunning } = awaited;
+  const { picker, keepsRunning } = awaited;
   awaited = null;
   if (turn.dataset.state === "done") return showError(gettext("The answer was already complete. Regenerate asks the model that you picked."));
   keepRunning.checked = keepsRunning;
-  htmx.ajax("POST", button.dataset.continueUrl.replace(/[0-]{36}/, run), { source: picker });
+  htmx.ajax("POST", button.dataset.continueUrl.replace(/[0-]{36}/, turn.dataset.run), { source: picker });
 }
 
 if (button) {
@@ -28,7 +29,7 @@ if (button) {
   on("model:picked", ({ opener, picker }) => {
     if (opener !== button) return;
     const keepsRunning = keepRunning.checked;
-    if (liveRun() === meant) stop();
+    if (liveRun() && [meant, turnOf(meant)?.dataset.run].includes(liveRun())) stop();
     awaited = { run: meant, picker, keepsRunning };
     // Not the message box, where one Enter too many would stop the new answer.
     document.getElementById("model-button").focus();

@@ -8,10 +8,14 @@ import { appendProse, setProse } from "./prose.js";
 import { eventsIn } from "./server-events.js";
 import { expectChanges, liveTurn, showChanges } from "./transcript.js";
 
-const REOPEN_AFTER_MS = 2000;
+const REOPEN_AFTER_MS = 400;
+const REOPEN_AT_LATEST_MS = 2000;
+// So many attempts come quickly, since a restart is soon over.
+const QUICK_ATTEMPTS = 50;
 
 // The turn that is being streamed, and how to close its stream.
 let current = null;
+let failures = 0;
 
 // Morphed, so that unfolded steps stay so, and a button survives until its click is complete.
 function showWork(work, html) {
@@ -21,6 +25,11 @@ function showWork(work, html) {
   emit("work:changed");
   const asking = work.querySelector(".approval, .retrying");
   if (asking && asking.id !== asked) announce((asking.querySelector("p") ?? asking).textContent);
+}
+
+function showWaiting(turn, isWaiting) {
+  const line = turn.querySelector(".no-server");
+  if (line && line.hidden === isWaiting) line.hidden = !isWaiting;
 }
 
 // Returns what shows each event of a stream that starts from the turn's beginning.
@@ -33,6 +42,8 @@ function showingIn(turn) {
     if (!turn.dataset.streamUrl) return; // It has ended, and is shown whole.
     if (isFirst) reasoning.lastElementChild.replaceChildren();
     isFirst = false;
+    failures = 0;
+    showWaiting(turn, Boolean(news.awaitsWorker));
     if (news.rows || news.work || (news.work === "" && work.firstChild)) showWork(work, news.rows ?? news.work);
     (news.isFromStart ? setProse : appendProse)(prose, news.text);
     if (news.text) foldPastWork();
@@ -56,10 +67,14 @@ function open(turn) {
   source.addEventListener("end", () => {
     source.close();
     emit("conversation:changed");
+    // If the server goes before it has sent the turn, the stream's end is what asks again.
+    setTimeout(replace, REOPEN_AT_LATEST_MS, stream);
   });
   // EventSource resumes by itself after a lost connection, but not after an HTTP error.
   source.addEventListener("error", () => {
-    if (source.readyState === EventSource.CLOSED) setTimeout(replace, REOPEN_AFTER_MS, stream);
+    showWaiting(turn, true);
+    if (source.readyState !== EventSource.CLOSED) return;
+    setTimeout(replace, failures++ < QUICK_ATTEMPTS ? REOPEN_AFTER_MS : REOPEN_AT_LATEST_MS, stream);
   });
   return stream;
 }

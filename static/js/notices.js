@@ -15,6 +15,11 @@ export function hideError() {
   notice.togglePopover(false);
 }
 
+// Leaves any other notice as it is.
+export function hideNotice(message) {
+  if (notice.querySelector("p").textContent === message) hideError();
+}
+
 export function announce(message) {
   announcer.textContent = message;
 }

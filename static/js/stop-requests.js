@@ -1,6 +1,7 @@
 // What every Stop button shares. A browser queues a request when its connections to a host are
 // all taken, so a Stop that gets no reply is repeated over the socket.
 import { afterRequest, emit, on } from "./events.js";
+import { isUnanswered, keepStop } from "./kept-stops.js";
 import { announce } from "./notices.js";
 import { sendOverSocket } from "./socket.js";
 import { gettext } from "./words.js";
@@ -33,6 +34,8 @@ on("socket:stopped", ({ id }) => {
 afterRequest("[data-stop]", (ctx, ok) => {
   clearTimeout(pending.get(ctx)?.timer);
   pending.delete(ctx);
+  // An agent's Stop is not kept: sent later, it could end a newer run.
+  if (!ok && ctx.sourceElement.dataset.stop === "stop" && isUnanswered(ctx.response)) keepStop(ctx.request.action);
   if (!ok) return announce("");
   if (document.getElementById("announcer").textContent === gettext("Stopping…")) announce(gettext("Stopped."));
   emit("run:stopped");

@@ -13,7 +13,9 @@ let openReplies = 0;
 
 export const liveTurn = () => turns.querySelector("[data-stream-url]");
 export const runSentAs = (id) => turns.querySelector(`[data-client-id="${id}"]`)?.dataset.run;
-export const hasRun = (id) => Boolean(turns.querySelector(`[data-run="${id}"]`));
+// After a restart, another run has taken over the same turn.
+export const turnOf = (id) => turns.querySelector(`[data-run="${id}"], [data-resumes~="${id}"]`);
+export const hasRun = (id) => Boolean(turnOf(id));
 
 // Returns the function that ends the expectation.
 export function expectChanges() {
@@ -88,9 +90,12 @@ function describe(turn) {
   return turn.querySelector("[data-outcome]")?.textContent.trim() ?? gettext("The answer is complete.");
 }
 
+// A run that takes over has copies of the steps, with other ids and the same positions.
 function keepUnfolded(replaced) {
-  for (const { id } of replaced.querySelectorAll?.("details[open]") ?? []) {
-    document.getElementById(id)?.setAttribute("open", "");
+  for (const { id, dataset } of replaced.querySelectorAll?.("details[open]") ?? []) {
+    const same = dataset.position ? `[data-position="${dataset.position}"]` : id.startsWith("reasoning-") && ".reasoning";
+    const copy = same && turnOf(replaced.dataset.run)?.querySelector(same);
+    (document.getElementById(id) || copy || null)?.setAttribute("open", "");
   }
 }
 

@@ -73,10 +73,13 @@ def test_the_agent_lists_stop_discards_and_leaves_other_people_alone(
     assert bobs.page.goto(url).status == 404
 
 
-@pytest.mark.parametrize("control", ["abort", "button"])
 @pytest.mark.parametrize(
-    ("fault", "words"),
-    [(lambda r: r.abort(), "could not be reached"), (lambda r: r.fulfill(status=502), "HTTP 502")],
+    ("control", "fault", "words"),
+    [
+        ("abort", lambda r: r.abort(), "could not be reached"),
+        ("abort", lambda r: r.fulfill(status=502), "HTTP 502"),
+        ("button", lambda r: r.fulfill(status=500), "HTTP 500"),
+    ],
 )
 def test_a_stop_that_fails_says_so_and_can_be_tried_again(tab, provider, control, fault, words):
     call = tab.answering(provider)
@@ -89,6 +92,18 @@ def test_a_stop_that_fails_says_so_and_can_be_tried_again(tab, provider, control
     getattr(tab, control).click()
     call.wait_for_hang_up()
     tab.expect_interrupted()
+
+
+def test_a_stop_that_only_a_proxy_answers_is_sent_again_by_itself(tab, provider):
+    call = tab.answering(provider)
+    tab.page.route("**/api/**", lambda route: route.fulfill(status=502), times=2)
+
+    tab.button.click()
+
+    expect(tab.notice).to_contain_text("Your Stop is kept")
+    call.wait_for_hang_up()
+    tab.expect_interrupted()
+    expect(tab.notice).to_be_hidden()
 
 
 @pytest.mark.parametrize("control", ["abort", "button"])
