@@ -53,6 +53,8 @@ class Cluster:
     postgres: Any
     redis: Any
     token: str
+    # With these, a command reaches the workers' database.
+    env: dict[str, str]
 
 
 @asynccontextmanager
@@ -74,4 +76,4 @@ async def cluster(provider_port: int, **variables: str) -> AsyncIterator[Cluster
         for worker in workers:
             await worker.start()
             stack.push_async_callback(worker.end)
-        yield Cluster(workers, postgres, redis, token)
+        yield Cluster(workers, postgres, redis, token, env)

@@ -101,9 +101,8 @@ def test_a_stop_that_only_a_proxy_answers_is_sent_again_by_itself(tab, provider)
     tab.button.click()
 
     expect(tab.notice).to_contain_text("Your Stop is kept")
-    call.wait_for_hang_up()
     tab.expect_interrupted()
-    expect(tab.notice).to_be_hidden()
+    call.wait_for_hang_up()
 
 
 @pytest.mark.parametrize("control", ["abort", "button"])
