@@ -48,6 +48,7 @@ for module in (
     "questions",
     "turns",
     "notes",
+    "check_ins",
     "usage",
     "staff",
     "transfer",

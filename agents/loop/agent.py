@@ -11,6 +11,7 @@ from agents.loop.files import PromptFiles
 from agents.loop.fitted_call import FittedCall
 from agents.loop.images import PromptImages, round_with_images
 from agents.loop.memory import Memory
+from agents.loop.pace import Pace
 from agents.loop.project import instructions_of
 from agents.loop.redirecting import through_redirects
 from agents.loop.rights import as_it_is_now
@@ -39,9 +40,7 @@ async def answer(execution: Execution, services: Services) -> None:
     context = await db.read(context.read_with, run.agent, run.user)
     if project_id := run.conversation.project_id:
         context = replace(context, project=await db.read(project_for, run.user, project_id))
-    with execution.timed():
-        if run.agent.owner_id:  # Those that staff have set for members' agents may be stricter.
-            execution.take_on_limits_of(context.agent)
+    with execution.budget.in_force(context.agent):
         conversing = partial(_answer_with_sources, *await _read_history(context))
         # A title is not worth a stop at one of the run's own limits.
         if run.conversation.wants_title and not execution.meter.is_limited:
@@ -60,9 +59,9 @@ async def converse(context: AgentContext, memory: Memory) -> str:
     so_far = await _pick_up(context, memory)
     if so_far.is_whole_answer and not context.execution.inbox.unread_by(context.parent):
         return so_far.text
-    begun, calls_left = so_far.text, agent.max_rounds
-    while calls_left:
-        calls_left -= 1
+    begun, pace = so_far.text, Pace(context)
+    while True:
+        await pace.wait_if_repeating()
         if context.execution.drafts:  # Otherwise the agent was read a moment ago.
             context = await as_it_is_now(context)
         target = await context.target()
@@ -72,13 +71,14 @@ async def converse(context: AgentContext, memory: Memory) -> str:
         if notes := await _take_notes(context):
             memory.add_notes(begun, notes)
             begun = ""
+        is_last = await pace.is_next_call_last()
         wraps_up = context.execution.calls.wraps_up
         call = FittedCall(context, toolbox, memory, images, begun)
-        said = await call.make(target, is_last=wraps_up or not calls_left)
+        said = await call.make(target, is_last=wraps_up or is_last)
         text, begun = text_after(begun, said.step, said.text), ""
         if not said.calls or (wraps_up and text.strip()):
             if await _has_more_to_read(context):  # Which earns it one more call.
-                begun, calls_left = text, calls_left or 1
+                begun = text
                 continue
             return f"{text}\n\n{CUT_SHORT}" if said.step.was_cut_short else text
         if wraps_up:
@@ -87,15 +87,16 @@ async def converse(context: AgentContext, memory: Memory) -> str:
             )
         if limit := context.execution.meter.met:
             await context.execution.stop_because(Stop.Reason.BUDGET, limit)
-        if calls_left:
-            steps = await call_tools(context, said.calls, delegate)
-            memory.add_round(round_with_images(text, said.step.replay, steps))
-    raise RunFailure(
-        "round_limit",
-        "{name} still wanted tools after {limit} model calls.",
-        name=agent.name,
-        limit=agent.max_rounds,
-    )
+        if is_last:
+            raise RunFailure(
+                "round_limit",
+                "{name} still wanted tools after {limit} model calls.",
+                name=agent.name,
+                limit=int(pace.limit.amount),
+            )
+        pace.look_ahead(said.step)
+        steps = await call_tools(context, said.calls, delegate)
+        memory.add_round(round_with_images(text, said.step.replay, steps))
 
 
 async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -> list[str]:
@@ -105,7 +106,7 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
     """
     levels_left = min(context.levels_left - 1, agent.max_depth)
     if context.agent.owner_id:  # Or anybody could shed an agent's limits by delegating to it.
-        context.execution.take_on_limits_of(agent)
+        context.execution.budget.take_on_limits_of(agent)
     above = (*context.delegators, context.agent.pk)
     workspace = context.execution.workspace
     before = await workspace.snapshot()
@@ -128,6 +129,8 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
         raise ToolError("\n".join([why, *_notes_on(nested, call, before)])) from None
     finally:
         context.files.hear_from(nested.files)
+        if not context.execution.scope.cancel_called:  # Or it may go on, on another worker.
+            context.execution.budget.check_ins.end_under(call.position)
     return [answer, *_notes_on(nested, call, before)]
 
 

@@ -1,9 +1,9 @@
 """A run in progress: its cancel scope, its unsaved state, and the gate that admits each step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
-from decimal import Decimal
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from datetime import datetime
 from typing import NoReturn
 from uuid import UUID
 
@@ -11,13 +11,13 @@ import anyio
 from django.utils import timezone
 
 from agents import db
-from agents.errors import RunFailure
 from agents.llm.lines import Lines
+from agents.loop.budget import Budget
+from agents.loop.check_ins import Spawn
 from agents.loop.inbox import Inbox
-from agents.loop.meter import Meter
 from agents.loop.pulse import Pulse
 from agents.loop.skipping import CallScopes
-from agents.models import Agent, Phase, Run, Step, Stop
+from agents.models import Phase, Run, Step, Stop
 from agents.runs import progress
 from agents.runs.limits import Limit, LimitMet
 from agents.runs.phases import phase_of
@@ -33,10 +33,11 @@ MAX_STEPS = 1000
 
 
 class Execution:
-    def __init__(self, run: Run, halt: Callable[[StopRequest], object]) -> None:
+    def __init__(self, run: Run, halt: Callable[[StopRequest], object], spawn: Spawn) -> None:
         """The run must come with its agent, conversation and user."""
         self.run = run
-        self.meter = Meter(run.agent)
+        self.budget = Budget(run, self.request_stop, spawn)
+        self.meter = self.budget.meter
         # Unlike task.cancel(), a scope stays cancelled, so swallowing one cancel escapes nothing.
         self.scope = anyio.CancelScope()
         self.calls = CallScopes(run.wraps_up)
@@ -51,11 +52,10 @@ class Execution:
         self.nested_pulse = Pulse()
         self.pulse = Pulse(also=self.nested_pulse)
         self.decisions = Pulse()
+        # Beats once what people have stored for the run has been read.
+        self.heard = Pulse()
         self._ask_to_halt = halt
         self._saved_states: dict[UUID, object] = {}
-        self._step_limit = MAX_STEPS
-        self._timers = ExitStack()
-        self._limited_by: set[str] = set()
         self._gate = anyio.Lock(fast_acquire=True)
 
     @property
@@ -74,34 +74,18 @@ class Execution:
     def phase(self) -> Phase:
         return phase_of(draft.step for draft in self.drafts)
 
+    @property
+    def deadline(self) -> datetime | None:
+        return self.budget.deadline
+
     async def inherit_steps(self) -> None:
         self.drafts += await db.read(stored_drafts, self.run.pk)
         self._saved_states = {d.step.pk: d.step.outward_state for d in self.drafts}
-        self._step_limit += len(self.drafts)
+        await self.budget.carry_on_from([draft.step for draft in self.drafts])
         self.pulse.beat()
 
     def request_stop(self, reason: Stop.Reason, limit: Limit | None = None) -> None:
         self._ask_to_halt(StopRequest(reason=reason, limit=limit))
-
-    @contextmanager
-    def timed(self) -> Iterator[None]:
-        with self._timers:
-            self._time(self.run.agent)
-            yield
-
-    def take_on_limits_of(self, agent: Agent) -> None:
-        """They hold from now until the run ends, so calling the agent again gains nothing."""
-        if agent.pk not in self._limited_by:
-            self._limited_by.add(agent.pk)
-            self.meter.add_limits_of(agent)
-            self._time(agent)
-
-    def _time(self, agent: Agent) -> None:
-        if seconds := agent.max_seconds:
-            limit = Limit("maxSeconds", Decimal(str(seconds)))
-            loop = asyncio.get_running_loop()
-            timer = loop.call_later(seconds, self.request_stop, Stop.Reason.TIMEOUT, limit)
-            self._timers.callback(timer.cancel)
 
     def mark_unsaved(self, step: Step) -> None:
         self._saved_states[step.pk] = None
@@ -130,6 +114,7 @@ class Execution:
 
     async def apply_skips(self) -> None:
         self.calls.skip(*await db.look_up(skips_of, self.run.pk))
+        await self.budget.check_ins.read_answers()
 
     async def keep_within_limits(self) -> None:
         """Stops the run if what a model has just written meets a limit."""
@@ -141,6 +126,7 @@ class Execution:
                     self.meter.note_allowance(standing)
         if limit := self.meter.met:
             await self.stop_because(Stop.Reason.BUDGET, limit)
+        self.budget.check_in_if_near()
 
     async def stop_because(self, reason: Stop.Reason, limit: Limit | None = None) -> NoReturn:
         self.request_stop(reason, limit)
@@ -172,10 +158,8 @@ class Execution:
             end_step(draft.step, Step.State.STOPPED)
 
     async def _write(self, steps: tuple[Step, ...], to_call: bool) -> list[Draft] | None:
-        if len(self.drafts) + len(steps) > self._step_limit:
-            raise RunFailure(
-                "step_limit", "The run reached its limit of {limit:,} steps.", limit=MAX_STEPS
-            )
+        self.budget.make_room_for(len(self.drafts) + len(steps), MAX_STEPS)
+        await self.budget.save()
         for position, step in enumerate(steps, len(self.drafts)):
             step.run, step.position = self.run, position
         changed = self.unsaved
@@ -185,6 +169,7 @@ class Execution:
             if standing is None:
                 return None
             self.meter.note_allowance(standing)
+            self.budget.check_in_if_near()
         elif not await db.write(progress.advance, self.run, changed, steps):
             return None
         self._saved_states |= states

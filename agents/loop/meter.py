@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from agents.models import Agent, Provider, Step
 from agents.runs.charges import embeddings_of_tool
-from agents.runs.limits import NOTHING, Limit, Spend, first_met, limits_of
+from agents.runs.limits import NEAR_SHARE, NOTHING, Limit, Spend, first_met, limits_of
 from agents.runs.unpriced import price_warning
 from agents.wording import joined, lines_of
 
@@ -18,7 +17,9 @@ READ_AFTER_SHARE = 1000
 
 class Meter:
     def __init__(self, agent: Agent) -> None:
-        self._limits = limits_of(agent)
+        self.limits = limits_of(agent)
+        # The part of what has ended that is in none of the run's own steps.
+        self.spent_apart = NOTHING
         self._ended = NOTHING
         self._open: list[Step] = []
         self._allowance: list[Limit] = []
@@ -28,7 +29,7 @@ class Meter:
 
     @property
     def is_limited(self) -> bool:
-        return bool(self._limits or self._allowance or self.must_read)
+        return bool(self.limits or self._allowance or self.must_read)
 
     @property
     def spent(self) -> Spend:
@@ -38,7 +39,7 @@ class Meter:
     def met(self) -> Limit | None:
         spent = self.spent
         since_reading = spent - self._spent_at_reading
-        return first_met(self._limits, spent) or first_met(self._allowance, since_reading)
+        return first_met(self.limits, spent) or first_met(self._allowance, since_reading)
 
     @property
     def is_stale(self) -> bool:
@@ -51,13 +52,19 @@ class Meter:
             for limit in self._allowance
         )
 
-    def add_limits_of(self, agent: Agent) -> None:
-        """They count what the run spends from now on."""
+    def near(self, expected: Spend) -> Iterator[Limit]:
+        """An allowance is near once this run has spent most of what it could of it."""
         spent = self.spent
-        self._limits += [
-            replace(limit, used=-(spent.cost if limit.is_of_cost else spent.tokens))
-            for limit in limits_of(agent)
-        ]
+        for limit in self.limits:
+            if 0 < limit.left_after(spent) <= limit.margin + limit.part_of(expected):
+                yield limit
+        for limit in self._allowance:
+            left = limit.left_after(spent - self._spent_at_reading)
+            if 0 < left <= (left + limit.part_of(spent)) * NEAR_SHARE + limit.part_of(expected):
+                yield limit
+
+    def carry_on_from(self, in_steps: Spend, apart: Spend) -> None:
+        self._ended, self.spent_apart = in_steps + apart, apart
 
     @contextmanager
     def counting(self, step: Step) -> Iterator[None]:
@@ -77,12 +84,13 @@ class Meter:
         finally:
             embeddings_of_tool.reset(token)
             self._ended += Spend.of(calls)
+            self.spent_apart += Spend.of(calls)
             if calls and (note := self.note_on(calls[-1], writes=False)):
                 tool_call.note = note
 
     def note_on(self, step: Step, *, writes: bool = True) -> str:
         """Tells people if a cost limit cannot act on this call."""
-        limits = [*self._limits, *self._allowance]
+        limits = [*self.limits, *self._allowance]
         is_free = step.provider is not None and step.provider.kind == Provider.Kind.LOCAL
         if is_free or not any(limit.is_of_cost for limit in limits):
             return ""

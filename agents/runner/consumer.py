@@ -99,7 +99,8 @@ class Runner(AsyncConsumer):
     def start(self, run: Run) -> None:
         if run.pk not in self.jobs:
             # The job has a copy, since the request that sent the run goes on using its own.
-            job = self.jobs[run.pk] = Job(Execution(copy(run), partial(self.halt, [run.pk])))
+            execution = Execution(copy(run), partial(self.halt, [run.pk]), self.spawn)
+            job = self.jobs[run.pk] = Job(execution)
             self.spawn(self._run_and_release(job))
             if self.hurry.is_set():
                 job.execution.request_stop(Stop.Reason.SHUTDOWN)

@@ -57,6 +57,7 @@ class Job:
         self.execution.decisions.beat()
         await self.execution.apply_skips()
         await self.execution.inbox.refresh()
+        self.execution.heard.beat()
 
     def fail(self, failure: RunFailure) -> None:
         self._why_cancelled = failure

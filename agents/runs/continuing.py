@@ -13,6 +13,7 @@ from agents.models.rerun import Rerun
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.holding import Release
+from agents.runs.tally import carry_over
 from agents.wording import Wording
 
 # The database copies the steps. Through models, 1,000 would hold up Stop's record for 0.8 s.
@@ -61,6 +62,8 @@ class Continue(Start):
 
 
 def _inherit(earlier: Run, run: Run) -> None:
+    if run.is_resumption:
+        carry_over(earlier, run)
     if earlier.unread_notes:
         run.unread_notes = earlier.unread_notes
         run.save(update_fields=["unread_notes"])

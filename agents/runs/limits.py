@@ -1,7 +1,7 @@
 """The limits on what a run, and a person, may spend."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Self
@@ -16,6 +16,8 @@ from agents.models.spending import BILLION
 from agents.wording import Wording
 
 Amount = int | Decimal
+
+NEAR_SHARE = Decimal("0.2")
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,37 @@ class Limit:
     amount: Amount
     # How much had been used, earlier or by other runs, when the limit was read.
     used: Amount = 0
+    # The agent whose limit it is. An allowance is nobody's, and nor is the limit on steps.
+    agent_id: str = ""
+    # The part of the amount that the run's sender has added by going on.
+    granted: Amount = 0
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.name, self.agent_id
 
     @property
     def is_of_cost(self) -> bool:
         return self.name.endswith("Cost")
 
+    @property
+    def is_of_time(self) -> bool:
+        return self.name == "maxSeconds"
+
+    @property
+    def as_set(self) -> Amount:
+        return self.amount - self.granted
+
+    @property
+    def margin(self) -> Decimal:
+        """The limit is near when no more than this is left."""
+        return self.as_set * NEAR_SHARE
+
+    def part_of(self, spend: Spend) -> Amount:
+        return spend.cost if self.is_of_cost else spend.tokens
+
     def left_after(self, spend: Spend) -> Amount:
-        spent = spend.cost if self.is_of_cost else spend.tokens
-        return self.amount - self.used - spent
+        return self.amount - self.used - self.part_of(spend)
 
     def __str__(self) -> str:
         figure = f"{Decimal(self.amount).normalize():,f}"
@@ -72,6 +97,8 @@ _WORDS = {
     "maxTokens": Wording("the limit of {amount} tokens for one answer"),
     "maxCost": Wording("the cost limit of {amount} for one answer"),
     "maxSeconds": Wording("the limit of {amount} s for one answer"),
+    "maxRounds": Wording("the limit of {amount} model calls"),
+    "maxSteps": Wording("the limit of {amount} steps for one answer"),
     "dailyTokens": Wording("the allowance of {amount} tokens a day"),
     "dailyCost": Wording("the cost allowance of {amount} a day"),
     "monthlyTokens": Wording("the allowance of {amount} tokens a month"),
@@ -80,7 +107,13 @@ _WORDS = {
 
 
 def limits_of(agent: Agent) -> list[Limit]:
-    return _those_set(maxTokens=(agent.max_tokens, 0), maxCost=(agent.max_cost, 0))
+    limits = _those_set(maxTokens=(agent.max_tokens, 0), maxCost=(agent.max_cost, 0))
+    return [replace(limit, agent_id=agent.pk) for limit in limits]
+
+
+def time_limits_of(agent: Agent) -> list[Limit]:
+    seconds = agent.max_seconds
+    return [Limit("maxSeconds", Decimal(str(seconds)), agent_id=agent.pk)] if seconds else []
 
 
 def standing_of(user_id: int, *, to_spend: bool = False) -> list[Limit]:

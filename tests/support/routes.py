@@ -304,6 +304,8 @@ ROUTES = {
     "GET /api/runs/{run}/events": READERS,
     "POST /api/runs/{run}/steps/{step}/approve": OWNER,
     "POST /api/runs/{run}/steps/{step}/deny": OWNER,
+    "POST /api/runs/{run}/check-ins/{step}/go-on": OWNER,
+    "POST /api/runs/{run}/check-ins/{step}/wrap-up": OWNER,
     "GET /api/runs/{run}/questions": OWNER,
     "POST /api/runs/{run}/questions/{step}/answer": OWNER,
     "POST /runs/{run}/questions/{step}": OWNER,

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from agents import models
 from agents.api.schemas.base import NullIfBlank, Partial, Schema, Username
+from agents.api.schemas.check_ins import CheckIn
 from agents.models import rerun
-from agents.runs import receipts
+from agents.runs import check_ins, receipts
 from agents.runs.unread import notes_of
 from agents.tools.terminal import as_shown
 
@@ -171,6 +172,7 @@ class Run(Schema):
     usage: Usage
     steps: list[Step]
     notes: list[Note] = Field([], description="What people have told it, redirects included.")
+    check_ins: list[CheckIn] = Field([], description="Those that wait for its sender's answer.")
     keep_running: bool = Field(description="Whether it goes on once no page is showing it.")
     truncated: bool = Field(description="Whether the token limit cut the answer short.")
     sources: list[Source]
@@ -193,6 +195,7 @@ class Run(Schema):
             usage=Usage.of(run),
             steps=[Step.of(step) for step in run.steps.all()],
             notes=Note.all_in(run),
+            check_ins=[CheckIn.of(each) for each in check_ins.open_in(run)],
             keep_running=not run.stop_if_abandoned,
             truncated=run.was_cut_short,
             sources=[Source(**source) for source in run.sources],
