@@ -76,6 +76,7 @@ async def send_message(
         when_busy=body.when_busy,
         attachments=body.attachments,
         pick=body.pick,
+        resumable=body.resumable,
     )
     run = await controls.send(send, tether=tether)
     if is_streamed:

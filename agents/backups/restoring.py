@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
@@ -21,9 +22,10 @@ from django.utils import timezone
 
 from agents.backups import archive
 from agents.errors import Problem, describe
-from agents.models import Install
+from agents.models import Install, Run
 from agents.models.encryption import reencrypt, secret_digest
 from agents.models.storage import require_room
+from agents.runs.handing_over import MAX_WORKERS_LOST
 
 BATCH = 200
 _DAMAGE = (
@@ -45,6 +47,7 @@ def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
             try:
                 _load_tables(zipped, manifest, models, secret if keeps_own_secret else None)
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+                _resume_nothing()
                 _load_uploads(zipped)
                 if keeps_own_secret:
                     Install.objects.update(secret_digest=secret_digest())
@@ -59,6 +62,11 @@ def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
         message = f"{path} is damaged, or is no backup of stopproject ({describe(error)[:300]})."
         raise Problem("bad_backup", message) from None
     return manifest
+
+
+def _resume_nothing() -> None:
+    """What was live has probably gone on since, so it ends as if its worker had been lost."""
+    Run.objects.live().update(worker=uuid4(), is_resumable=False, workers_lost=MAX_WORKERS_LOST)
 
 
 def _size_when_stored(entry: ZipInfo) -> int:

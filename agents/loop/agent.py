@@ -34,7 +34,7 @@ USER_HAS_THEM = "[The user can download these files from the chat, and is shown 
 
 async def answer(execution: Execution, services: Services) -> None:
     run = execution.run
-    if run.continues_id:
+    if run.has_stored_steps:
         await execution.inherit_steps()
     context = AgentContext(execution, services, run.agent, run.agent.max_depth)
     context = await db.read(context.read_with, run.agent, run.user)
@@ -125,6 +125,7 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
             nested, call, lambda now: converse(now, Memory({"role": "user", "content": task}))
         )
     except RunFailure as failure:
+        context.execution.end_steps_under(call)
         why = f"{agent.name} failed. {failure.message}"
         raise ToolError("\n".join([why, *_notes_on(nested, call, before)])) from None
     finally:

@@ -17,12 +17,13 @@ from agents.loop.check_ins import Spawn
 from agents.loop.inbox import Inbox
 from agents.loop.pulse import Pulse
 from agents.loop.skipping import CallScopes
+from agents.loop.waiting import Waits
 from agents.models import Phase, Run, Step, Stop
-from agents.runs import progress
+from agents.runs import parking, progress
 from agents.runs.limits import Limit, LimitMet
 from agents.runs.phases import phase_of
 from agents.runs.progress import Draft
-from agents.runs.rounds import stored_drafts
+from agents.runs.rounds import node_of, stored_drafts
 from agents.runs.settling import interrupted_result, output_to_keep
 from agents.runs.skips import skips_of
 from agents.runs.stopping import StopRequest
@@ -46,6 +47,9 @@ class Execution:
         self.texts = Texts()
         self.drafts: list[Draft] = []
         self.inbox = Inbox(run, self.drafts)
+        self.waits = Waits(self.drafts)
+        # Set once the run has left this worker. Its steps then stay open as its tasks end.
+        self.is_parked = False
         # Rises whenever the stored steps have changed.
         self.revision = 0
         # The first also beats for nested agents' text and tools' output, which only pages show.
@@ -112,6 +116,16 @@ class Execution:
         await anyio.lowlevel.checkpoint_if_cancelled()
         return admitted
 
+    async def park(self, heeded_version: int) -> None:
+        """Ends the run's tasks and gives up its worker, if it still only waits for approvals."""
+        async with self._gate:
+            if self.scope.cancel_called or not self.waits.is_idle:
+                return
+            due_at = min(filter(None, [self.waits.deadline, self.deadline]))
+            if await db.write(parking.park, self.run, self.unsaved, heeded_version, due_at):
+                self.is_parked = True
+                self.scope.cancel()
+
     async def apply_skips(self) -> None:
         self.calls.skip(*await db.look_up(skips_of, self.run.pk))
         await self.budget.check_ins.read_answers()
@@ -146,6 +160,8 @@ class Execution:
             yield
             end_step(step, Step.State.DONE)
         except BaseException as error:
+            if self.is_parked:
+                raise
             is_stop = self.scope.cancel_called or isinstance(error, asyncio.CancelledError)
             is_skip = not self.scope.cancel_called and self.calls.is_skipped(step)
             cut_off = Step.State.SKIPPED if is_skip else Step.State.STOPPED
@@ -156,6 +172,11 @@ class Execution:
         """Ends the steps that were admitted, and that a stop then kept from starting."""
         for draft in self.drafts:
             end_step(draft.step, Step.State.STOPPED)
+
+    def end_steps_under(self, call: Step) -> None:
+        """After a parking, an agent may fail before it has gone back into its calls."""
+        for node in list(node_of(call, self.drafts).walk())[1:]:
+            end_step(node.step, Step.State.STOPPED)
 
     async def _write(self, steps: tuple[Step, ...], to_call: bool) -> list[Draft] | None:
         self.budget.make_room_for(len(self.drafts) + len(steps), MAX_STEPS)

@@ -30,7 +30,8 @@ async def while_titling(context: AgentContext, answer: Callable[[], Awaitable[ob
     is_answered, is_titled = anyio.Event(), anyio.Event()
 
     async def write_title() -> None:
-        await _write_title(context, is_answered)
+        with execution.waits.titling():
+            await _write_title(context, is_answered)
         is_titled.set()
 
     async with anyio.create_task_group() as tasks:
@@ -54,6 +55,8 @@ async def while_titling(context: AgentContext, answer: Callable[[], Awaitable[ob
 
 async def _write_title(context: AgentContext, is_answered: anyio.Event) -> None:
     execution = context.execution
+    if execution.run.was_parked and any(draft.step.is_for_title for draft in execution.drafts):
+        return
     while not any(draft.text for draft in execution.drafts):
         if is_answered.is_set():
             return

@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 
 MAX_CALLS_AT_ONCE = 32
 MAX_TITLE_LENGTH = 200
+ERROR = "Error: "
 DENIED = "The user denied this call, so it was not run. Do not try it again unless asked."
 NOT_REPEATED = "The user chose not to repeat it. Do not try it again unless asked."
 TIMED_OUT = "It was cancelled after {seconds:g} s, and changed no file."
@@ -66,13 +67,14 @@ async def resume_tools(context: AgentContext, steps: list[Step], delegate: Deleg
 
     After an undo, those on the workspace are not: they were written for files that have gone.
     """
+    run = context.execution.run
+    if run.was_parked:
+        return await _wait_again(context, [step for step in steps if not step.ended_at], delegate)
     is_undone = any(note.is_of_last_turn for note in context.files.undo_notes)
     interrupted = [
         step
         for step in steps
-        if (step.was_interrupted or (step.delegate_id and step.state == Step.State.FAILED))
-        and step.decision != Step.Decision.SKIPPED
-        and not (is_undone and step.is_undoable)
+        if _is_taken_up(step, by_itself=run.is_resumption) and not (is_undone and step.is_undoable)
     ]
     if context.execution.calls.wraps_up or not interrupted:
         for step in interrupted:
@@ -83,6 +85,27 @@ async def resume_tools(context: AgentContext, steps: list[Step], delegate: Deleg
         step.output, step.acted = "", step.acted and not step.is_undoable
         step.started_at, step.ended_at, step.is_inherited = timezone.now(), None, False
     await _run_side_by_side(context, interrupted, delegate, new=[])
+
+
+def _is_taken_up(step: Step, *, by_itself: bool) -> bool:
+    """Only a person has a failed agent try again. A Skip that came too late to act still does."""
+    if by_itself:
+        return step.was_interrupted and not step.result.startswith(ERROR)
+    has_failed = bool(step.delegate_id) and step.state == Step.State.FAILED
+    return (step.was_interrupted or has_failed) and step.decision != Step.Decision.SKIPPED
+
+
+async def _wait_again(context: AgentContext, steps: list[Step], delegate: Delegate) -> None:
+    """Goes back into the calls that were open as the run parked. Each has passed the gate."""
+    await context.execution.apply_skips()
+    async with anyio.create_task_group() as tasks:
+        for step in steps:
+            arguments = parse_arguments(step.arguments)
+            work: Work = partial(_use_if_approved, context, step, arguments)
+            if agent := step.delegate:
+                converse = partial(delegate, context, step, agent, arguments["task"])
+                work = partial(_delegate, converse, step)
+            tasks.start_soon(_carry_out, context, step, work)
 
 
 async def _run_side_by_side(
@@ -132,6 +155,8 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
         if context.execution.run.sampling is not None:
             raise ToolError("Not run: it needs approval, which this client has no way to give.")
         step.state = Step.State.AWAITING_APPROVAL
+    if step.state == Step.State.AWAITING_APPROVAL:
+        return partial(_use_if_approved, context, step, arguments)
     return partial(_use, context, step, tool, arguments)
 
 
@@ -163,6 +188,7 @@ async def _carry_out(context: AgentContext, step: Step, work: Work) -> None:
     if scope.cancelled_caught and step.state != Step.State.DONE:
         _tell_of_skip(execution, step)
     await execution.admit()
+    execution.waits.check()
 
 
 def _tell_of_skip(execution: Execution, call: Step) -> None:
@@ -180,15 +206,16 @@ async def _delegate(converse: Callable[[], Awaitable[list[str]]], step: Step) ->
     keep(step, ToolResult(answer), *notes)
 
 
-async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[str, Any]) -> None:
-    must_ask = step.state == Step.State.AWAITING_APPROVAL
-    if must_ask and not await is_approved(context.execution, step):
+async def _use_if_approved(context: AgentContext, step: Step, arguments: dict[str, Any]) -> None:
+    if await is_approved(context.execution, step):
+        await _use(context, step, await _if_still_offered(context, step.name), arguments)
+    else:
         earlier = interrupted_result(had_acted=True)
         step.result = f"{earlier} {NOT_REPEATED}" if step.acted else DENIED
         end_step(step, Step.State.SKIPPED)
-        return
-    if must_ask:
-        tool = await _if_still_offered(context, step.name)
+
+
+async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[str, Any]) -> None:
     call = Call(context, step)
     try:
         result = await _invoke(call, tool, arguments)
@@ -274,5 +301,5 @@ def _leave_unconfirmed(step: Step, note: str) -> None:
 
 def _fail(step: Step, error: ToolError) -> None:
     warning = " It may still be running." if step.state == Step.State.UNCONFIRMED else ""
-    keep(step, ToolResult(f"Error: {error}{warning}"))
+    keep(step, ToolResult(f"{ERROR}{error}{warning}"))
     end_step(step, Step.State.FAILED)

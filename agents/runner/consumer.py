@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Coroutine
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
@@ -11,6 +12,7 @@ from uuid import UUID, uuid4
 import anyio
 from channels.consumer import AsyncConsumer, get_handler_name
 from django.conf import settings
+from django.utils import timezone
 
 from agents import broadcast, db, metrics
 from agents.errors import Refusal
@@ -40,6 +42,10 @@ T = TypeVar("T")
 SETTLE_WAIT_SECONDS = GRACE_SECONDS + 0.25
 SETTLE_POLL_SECONDS = 0.02
 SAVE_WAIT_SECONDS = 4
+HANDED_OVER_AT_ONCE = 4
+# A tool that is slow to end holds up the next few runs no longer than this.
+BATCH_SECONDS = 0.5
+HAND_OVER_SECONDS = 4
 
 
 class Runner(AsyncConsumer):
@@ -53,6 +59,9 @@ class Runner(AsyncConsumer):
         self.jobs: dict[UUID, Job] = {}
         self.services = Services(Targets(), McpServers())
         self.uploads = Pulse()
+        # Beats when a run with no worker may be due.
+        self.due = Pulse()
+        self.opened_at = timezone.now()
         self.presence = Presence()
         self.is_closing = False
         # Set when a shutdown is to wait no longer for runs to finish.
@@ -68,7 +77,7 @@ class Runner(AsyncConsumer):
 
     async def submit(self, send: Start, *, tether: asyncio.Task[Any] | None = None) -> Run:
         """Stores the question and starts its run, which is stopped if it outlives `tether`."""
-        if refusal := self._why_no_room(send.user.pk):
+        if refusal := self.why_no_room(send.user.pk):
             if run := await db.read(send.earlier_run):
                 self._tie(run, tether)
                 return run
@@ -101,12 +110,16 @@ class Runner(AsyncConsumer):
             # The job has a copy, since the request that sent the run goes on using its own.
             execution = Execution(copy(run), partial(self.halt, [run.pk]), self.spawn)
             job = self.jobs[run.pk] = Job(execution)
+            job.is_closing = self.is_closing
+            job.execution.waits.on_idle = partial(job.park_soon, self.spawn)
             self.spawn(self._run_and_release(job))
             if self.hurry.is_set():
                 job.execution.request_stop(Stop.Reason.SHUTDOWN)
 
     def halt(self, run_ids: Collection[UUID], request: StopRequest) -> asyncio.Task[list[UUID]]:
         """Hangs up first and records second. The task tells which runs this request stopped."""
+        if request.reason == Stop.Reason.SHUTDOWN:  # A run that has just parked is not ours.
+            request = replace(request, worker=self.worker)
         jobs = self._jobs_of(run_ids)
         for job in jobs:
             job.execution.lines.hang_up()
@@ -165,6 +178,9 @@ class Runner(AsyncConsumer):
         for job in self._jobs_of([UUID(message["run_id"])]):
             self.spawn(job.apply_decisions())
 
+    async def run_due(self, message: dict[str, str]) -> None:
+        self.due.beat()
+
     async def run_watched(self, message: dict[str, Any]) -> None:
         for job in self._jobs_of([UUID(message["run_id"])]):
             self._relays.serve(job, UUID(message["watcher"]), message["lengths"])
@@ -193,15 +209,31 @@ class Runner(AsyncConsumer):
         """Accepts no more runs, gives those that are live time to finish, and stops the rest."""
         self.is_closing = True
         for job in self.jobs.values():
-            job.may_release = False
+            job.is_closing = True
         with anyio.move_on_after(patience):
             while (self.jobs or self.accepting) and not self.hurry.is_set():  # noqa: ASYNC110
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
         self.hurry.set()
+        with anyio.move_on_after(HAND_OVER_SECONDS):
+            await self._hand_over()
         self.halt(list(self.jobs), StopRequest(reason=Stop.Reason.SHUTDOWN))
         with anyio.move_on_after(SAVE_WAIT_SECONDS):
             while self._tasks:
                 await asyncio.wait(self._tasks)
+
+    async def _hand_over(self) -> None:
+        """Stops resumable runs a few at a time, so that each writes on until its own turn."""
+        if parking := [job.parking for job in self.jobs.values() if job.parking]:
+            await asyncio.wait(parking)
+        jobs = [job for job in self.jobs.values() if job.execution.run.is_resumable]
+        others = self.jobs.keys() - {job.execution.run.pk for job in jobs}
+        self.halt(others, StopRequest(reason=Stop.Reason.SHUTDOWN))
+        for start in range(0, len(jobs), HANDED_OVER_AT_ONCE):
+            batch = jobs[start : start + HANDED_OVER_AT_ONCE]
+            self.halt([j.execution.run.pk for j in batch], StopRequest(reason=Stop.Reason.SHUTDOWN))
+            with anyio.move_on_after(BATCH_SECONDS):
+                for job in batch:
+                    await job.settled.wait()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         # An empty context: a request's own would tie the task to that request's thread.
@@ -224,8 +256,10 @@ class Runner(AsyncConsumer):
             del self.jobs[job.execution.run.pk]
         if job.released:
             self.start(job.released)
+        if job.is_parked:  # It may have become due before its job had gone.
+            self.due.beat()
 
-    def _why_no_room(self, sender_id: int) -> Refusal | None:
+    def why_no_room(self, sender_id: int) -> Refusal | None:
         if self.is_closing:
             return Refusal(503, "shutting_down", "The server is shutting down. Try again shortly.")
         senders = [*(job.execution.run.user_id for job in self.jobs.values()), *self.accepting]

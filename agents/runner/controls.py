@@ -78,12 +78,17 @@ async def send(message: Send, *, tether: asyncio.Task[Any] | None = None) -> Run
 
 
 async def wrap_up(
-    user: User, run_id: object, *, stop_if_abandoned: bool = False, pick: Pick = NO_PICK
+    user: User,
+    run_id: object,
+    *,
+    stop_if_abandoned: bool = False,
+    pick: Pick = NO_PICK,
+    resumable: bool = False,
 ) -> UUID:
     """Returns the run that gives the last answer: this one, or if it has ended a continuation."""
     if live_id := await db.write(skips.wrap_up, user, run_id):
         return live_id
-    last = Continue(user, run_id, stop_if_abandoned, wraps_up=True, pick=pick)
+    last = Continue(user, run_id, stop_if_abandoned, wraps_up=True, pick=pick, resumable=resumable)
     return (await current_runner().submit(last)).pk
 
 

@@ -1,8 +1,10 @@
-"""One run's task, from its first step to its final state."""
+"""One run's task, from its first step to its final state, or until it is parked."""
 
 import asyncio
 import logging
+from collections.abc import Callable, Coroutine
 from itertools import count
+from typing import Any
 from uuid import UUID
 
 from agents import db
@@ -11,6 +13,8 @@ from agents.loop.agent import answer
 from agents.loop.context import Services
 from agents.loop.execution import Execution
 from agents.models import Phase, Run
+from agents.models.run import NOBODY
+from agents.runs.parking import version_of
 from agents.runs.settling import settle
 from stopproject.logs import about
 
@@ -38,10 +42,21 @@ class Job:
         # Whether finishing may give a held run its turn, and the one that it gave it to.
         self.may_release = True
         self.released: Run | None = None
+        # Set when its worker is shutting down, and so starts no held run.
+        self.is_closing = False
+        # Whether its end has stored the run that takes over.
+        self.is_handed_over = False
+        # The attempt to park it, while one is under way.
+        self.parking: asyncio.Task[None] | None = None
+        self._applied_version: int | None = None
         # For its viewers, while its work has ended and the database cannot be told.
         self.why_unsaved: Problem | None = None
         self._why_cancelled = HALTED
         self._stop_records: list[asyncio.Task[list[UUID]]] = []
+
+    @property
+    def is_parked(self) -> bool:
+        return self.execution.is_parked
 
     def cancel(self, stop_record: asyncio.Task[list[UUID]] | None = None) -> None:
         """Hangs up now. The run settles once `stop_record`, if any, has been written."""
@@ -59,6 +74,22 @@ class Job:
         await self.execution.inbox.refresh()
         self.execution.heard.beat()
 
+    def park_soon(self, spawn: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]) -> None:
+        self.parking = self.parking or spawn(self._park())
+
+    async def _park(self) -> None:
+        """Acts first on all that people have stored, since nothing would wake the run for that."""
+        try:
+            if (version := await db.look_up(version_of, self.execution.run.pk)) is None:
+                return
+            if version != self._applied_version:
+                await self.apply_decisions()
+                self._applied_version = version
+                await asyncio.sleep(0)  # The calls that it has cancelled then stop waiting.
+            await self.execution.park(version)
+        finally:
+            self.parking = None
+
     def fail(self, failure: RunFailure) -> None:
         self._why_cancelled = failure
         self.cancel()
@@ -66,6 +97,10 @@ class Job:
     async def run(self, services: Services) -> None:
         try:
             failure = await self._work(services)
+            if self.parking:
+                await asyncio.wait([self.parking])
+            if self.is_parked:
+                return
             self.execution.end_open_steps()
             if self._stop_records:
                 await asyncio.wait(self._stop_records)
@@ -103,9 +138,18 @@ class Job:
         run_id, worker = self.execution.run.pk, self.execution.run.worker
         try:
             unsaved = self.execution.unsaved
-            self.released = await db.write(
-                settle, run_id, worker, unsaved, failure, self.phase, lambda: self.may_release
+            queued = await db.write(
+                settle,
+                run_id,
+                worker,
+                unsaved,
+                failure,
+                self.phase,
+                lambda: self.may_release,
+                self.is_closing,
             )
+            self.is_handed_over = bool(queued and queued.is_resumption)
+            self.released = queued if queued and queued.worker != NOBODY else None
         except db.OUTAGE:
             raise
         except Exception:  # Its steps will never save, and must not keep the run live for ever.

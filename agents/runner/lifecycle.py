@@ -12,6 +12,7 @@ from typing import Any
 import anyio
 from django.conf import settings
 from django.db import connections
+from django.utils import timezone
 from twisted.internet.defer import Deferred
 
 from agents import broadcast, db
@@ -81,6 +82,8 @@ class RunnerService:
         await asyncio.wait([sandbox_check], timeout=SANDBOX_WAIT_SECONDS)
         if self.runner.link:
             await self.runner.link.first_attempt.wait()
+        self.runner.opened_at = timezone.now()
+        self._spawn(upkeep.keep_claiming(self.runner))
 
     async def close(self) -> None:
         await asyncio.gather(self.runner.drain(settings.DRAIN_SECONDS), self._outlast_local_calls())

@@ -8,6 +8,10 @@ class Presence:
         self._pages: Counter[int] = Counter()
         self._left: set[int] = set()
 
+    @property
+    def now(self) -> set[int]:
+        return set(self._pages)
+
     def arrive(self, user_id: int) -> None:
         self._pages[user_id] += 1
 

@@ -37,8 +37,10 @@ from agents.models import (
     Run,
     Stop,
 )
+from agents.models.run import NOBODY
 from agents.own.deleting import clear_away_leftovers
 from agents.runner import workers
+from agents.runner.claims import claim_due_runs
 from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
 from agents.runs import progress
@@ -55,6 +57,8 @@ DATABASE_WAIT_SECONDS = 5
 # After an outage, owners have this long to renew their leases and save their runs.
 RECOVERY_SECONDS = 3
 LAG_PROBE_SECONDS = 0.1
+# A burst of hand-overs is then looked into a few times, and not once for each.
+CLAIM_PAUSE_SECONDS = 0.05
 SESSIONS_AT_ONCE = 100
 IMPORTS_KEPT_FOR = timedelta(days=1)
 
@@ -85,7 +89,8 @@ async def obey_database(runner: Runner) -> None:
     with anyio.fail_after(DATABASE_WAIT_SECONDS):
         rows = await db.look_up(list, wanted.values_list("pk", "user__is_active", "version"))
     for run_id in jobs.keys() - {row[0] for row in rows}:
-        jobs[run_id].cancel()
+        if not jobs[run_id].parking:  # Otherwise it may have let go of the run this moment.
+            jobs[run_id].cancel()
     for run_id, is_active, version in rows:
         if (job := jobs.get(run_id)) and not is_active:
             job.execution.request_stop(Stop.Reason.ADMIN)
@@ -120,10 +125,21 @@ async def close_lost_runs(runner: Runner) -> None:
     """Ends the runs of workers that died or froze, and no others."""
     others = Run.objects.live().exclude(worker=runner.worker)
     owners = await db.read(lambda: set(others.values_list("worker", flat=True).distinct()))
+    if NOBODY in owners:  # This is also the poll for those that are due.
+        owners.remove(NOBODY)
+        runner.due.beat()
     if owners and db.outages.seconds_since > RECOVERY_SECONDS:
         lost = others.filter(worker__in=await db.read(workers.lost_among, owners))
         for run_id, worker in await db.read(list, lost.values_list("pk", "worker")):
             await db.write(close_out, run_id, worker)
+
+
+async def keep_claiming(runner: Runner) -> None:
+    while True:
+        seen = runner.due.count
+        await attempt(claim_due_runs, runner)
+        await asyncio.sleep(CLAIM_PAUSE_SECONDS)
+        await runner.due.after(seen)
 
 
 async def close_unstarted_runs(runner: Runner) -> None:

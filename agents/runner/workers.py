@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from agents.models import Worker
 from agents.models.encryption import secret_digest
+from agents.models.run import NOBODY
 
 FORGOTTEN_AFTER = timedelta(days=1)
 
@@ -46,12 +47,15 @@ def on_this_folder() -> list[UUID]:
 
 
 def renew_lease(worker: UUID) -> None:
+    """Renews NOBODY's too, or a worker of an earlier release would take its runs for lost."""
     until = Now() + timedelta(seconds=settings.LEASE_SECONDS)
-    if not Worker.objects.filter(pk=worker).update(lease_until=until):
+    held = Worker.objects.filter(pk__in=[worker, NOBODY])
+    if held.update(lease_until=until) < 2:
         Worker.objects.filter(lease_until__lt=Now() - FORGOTTEN_AFTER).delete()
-        Worker.objects.create(
-            pk=worker, host=socket.gethostname(), lease_until=until, secret_digest=secret_digest()
-        )
+        hosts = {worker: socket.gethostname(), NOBODY: ""}
+        lease = {"lease_until": until, "secret_digest": secret_digest()}
+        rows = [Worker(pk=pk, host=host, **lease) for pk, host in hosts.items()]
+        Worker.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def give_up_lease(worker: UUID) -> None:
@@ -59,7 +63,7 @@ def give_up_lease(worker: UUID) -> None:
 
 
 def with_lease() -> QuerySet[Worker]:
-    return Worker.objects.filter(lease_until__gt=Now())
+    return Worker.objects.filter(lease_until__gt=Now()).exclude(pk=NOBODY)
 
 
 def lost_among(workers: Collection[UUID]) -> set[UUID]:

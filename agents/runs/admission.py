@@ -41,6 +41,8 @@ class Start(ABC):
 
     user: User
     pick: Pick = field(default=NO_PICK, kw_only=True)
+    # Whether the run is to go on by itself after a shutdown or a lost worker.
+    resumable: bool = field(default=False, kw_only=True)
 
     @abstractmethod
     def accept(self, worker: UUID) -> Run:
@@ -132,6 +134,7 @@ def store(run: Run, question: Message, pick: Pick) -> None:
         question.author = run.user.username
     # The two rows refer to each other, which is sound because keys are checked at commit.
     run.conversation, run.agent, run.question = conversation, conversation.agent, question
+    run.is_resumable &= not run.agent.is_trial
     question.run = run
     run.save()
     question.save()

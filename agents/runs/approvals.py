@@ -4,22 +4,41 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from agents import broadcast
 from agents.errors import Refusal
 from agents.models import Run, Step
 from agents.models.run import lock_runs
+from agents.runs.parking import wake
+from agents.runs.resuming import first_to_latest, goes_on, is_to_be_resumed, latest_of, step_of
 
 
 @transaction.atomic
 def decide(user: User, run_id: object, step_id: object, decision: Step.Decision) -> None:
     """Only the run's own user decides, since the tool acts in their name."""
-    run = Run.objects.filter(user=user).find(run_id)
-    lock_runs([run.pk])
-    step = Step.objects.filter(run=run).find(step_id)
-    undecided = Step.objects.filter(
-        pk=step.pk, run__state=Run.State.RUNNING, state=Step.State.AWAITING_APPROVAL, decision=""
-    )
-    if not undecided.update(decision=decision) and step.decision != decision:
-        raise Refusal(409, "not_awaiting_approval", "That call is no longer waiting for approval.")
+    named = Run.objects.filter(user=user).find(run_id)
+    lock_runs([named.pk])
+    run = latest_of(Run.objects.find(named.pk))
+    step = step_of(run, step_id)
+    if made := step.decision or _made_before_resuming(run, step, step_id):
+        if made != decision:
+            raise _too_late()
+        return
+    has_not_begun = step.is_tool and not step.acted and is_to_be_resumed(run, step)
+    if not (goes_on(run) and (step.state == Step.State.AWAITING_APPROVAL or has_not_begun)):
+        raise _too_late()
+    Step.objects.filter(pk=step.pk).update(decision=decision)
     Run.objects.filter(pk=run.pk).update(watched_at=timezone.now())
-    broadcast.step_decided(run.worker, run.pk)
+    wake(run)
+
+
+def _made_before_resuming(run: Run, step: Step, named_id: object) -> str | None:
+    """A press that is sent again must not approve the repeat of the call that it first approved."""
+    if not run.is_resumption:
+        return None
+    since = Step.objects.select_related("run").find(named_id).run.created_at
+    chain = [each for each in first_to_latest(run) if each.created_at >= since]
+    copies = Step.objects.filter(run__in=chain, position=step.position).exclude(decision="")
+    return copies.values_list("decision", flat=True).first()
+
+
+def _too_late() -> Refusal:
+    return Refusal(409, "not_awaiting_approval", "That call is no longer waiting for approval.")

@@ -13,6 +13,7 @@ from agents.models.rerun import Rerun
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.holding import Release
+from agents.runs.resuming import locked_latest
 from agents.runs.tally import carry_over
 from agents.wording import Wording
 
@@ -37,9 +38,15 @@ class Continue(Start):
 
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
-        earlier = admission.locked_run(self.user, self.run_id)
+        earlier = locked_latest(self.user, self.run_id)
         if earlier.state == Run.State.HELD and not self.wraps_up:
-            release = Release(self.user, earlier.pk, self.stop_if_abandoned, pick=self.pick)
+            release = Release(
+                self.user,
+                earlier.pk,
+                self.stop_if_abandoned,
+                pick=self.pick,
+                resumable=self.resumable,
+            )
             return release.accept(worker)
         admission.refuse_if_busy(earlier.conversation)
         if not (earlier.is_unfinished and admission.is_last_on_thread(earlier)):
@@ -54,14 +61,15 @@ class Continue(Start):
             stop_if_abandoned=self.stop_if_abandoned,
             wraps_up=self.wraps_up or earlier.wraps_up,
             continues_id=earlier.pk,
+            is_resumable=self.resumable or earlier.is_resumable,
             reruns=rerun.by(self.user.username, after=earlier.reruns),
         )
         admission.enter(run, earlier.question, self.pick, leaf=earlier.conversation.leaf)
-        _inherit(earlier, run)
+        inherit(earlier, run)
         return run
 
 
-def _inherit(earlier: Run, run: Run) -> None:
+def inherit(earlier: Run, run: Run) -> None:
     if run.is_resumption:
         carry_over(earlier, run)
     if earlier.unread_notes:
@@ -80,4 +88,6 @@ def _inherit(earlier: Run, run: Run) -> None:
         cursor.executemany(_COPY_STEP.format(names, ", ".join(columns.values())), rows)
         cursor.executemany(_MOVE_MESSAGE, [(new, copy, pk) for new, copy, _, pk in rows])
     interrupted = run.steps.filter(state__in=[Step.State.STOPPED, Step.State.UNCONFIRMED])
+    if run.is_resumption:  # An approval of a call that never began still stands.
+        interrupted = interrupted.filter(acted=True)
     interrupted.filter(decision=Step.Decision.APPROVED).update(decision="")

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.models import Conversation, FileChange, Message, Partial, Run, Step, Stop
-from agents.runs.admission import locked_run
+from agents.runs.resuming import first_to_latest, locked_latest
 from agents.runs.text import MAX_TITLE_LENGTH, check_text, title_from
 from agents.runs.undoing import set_undone
 from agents.runs.versions import publish_change, tell_members
@@ -33,7 +33,7 @@ def set_models_title(conversation_id: UUID, title: str) -> None:
 @transaction.atomic
 def discard_answer(user: User, run_id: object) -> None:
     """Undoes its changes too, or else is refused as that undo is."""
-    run = locked_run(user, run_id)
+    run = locked_latest(user, run_id)
     if run.state != Run.State.STOPPED:
         raise Refusal(409, "not_stopped", "Only a stopped answer can be discarded.")
     for pk in _with_those_it_continues(run):
@@ -46,21 +46,32 @@ def discard_answer(user: User, run_id: object) -> None:
 
 @transaction.atomic
 def set_keep_running(user: User, run_id: UUID, keep_running: bool) -> None:
-    run = locked_run(user, run_id)
+    run = locked_latest(user, run_id)
     still_live = Run.objects.live().filter(pk=run.pk)
     if still_live.update(stop_if_abandoned=not keep_running, watched_at=timezone.now()):
         publish_change(run.conversation_id, run.pk)
 
 
+def discard_own_work(run: Run) -> None:
+    """Removes its answer and undoes its changes, back to where a person last set it going."""
+    remove_answers(run, with_inherited=False)
+    chain = [each.pk for each in first_to_latest(run)]
+    Run.objects.filter(pk__in=chain, changes__isnull=False).update(is_undone=True)
+
+
 def remove_answers(run: Run, *, with_inherited: bool = True) -> None:
     """Removes what the run's agent wrote, and what nested agents left unfinished. Results stay."""
-    steps = Step.objects.filter(run__in=_with_those_it_continues(run))
-    steps = steps if with_inherited else run.steps.filter(is_inherited=False)
+    chain = first_to_latest(run)
+    if with_inherited:
+        steps = Step.objects.filter(run__in=_with_those_it_continues(run))
+    else:
+        inherited = chain[0].steps.filter(is_inherited=True).values("position")
+        steps = Step.objects.filter(run__in=chain).exclude(position__in=inherited)
     remove_messages(Message.objects.filter(run=run, step__in=steps))
     calls = steps.filter(kind=Step.Kind.MODEL)
     calls.update(replay={})  # It holds reasoning.
     calls.exclude(state=Step.State.DONE).update(result="")
-    _retire_summaries_of(run)
+    _retire_summaries_of(chain[0])
 
 
 def _retire_summaries_of(run: Run) -> None:

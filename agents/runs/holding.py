@@ -8,8 +8,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from agents import broadcast
 from agents.errors import Refusal
 from agents.models import Message, Run
+from agents.models.run import NOBODY
 from agents.runs import admission
 from agents.runs.admission import Start
 from agents.runs.choosing import Pick
@@ -49,15 +51,26 @@ class Release(Start):
         if self.stop_if_abandoned is not None:
             run.stop_if_abandoned = self.stop_if_abandoned
         run.created_at = run.watched_at = run.question.created_at = timezone.now()
+        run.is_resumable |= self.resumable
+        run.due_at = run.created_at if worker == NOBODY else None
         run.question.parent_id = run.conversation.leaf_id
         return admission.enter(run, run.question, self.pick)
 
 
-def release_next(finished: Run) -> Run | None:
-    """Starts the next held run. One that is refused, as in a pause, stays and holds up no other."""
+def release_next(finished: Run, *, is_closing: bool = False) -> Run | None:
+    """Starts the next held run. One that is refused, as in a pause, stays and holds up no other.
+
+    A worker that is closing leaves a resumable one for another to claim, and any other held.
+    """
+    worker = NOBODY if is_closing else finished.worker
     for held in Run.objects.held_in(finished.conversation_id).filter(is_set_aside=False):
+        if is_closing and not held.is_resumable:
+            return None
         with suppress(Refusal):
-            return Release(held.user, held.pk, after=finished.pk).accept(finished.worker)
+            run = Release(held.user, held.pk, after=finished.pk).accept(worker)
+            if is_closing:
+                broadcast.run_due()
+            return run
     return None
 
 

@@ -1,9 +1,13 @@
 """A turn that goes on by itself after a shutdown or a lost worker, as a chain of runs."""
 
+from collections.abc import Collection
+from uuid import UUID
+
 from django.contrib.auth.models import User
 
 from agents.errors import not_found
-from agents.models import Run, Step
+from agents.models import Run, Step, Stop
+from agents.models.run import AT_WORK_STATES
 from agents.runs.admission import locked_run
 
 
@@ -12,6 +16,37 @@ def latest_of(run: Run) -> Run:
     while run.resumed_by_id and (later := Run.objects.filter(pk=run.resumed_by_id).first()):
         run = later
     return run
+
+
+def latest_among(run_ids: Collection[UUID]) -> set[UUID]:
+    """Returns the ids, each replaced by that of the run which now carries its turn on."""
+    handed_over = list(Run.objects.filter(pk__in=run_ids, resumed_by_id__isnull=False))
+    return {*run_ids} - {run.pk for run in handed_over} | {latest_of(r).pk for r in handed_over}
+
+
+def first_to_latest(run: Run) -> list[Run]:
+    """Returns the runs that this one took over from by itself, oldest first, and then this one."""
+    chain = [run]
+    while chain[0].is_resumption and (
+        earlier := Run.objects.filter(pk=chain[0].continues_id).first()
+    ):
+        chain.insert(0, earlier)
+    return chain
+
+
+def goes_on(run: Run) -> bool:
+    """Says whether the run is at work, or is being stopped only for another to take over."""
+    if run.state == Run.State.STOPPING and run.is_resumable:
+        return run.stop.reason == Stop.Reason.SHUTDOWN
+    return run.state in AT_WORK_STATES
+
+
+def is_to_be_resumed(run: Run, step: Step) -> bool:
+    """Says whether the step was cut off with the run's last worker, and has yet to begin again."""
+    if not (run.is_resumption and step.is_inherited and step.was_interrupted):
+        return False
+    later = run.steps.filter(parent=step.parent_id, position__gt=step.position)
+    return not later.filter(kind=Step.Kind.MODEL, is_for_title=False).exists()
 
 
 def locked_latest(user: User, run_id: object) -> Run:

@@ -23,6 +23,7 @@ from agents.runs.admission import Start
 from agents.runs.archive import bring_back
 from agents.runs.attaching import attach
 from agents.runs.holding import hold
+from agents.runs.resuming import locked_latest
 from agents.runs.text import MAX_CLIENT_ID_LENGTH, MAX_MESSAGE_LENGTH, check_text
 from agents.runs.unread import MAX_UNREAD, notes_of
 
@@ -65,6 +66,7 @@ class Send(Start):
             user=self.user,
             worker=worker,
             client_id=self.client_id,
+            is_resumable=self.resumable,
             stop_if_abandoned=self.stop_if_abandoned,
         )
         if not self.new_agent_id:
@@ -129,11 +131,12 @@ class Retry(Start):
 
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
-        failed = admission.locked_run(self.user, self.run_id)
+        failed = locked_latest(self.user, self.run_id)
         admission.refuse_if_busy(failed.conversation)
         if failed.state != Run.State.FAILED or not admission.is_last_on_thread(failed):
             raise Refusal(409, "not_retryable", "Only the last question can be retried.")
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
+        run.is_resumable = self.resumable or failed.is_resumable
         run.reruns = Rerun.RETRIED.by(self.user.username, after=failed.reruns)
         run.unread_notes = [note for note in notes_of(failed) if note["call"] is None][-MAX_UNREAD:]
         return admission.enter(run, failed.question, self.pick)

@@ -10,11 +10,13 @@ from django.utils import timezone
 from agents import metrics
 from agents.errors import RunFailure
 from agents.models import Message, Partial, Phase, Piece, Run, Step, Stop, Ticket
-from agents.models.run import lock_runs
+from agents.models.run import NOBODY, lock_runs
 from agents.models.worded import with_wordings
 from agents.runs.charges import charge, charge_for_deleted_run
-from agents.runs.editing import remove_answers, remove_messages
+from agents.runs.editing import discard_own_work, remove_messages
+from agents.runs.handing_over import MAX_WORKERS_LOST, hand_over, may_lose_worker
 from agents.runs.holding import release_next
+from agents.runs.parking import only_await_approval, park_lost
 from agents.runs.phases import phase_of
 from agents.runs.pieces import add_saved_text
 from agents.runs.progress import Draft, save_step
@@ -26,6 +28,12 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 WORKER_LOST = RunFailure("worker_lost", "The server went down while this answer was being written.")
+KEEPS_LOSING_WORKERS = RunFailure(
+    "worker_lost",
+    "The server went down {count} times while this answer was being written, so it was not "
+    "resumed again.",
+    count=MAX_WORKERS_LOST,
+)
 
 # In characters, of the output of a call that has ended.
 KEPT_OF_EACH_END = 10_000
@@ -45,11 +53,13 @@ def settle(
     failure: RunFailure | None,
     phase: Phase | None = None,
     may_release: Callable[[], bool] = bool,
+    is_closing: bool = False,
 ) -> Run | None:
     """A recorded stop wins over how the work itself ended. A final state never changes.
 
     A run whose answer was already whole is done, whatever then cut its title off.
-    Returns the held run that it has queued. Only a finished answer gives one its turn.
+    Returns the run that it has queued: the one that takes over, or else a held one, to which
+    only a finished answer gives its turn.
     """
     lock_runs([run_id])
     own = Run.objects.live().filter(pk=run_id, worker=worker)
@@ -63,6 +73,10 @@ def settle(
         Stop.objects.filter(run=run).delete()
         stop = None
     error = None if stop or run.is_answered else failure
+    was_lost = error is WORKER_LOST
+    resumes = run.is_resumable and (stop.reason == Stop.Reason.SHUTDOWN if stop else was_lost)
+    if resumes and was_lost and not may_lose_worker(run):
+        resumes, error = False, KEEPS_LOSING_WORKERS
     state = Run.State.STOPPED if stop else Run.State.FAILED if error else Run.State.DONE
     own.update(
         state=state,
@@ -80,20 +94,32 @@ def settle(
     if stop or failure or is_blank:  # Work that ended by itself has left nothing else open.
         _close_what_is_open(run, _ANSWER_STATES[state])
     if stop and stop.partial == Partial.DISCARD:
-        remove_answers(run, with_inherited=False)
-        Run.objects.filter(pk=run_id, changes__isnull=False).update(is_undone=True)
+        discard_own_work(run)
     if stop:
         stop.settled_at = timezone.now()
         stop.save(update_fields=["settled_at", "phase"])
     transaction.on_commit(lambda: _report(run, state, stop, error))
+    if resumes and (successor := hand_over(run, was_lost=was_lost)):
+        return successor
     # A stop holds the queue even if it ended only the title, and has yet to reach this worker.
     goes_on = state == Run.State.DONE and run.state != Run.State.STOPPING
-    return release_next(run) if goes_on and may_release() else None
+    return release_next(run, is_closing=is_closing) if goes_on and may_release() else None
 
 
+@transaction.atomic
 def close_out(run_id: UUID, worker: UUID) -> None:
-    """Ends a run that has no task any more, with the text that had been saved."""
-    settle(run_id, worker, [], WORKER_LOST)
+    """Ends a run that has no task any more, with the text that had been saved.
+
+    One that only awaited approval has lost nothing, and is parked instead.
+    """
+    lock_runs([run_id])
+    run = Run.objects.at_work().filter(pk=run_id, worker=worker).first()
+    if run and worker == NOBODY:
+        return
+    if run and may_lose_worker(run) and only_await_approval(run.steps.filter(ended_at=None)):
+        park_lost(run)
+    else:
+        settle(run_id, worker, [], WORKER_LOST)
 
 
 def interrupted_result(*, had_acted: bool, is_undoable: bool = False) -> str:
@@ -114,8 +140,9 @@ def _close_what_is_open(run: Run, answer_state: Message.State) -> None:
     answers = list(run.messages.filter(state=Message.State.STREAMING))
     add_saved_text(steps, answers)
     Piece.objects.filter(run=run).delete()
+    was_at_rest = only_await_approval(steps)
     for step in steps:
-        _close_step(step)
+        _close_step(step, was_at_rest)
     charge(run.user_id, steps)
     give_back(Ticket.objects.filter(run=run))
     for answer in answers:
@@ -126,12 +153,13 @@ def _close_what_is_open(run: Run, answer_state: Message.State) -> None:
             remove_messages(Message.objects.filter(pk=answer.pk))
 
 
-def _close_step(step: Step) -> None:
-    is_unknown = step.state == Step.State.RUNNING
+def _close_step(step: Step, was_at_rest: bool) -> None:
+    had_begun = step.state == Step.State.RUNNING
+    is_unknown = had_begun and not was_at_rest
     step.state = Step.State.UNCONFIRMED if is_unknown else Step.State.STOPPED
     step.ended_at, step.retry_at, step.place = timezone.now(), None, None
     if step.is_tool:
-        step.acted |= is_unknown
+        step.acted |= had_begun
         step.question = None
         step.output = output_to_keep(step)
         step.result = interrupted_result(had_acted=step.acted, is_undoable=step.is_undoable)

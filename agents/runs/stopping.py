@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -12,10 +13,14 @@ from django.utils import timezone
 
 from agents import broadcast
 from agents.models import AuditEntry, Partial, Run, Stop
-from agents.models.run import lock_runs
+from agents.models.run import NOBODY, lock_runs
 from agents.runs.limits import Limit
+from agents.runs.resuming import latest_among
+from agents.runs.settling import close_out
 
 JUST_NOW = timedelta(seconds=2)
+# Of the stopped runs that have no worker, a request settles this many, and any worker the rest.
+SETTLED_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,13 @@ class StopRequest:
     # For the audit log. Without one, staff are logged only if they stop somebody else's run.
     action: AuditEntry.Action | None = None
     target: str = ""
+    # With one, only the runs that this worker still owns are stopped.
+    worker: UUID | None = None
+
+    @property
+    def is_of_turn(self) -> bool:
+        """A limit, a hang-up and a shutdown are each about one run, and not the next."""
+        return bool(self.by) or self.reason == Stop.Reason.ADMIN
 
     def record_for(self, run: Run, joined: Collection[UUID] = ()) -> Stop:
         is_own = self.by is not None and (self.by.pk == run.user_id or run.pk in joined)
@@ -51,13 +63,10 @@ class StopRequest:
 def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
     """Returns the runs that this request stopped: not those that had ended or were stopping."""
     lock_runs(run_ids)
-    under_way = Run.objects.at_work().select_related("agent")
-    runs = list(under_way.filter(pk__in=run_ids))
-    if request.by and len(runs) < len(run_ids):
-        # If it finished just as they stopped it, the queue must not go on in its place.
-        released = Q(released_by__in=run_ids, created_at__gt=request.requested_at - JUST_NOW)
-        runs += under_way.filter(released).exclude(pk__in=run_ids)
+    runs = _runs_to_stop(run_ids, request)
     stopped = [run.pk for run in runs]
+    if overruled := [run.pk for run in runs if run.state == Run.State.STOPPING]:
+        Stop.objects.filter(run__in=overruled).delete()
     Run.objects.filter(pk__in=stopped).update(state=Run.State.STOPPING)
     others = [run.pk for run in runs if request.by and run.user_id != request.by.pk]
     joined = set()
@@ -67,8 +76,7 @@ def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
         )
     stops = [request.record_for(run, joined) for run in runs]
     Stop.objects.bulk_create(stops)
-    for run in runs:
-        broadcast.run_halted(run.worker, run.pk)
+    _have_settled(runs)
     by_staff = [stop.run for stop in stops if stop.reason == Stop.Reason.ADMIN]
     if request.by and (request.action or by_staff):
         AuditEntry.objects.create(
@@ -78,6 +86,37 @@ def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
             run_ids=list(map(str, stopped)),
         )
     return stopped
+
+
+def _runs_to_stop(run_ids: Collection[UUID], request: StopRequest) -> list[Run]:
+    under_way = Run.objects.at_work().select_related("agent")
+    if request.worker:
+        under_way = under_way.filter(worker=request.worker)
+    runs = list(under_way.filter(pk__in=run_ids))
+    if len(runs) == len(run_ids) or not request.is_of_turn:
+        return runs
+    wanted = latest_among(run_ids)
+    if request.by:
+        # If it finished just as they stopped it, the queue must not go on in its place.
+        just_now = request.requested_at - JUST_NOW
+        released = Run.objects.filter(released_by__in=wanted, created_at__gt=just_now)
+        wanted |= latest_among(list(released.values_list("pk", flat=True)))
+    # A shutdown's stop would hand the run over, so this one takes its place.
+    handing_over = Q(is_resumable=True, is_answered=False, stop__reason=Stop.Reason.SHUTDOWN)
+    live = Run.objects.live().select_related("agent").filter(pk__in=wanted)
+    return list(live.filter(~Q(state=Run.State.STOPPING) | handing_over))
+
+
+def _have_settled(runs: list[Run]) -> None:
+    for run in runs:
+        if run.worker != NOBODY:
+            broadcast.run_halted(run.worker, run.pk)
+    unowned = [run.pk for run in runs if run.worker == NOBODY]
+    # After the commit, since the same transaction may go on to delete them.
+    for run_id in unowned[:SETTLED_AT_ONCE]:
+        transaction.on_commit(partial(close_out, run_id, NOBODY))
+    if unowned[SETTLED_AT_ONCE:]:
+        broadcast.run_due()
 
 
 def _senders_of(runs: list[Run]) -> str:

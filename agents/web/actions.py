@@ -1,6 +1,7 @@
 """What the chat's buttons post to, apart from the two Stops, which post to the API."""
 
 import json
+from dataclasses import replace
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -40,6 +41,7 @@ async def send(request: HttpRequest, user: User, pk: UUID) -> HttpResponseBase:
         when_busy=_WHEN_BUSY.get(request.POST.get("when_busy", ""), "reject"),
         attachments=_ids(request.POST.getlist("attachments")),
         pick=_pick(request),
+        resumable=True,
         new_tools=await for_new_chat(request, user),
     )
     run = await controls.send(message)
@@ -61,7 +63,11 @@ async def continue_run(request: HttpRequest, user: User, pk: UUID) -> HttpRespon
 @action
 async def wrap_up(request: HttpRequest, user: User, pk: UUID) -> None:
     await controls.wrap_up(
-        user, pk, stop_if_abandoned=_stops_if_abandoned(request), pick=_pick(request)
+        user,
+        pk,
+        stop_if_abandoned=_stops_if_abandoned(request),
+        pick=_pick(request),
+        resumable=True,
     )
 
 
@@ -157,6 +163,6 @@ def _to_home() -> HttpResponse:
 
 async def _begin(start: Start) -> HttpResponse:
     """The reply names the run, so that Stop is offered before the page has fetched the turn."""
-    run = await current_runner().submit(start)
+    run = await current_runner().submit(replace(start, resumable=True))
     events = {"run:begun": {"runId": str(run.pk)}, "conversation:changed": {}}
     return HttpResponse(status=204, headers={"HX-Trigger": json.dumps(events)})

@@ -86,7 +86,10 @@ class Workspace:
             if self._at_start is None:
                 files = {path: await _with_digest(self.run, f) for path, f in self._undigested()}
                 self.now = replace(self.now, files={**self.now.files, **files})
-                self._at_start = {path: file.content for path, file in self.now.files.items()}
+                now = {path: file.content for path, file in self.now.files.items()}
+                if self.run.was_parked:
+                    now = await db.read(recording.before_changes_of, self.run, now)
+                self._at_start = now
             yield self.now
 
     async def read(self, file: WorkspaceFile, size: int = -1) -> bytes:

@@ -37,6 +37,14 @@ def fill(blob: Blob, source: IO[bytes]) -> None:
     default_storage.save(blob.file.name, File(source))
 
 
+def before_changes_of(run: Run, now: Mapping[str, Content]) -> dict[str, Content]:
+    """Returns the contents that a run began with, which has recorded changes since."""
+    rows = FileChange.objects.filter(run=run).values_list("path", "digest_before", "size_before")
+    changed = {path: Content(digest, size) for path, digest, size in rows}
+    kept = {path: content for path, content in now.items() if path not in changed}
+    return kept | {path: content for path, content in changed.items() if content.digest}
+
+
 @transaction.atomic
 def record(
     run: Run,

@@ -144,3 +144,4 @@ class NewMessage(Wording, ModelOptions):
     attachments: list[UUID] = Field([], description="Ids from /api/attachments/upload.")
     when_busy: WhenBusy = "reject"
     on_disconnect: Literal["stop", "continue"] = "stop"
+    resumable: bool = Field(False, description="Go on after a shutdown or a lost worker.")

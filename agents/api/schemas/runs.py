@@ -166,6 +166,7 @@ class Run(Schema):
     agent_id: str
     state: models.Run.State
     continues_id: UUID | None
+    continued_by_id: UUID | None = Field(description="The run that took over from it by itself.")
     reruns: list[Rerun] = Field(description="Who had its turn answered again, in order.")
     error: RunError | None
     stop: Stop | None
@@ -189,6 +190,7 @@ class Run(Schema):
             agent_id=run.agent_id,
             state=models.Run.State("queued" if run.state == "running" and run.place else run.state),
             continues_id=run.continues_id,
+            continued_by_id=run.resumed_by_id,
             reruns=run.reruns or [],
             error=error if run.error_code else None,
             stop=getattr(run, "stop", None),
