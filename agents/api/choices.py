@@ -23,7 +23,7 @@ class OfferedModels(schemas.Schema):
     models: list[OfferedModel]
 
 
-@router.get("/models", response=OfferedModels)
+@router.get("/models", url_name="models", response=OfferedModels)
 async def list_offered_models(request: HttpRequest) -> OfferedModels:
     """Those that the caller may give as `model`, to any agent that does not fix its own."""
     return await db.read_for(caller(request).username, _offered, caller(request))

@@ -10,19 +10,20 @@ from agents.api.auth import caller
 from agents.api.events import read_run
 from agents.runs import notes
 from agents.runs.choosing import MAX_MODEL_ID_LENGTH
+from agents.runs.unread import MAX_NOTE_LENGTH
 
 router = Router(tags=["runs"], by_alias=True)
 
 
 class NewNote(schemas.Schema):
-    text: str = Field(json_schema_extra={"minLength": 1, "maxLength": notes.MAX_NOTE_LENGTH})
+    text: str = Field(json_schema_extra={"minLength": 1, "maxLength": MAX_NOTE_LENGTH})
 
 
 class Redirect(schemas.Schema):
     text: str = Field(
         default="",
         description="It may be empty if there is a model.",
-        json_schema_extra={"maxLength": notes.MAX_NOTE_LENGTH},
+        json_schema_extra={"maxLength": MAX_NOTE_LENGTH},
     )
     model: str | None = Field(
         default=None,

@@ -17,10 +17,8 @@ from agents.runs.own_rules import delegates_for
 from agents.runs.parking import tell_owner
 from agents.runs.resuming import locked_latest, step_of
 from agents.runs.text import check_text
-from agents.runs.unread import MAX_UNREAD
+from agents.runs.unread import MAX_NOTE_LENGTH, MAX_UNREAD
 from agents.wording import Wording
-
-MAX_NOTE_LENGTH = 10_000
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from uuid import UUID
 from agents.models import Run, Step
 from agents.models.note import Note
 
+MAX_NOTE_LENGTH = 10_000
 MAX_UNREAD = 10
 
 

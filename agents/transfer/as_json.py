@@ -138,12 +138,17 @@ def _run(run: Run, answers: Answers, changes: list[dict[str, Any]]) -> dict[str,
     stop = getattr(run, "stop", None)
     stop = stop and _columns(stop, own.Stop, by=stop.by and stop.by.username)
     parts = [_step(step, answers.get(step.pk)) for step in steps]
-    return _columns(run, own.Run, stop=stop, steps=parts, changes=changes)
+    unread = _in_camel_case(run.unread_notes)
+    return _columns(run, own.Run, stop=stop, steps=parts, changes=changes, unread_notes=unread)
 
 
 def _step(step: Step, answer: Message | None) -> dict[str, Any]:
-    sources = [{to_camel(key): value for key, value in each.items()} for each in step.sources]
-    return _columns(step, own.Step, sources=sources, answer=answer and _columns(answer, own.Answer))
+    lists = {name: _in_camel_case(getattr(step, name)) for name in ("sources", "read_notes")}
+    return _columns(step, own.Step, **lists, answer=answer and _columns(answer, own.Answer))
+
+
+def _in_camel_case(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [{to_camel(key): value for key, value in each.items()} for each in records]
 
 
 def _attachment(attachment: Attachment) -> Iterator[bytes]:

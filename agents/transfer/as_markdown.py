@@ -8,6 +8,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from agents.models import Attachment, Conversation, Run
+from agents.models.note import Note
 from agents.runs.details import add_agents
 from agents.runs.rounds import Node, rounds_of, written_by
 from agents.runs.turns import Turn, runs_on_thread, turns_by_run
@@ -58,8 +59,10 @@ def _answer(turn: Turn) -> Iterator[str]:
     for each in rounds_of(turn.drafts):
         if each.text.strip():
             yield _closed(each.text)
-        if calls := [node for call in each.calls for node in call.walk() if node.step.is_tool]:
-            yield "\n".join(map(_call, calls))
+        yield from (_quoted(note) for note in each.notes)
+        if lines := [line for call in each.calls for node in call.walk() for line in _lines(node)]:
+            yield "\n".join(lines)
+    yield from (_quoted(note, " (not read)") for note in run.unread_notes)
     yield from _files(run)
     if run.sources:
         yield "\n".join(f"- {_plain(s['title'])} {s['url']}".rstrip() for s in run.sources)
@@ -84,8 +87,21 @@ def _files(run: Run) -> Iterator[str]:
             yield "\n".join(f"- {c.change.value.title()}: {_plain(c.path)}" for c in changes)
 
 
-def _call(node: Node) -> str:
-    return f"{'  ' * node.depth}- Tool: {_plain(node.step.name)} ({node.step.state})"
+def _lines(node: Node) -> Iterator[str]:
+    bullet = f"{'  ' * node.depth}- "
+    yield from (bullet + _told(note) for note in node.step.read_notes)
+    if node.step.is_tool:
+        yield f"{bullet}Tool: {_plain(node.step.name)} ({node.step.state})"
+
+
+def _quoted(note: Note, remark: str = "") -> str:
+    return f"> {_told(note, remark)}"
+
+
+def _told(note: Note, remark: str = "") -> str:
+    by = "Note from" if note["call"] is None else "Redirected by"
+    model = f", to {note['model']}" if note["model"] else ""
+    return _plain(f"{by} {note['author']}{model}{remark}: {note['text']}").removesuffix(":")
 
 
 def _plain(text: str) -> str:

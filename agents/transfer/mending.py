@@ -67,11 +67,13 @@ def _check_changes(changes: list[Change]) -> None:
 
 
 def _has_answer(run: Run) -> bool:
-    """Tells whether the run's own agent wrote anything after its last tool call."""
+    """Tells whether the run's own agent wrote anything after its last tool call or note."""
     for step in reversed(run.steps):
         if step.parent_id is None and not step.is_for_title:
             if step.kind == "tool":
                 return False
             if step.answer and step.answer.text.strip():
                 return True
+            if step.read_notes:
+                return False
     return False

@@ -195,6 +195,7 @@ class Rows:
                 "user_id": self.importer.user_id,
                 "worker": NO_WORKER,
                 "version": UNFINISHED,
+                "unread_notes": self._notes(run.unread_notes),
             }
             rows.append(Run(**run.model_dump(exclude={"stop", "steps", "changes"}) | ours))
             self.run_ids[run.id] = pk
@@ -224,6 +225,7 @@ class Rows:
                 "summarised_run": self.run_ids.get(step.summarised_run),
                 "agent_id": self._agent(step.agent_id),
                 "delegate_id": self._agent(step.delegate_id) if step.delegate_id else None,
+                "read_notes": self._notes(step.read_notes),
             }
             yield Step(**step.model_dump(exclude={"answer"}) | ours)
             if step.answer:
@@ -264,6 +266,12 @@ class Rows:
             return agent_id
         self.lost_agents.add(agent_id)
         return self.into.agent_id
+
+    def _notes(self, notes: list[own.Note]) -> list[dict[str, Any]]:
+        return [
+            note.model_dump() | {"author": self._author(note.author) or self.importer.username}
+            for note in notes
+        ]
 
     def _author(self, name: str) -> str:
         name = name.removesuffix(IMPORTED)

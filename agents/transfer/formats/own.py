@@ -7,10 +7,11 @@ from operator import not_
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, PlainSerializer
 from pydantic.alias_generators import to_camel
 
 from agents.errors import ToolError
+from agents.runs.unread import MAX_NOTE_LENGTH, MAX_UNREAD
 from agents.workspace.paths import check_path
 
 NAME = "stopproject"
@@ -66,6 +67,16 @@ class Image(Part):
     size: Annotated[int, Field(ge=0, lt=2**63)]
 
 
+class Note(Part):
+    id: Annotated[UUID, PlainSerializer(str)]
+    author: Username = ""
+    text: Annotated[str, Field(max_length=MAX_NOTE_LENGTH)]
+    # For a redirect: the index of its `delegate` call among the run's steps, and any model.
+    call: Tokens | None = None
+    model: Annotated[str, Field(max_length=301)] | None = None
+    created_at: Annotated[Moment, PlainSerializer(datetime.isoformat)]
+
+
 class Step(Part):
     id: Name
     parent_id: Name | None = None
@@ -114,6 +125,7 @@ class Step(Part):
     output: str = Field("", exclude_if=not_)
     sources: list[Source] = []
     images: list[Image] = Field([], exclude_if=not_)
+    read_notes: list[Note] = Field([], max_length=MAX_UNREAD, exclude_if=not_)
     answer: Answer | None = None
 
 
@@ -151,6 +163,7 @@ class Run(Part):
     steps: list[Step] = []
     changes: list[Change] = Field([], exclude_if=not_)
     is_undone: bool = Field(False, exclude_if=not_)
+    unread_notes: list[Note] = Field([], max_length=MAX_UNREAD, exclude_if=not_)
 
 
 class Turn(Part):
