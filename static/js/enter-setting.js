@@ -7,6 +7,7 @@ const phone = matchMedia("(hover: none) and (pointer: coarse) and ((width < 50re
 
 export const enterAddsLine = () => phone.matches;
 export const enterQueues = () => box.dataset.enterWhileLive === "queue";
+export const enterAddsNote = () => box.dataset.enterWhileLive === "note";
 
 function labelKey() {
   box.enterKeyHint = enterAddsLine() ? "enter" : "send";
