@@ -66,7 +66,7 @@ def was_handed_over(step: Step, run: Run) -> bool:
 
 def is_shown_as_work(step: Step) -> bool:
     has_row = step.is_tool or step.parent_id or step.is_for_summary
-    return bool(has_row or step.note or step.retry_at or step.place)
+    return bool(has_row or step.note or step.read_notes or step.retry_at or step.place)
 
 
 class ShownWork:
@@ -78,6 +78,8 @@ class ShownWork:
         self._parts: dict[str, str] = {}
         self._states: dict[UUID, object] = {}
         self._lengths: dict[UUID, int] = {}
+        # The calls whose notes from people are shown.
+        self._readers: set[UUID] = set()
 
     def news(self, context: dict[str, Any]) -> dict[str, str]:
         """Either all of the `work`, or `rows`: htmx partials that bring it up to date."""
@@ -89,6 +91,7 @@ class ShownWork:
             return {"rows": "".join([*changes, *self._changed_rounds(context)])}
         self._note(context["summaries"])
         self._note([node for each in context["rounds"] for node in each.rows])
+        self._readers = {each.reader.pk for each in context["rounds"] if each.reader}
         return {"work": self._viewer.html("chat/work.html", context)}
 
     def text_added_to(self, calls: Iterable[Step]) -> dict[str, dict[str, str]]:
@@ -113,10 +116,11 @@ class ShownWork:
         opening = f"summaries-{context['run'].pk}"
         yield from self._changed_rows(context["summaries"], opening, context)
         for each in context["rounds"]:
-            if (first := each.calls[0].step.pk) in self._states:
+            if each.calls and (first := each.calls[0].step.pk) in self._states:
                 yield from self._changed_rows(each.rows, f"round-{first}", context)
-            else:
+            elif not (each.reader and each.reader.pk in self._readers):
                 self._note(each.rows)
+                self._readers |= {each.reader.pk} if each.reader else set()
                 html = self._viewer.html("chat/round.html", context | {"round": each})
                 yield partial_swap(f"rounds-{context['run'].pk}", "beforeend", html)
 

@@ -16,6 +16,7 @@ import "./model-picker.js";
 import "./move-chat.js";
 import "./pictures.js";
 import "./questions.js";
+import "./redirect.js";
 import "./reword.js";
 import "./scrolling.js";
 import "./starters.js";

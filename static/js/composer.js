@@ -1,10 +1,11 @@
 // Send, which becomes Stop from the moment of sending until the run has ended.
 import { attachedIds, forgetAttached, pendingNames } from "./attachments.js";
 import { box, setDraft } from "./draft.js";
-import { enterAddsLine, enterQueues } from "./enter-setting.js";
+import { enterAddsLine, enterAddsNote, enterQueues } from "./enter-setting.js";
 import { afterRequest, emit, on } from "./events.js";
 import { isComposing, onDeliberateClick, onDeliberateEnter } from "./intent.js";
 import { readSend } from "./live-answer.js";
+import { addNote } from "./notes.js";
 import { announce, hideError, showError } from "./notices.js";
 import { isPicking, pickOr } from "./prompt-picker.js";
 import { hasRun, liveTurn, runSentAs, shownVersion } from "./transcript.js";
@@ -28,12 +29,15 @@ export function liveRun() {
 
 const isEmpty = () => !box.value.trim() && !attachedIds().length;
 const wouldQueue = () => enterQueues() && !isEmpty();
+const hasText = () => Boolean(box.value.trim());
+const wouldAddNote = () => enterAddsNote() && hasText();
 const isSteering = ({ ctrlKey, metaKey }) => ctrlKey || metaKey;
 
 function render() {
   const mode = sending || liveRun() ? "stop" : "send";
   meanwhile.hidden = !liveRun() || isEmpty();
-  const stopKeys = wouldQueue() ? gettext("Stop (Escape)") : gettext("Stop (Enter or Escape)");
+  document.getElementById("add-note").hidden = !hasText();
+  const stopKeys = wouldQueue() || wouldAddNote() ? gettext("Stop (Escape)") : gettext("Stop (Enter or Escape)");
   button.title = mode === "stop" ? stopKeys : "";
   emit("composer:changed");
   if (mode === button.dataset.mode) return;
@@ -85,6 +89,7 @@ function onEnter(event) {
   if (isPicking()) pickOr(() => button.dataset.mode === "send" && !enterAddsLine() && send());
   else if (isSteering(event)) send("interrupt");
   else if (button.dataset.mode === "stop" && wouldQueue()) send("queue");
+  else if (button.dataset.mode === "stop" && wouldAddNote()) addNote(liveRun());
   else sendOrStop();
 }
 
@@ -138,7 +143,8 @@ if (form) {
     render();
   });
   meanwhile.addEventListener("click", ({ target }) => {
-    if (target.value) send(target.value);
+    if (target.value === "note") addNote(liveRun());
+    else if (target.value) send(target.value);
     box.focus();
   });
 

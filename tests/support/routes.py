@@ -234,6 +234,8 @@ ROUTES = {
     "POST /runs/{run}/keep-running": TAKING_PART,
     "POST /runs/{run}/continue": TAKING_PART,
     "POST /runs/{run}/wrap-up": TAKING_PART,
+    "POST /runs/{run}/notes": TAKING_PART,
+    "POST /runs/{run}/steps/{step}/redirect": TAKING_PART,
     "POST /runs/{run}/revise": TAKING_PART,
     "POST /runs/{run}/select": TAKING_PART,
     "POST /runs/{run}/reword": TAKING_PART,
