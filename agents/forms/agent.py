@@ -23,7 +23,7 @@ class AgentForm(ToolPickerForm):
             *("provider", "model", "effort", "temperature", "top_p", "max_output_tokens"),
             *("tools", "approvals", "asks_before_acting"),
             *("delegates", "groups", "max_rounds", "max_depth", "on_stop"),
-            *("max_tokens", "max_cost", "max_seconds"),
+            *("max_tokens", "max_cost", "max_seconds", "has_firm_limits"),
         ]
         widgets = {
             "instructions": forms.Textarea({"rows": 6}),

@@ -22,10 +22,11 @@ from agents.models.base import as_uuid
 from agents.models.conversation import lock_conversation
 from agents.models.run import AT_WORK_STATES
 from agents.runs import skips
-from agents.runs.limits import Limit
+from agents.runs.limits import Limit, figure
 from agents.runs.notifying import notify, withdraw
 from agents.runs.parking import tell_owner
 from agents.runs.resuming import locked_latest
+from agents.runs.versions import publish_change
 from agents.wording import Wording
 
 REPEATS = "repeats"
@@ -68,6 +69,10 @@ class CheckIn:
     @property
     def can_go_on(self) -> bool:
         return not self.limit or self.raised_to is not None
+
+    @property
+    def raised_figure(self) -> str:
+        return figure(self.raised_to or 0)
 
     @property
     def seconds_to_wait(self) -> float:
@@ -146,6 +151,7 @@ def answer(user: User, run_id: object, check_in_id: object, outcome: Outcome) ->
     if not after[count - 1].outcome:
         raise Refusal(409, "firm_limit", "That limit cannot be raised. You can wrap up, or stop.")
     _store(run, after)
+    tell_owner(run)
     if outcome == Outcome.WRAPPED_UP:
         skips.wrap_up(user, run.pk)
 
@@ -186,4 +192,4 @@ def _store(run: Run, check_ins: list[CheckIn]) -> None:
     run.save(update_fields=["check_ins"])
     if not open_in(run):
         withdraw(run, "limit")
-    tell_owner(run)
+    publish_change(run.conversation_id)

@@ -84,8 +84,11 @@ class Limit:
         return self.amount - self.used - self.part_of(spend)
 
     def __str__(self) -> str:
-        figure = f"{Decimal(self.amount).normalize():,f}"
-        return Wording(_WORDS[self.name], amount=figure)
+        return Wording(_WORDS[self.name], amount=figure(self.amount))
+
+
+def figure(amount: Amount) -> str:
+    return f"{Decimal(amount).normalize():,f}"
 
 
 class LimitMet(Exception):

@@ -22,6 +22,7 @@ from agents.runs.holding import queue_of
 from agents.runs.recap import recaps_of
 from agents.runs.turns import Turn, changed_turns, runs_on_thread, turns_with
 from agents.runs.whole_answers import whole_answers
+from agents.web.check_ins import card_for
 from agents.web.picker import chosen_option
 from agents.web.turn_files import files_of_turns
 
@@ -107,6 +108,7 @@ def transcript(
         "recaps": recaps_of(turn.run for turn in turns),
         "turn_files": files_of_turns([turn.run for turn in turns]),
         "whole_answers": whole_answers([turn.run for turn in turns]),
+        "check_in": partial(card_for, user, shown, turns),
         "queue": queue,
         "has_next_in_queue": any(not run.is_set_aside for run in queue),
         "is_busy": shown.runs.live().exists,

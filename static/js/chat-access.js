@@ -21,7 +21,7 @@ function close(reason) {
   why = reason;
   emit("chat:closing");
   for (const open of document.querySelectorAll(".main :popover-open")) open.hidePopover();
-  for (const id of ["turns", "queue", "members"]) document.getElementById(id)?.replaceChildren();
+  for (const id of ["turns", "check-in", "queue", "members"]) document.getElementById(id)?.replaceChildren();
   showTitle(gettext("Chat closed"));
   for (const part of closed.children) part.hidden = part.dataset.when !== reason;
   closed.querySelector("[data-when=signed-out] a").search = new URLSearchParams({ next: location.pathname });

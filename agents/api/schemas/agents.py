@@ -89,6 +89,7 @@ class AgentDetails(Agent):
     max_output_tokens: int | None
     approvals: list[str]
     asks_before_acting: bool
+    has_firm_limits: bool
     is_restricted: bool = Field(description="With no groups, only staff may use it.")
     is_retired: bool
 
@@ -128,6 +129,7 @@ class Settings(Schema):
     delegates: Names = Field([], description="Agents' ids. It may name itself.")
     groups: Names = Field([], description="Groups' names. With none, everybody may use it.")
     limits: Limits | None = None
+    has_firm_limits: bool = Field(False, description="If so, nobody may go on past its limits.")
 
 
 class NewAgent(Settings):
