@@ -63,6 +63,15 @@ def run_due() -> None:
     _send(None, RUNNERS, {"type": "run.due"})
 
 
+def word_of_move(run_id: UUID) -> Message:
+    """Says, for the sake of its viewers, that a run which had no worker has one or has ended."""
+    return {"type": "run.moved", "run_id": str(run_id)}
+
+
+def run_moved(run_id: UUID) -> None:
+    _send(None, RUNNERS, word_of_move(run_id))
+
+
 def access_changed() -> None:
     _send(None, RUNNERS, {"type": "access.changed"})
 

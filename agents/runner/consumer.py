@@ -73,6 +73,8 @@ class Runner(AsyncConsumer):
         self._relays = Relays()
         # The senders of the runs that are being stored, and have no job yet.
         self.accepting: list[int] = []
+        # The runs of streamed sends that are to stop when their requests end.
+        self._tied: dict[asyncio.Task[Any], Run] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def submit(self, send: Start, *, tether: asyncio.Task[Any] | None = None) -> Run:
@@ -113,6 +115,8 @@ class Runner(AsyncConsumer):
             job.is_closing = self.is_closing
             job.execution.waits.on_idle = partial(job.park_soon, self.spawn)
             self.spawn(self._run_and_release(job))
+            if run.was_parked or run.is_resumption:
+                broadcast.tell_runner(None, broadcast.word_of_move(run.pk))
             if self.hurry.is_set():
                 job.execution.request_stop(Stop.Reason.SHUTDOWN)
 
@@ -181,6 +185,9 @@ class Runner(AsyncConsumer):
     async def run_due(self, message: dict[str, str]) -> None:
         self.due.beat()
 
+    async def run_moved(self, message: dict[str, str]) -> None:
+        self.mirrors.look_again(UUID(message["run_id"]))
+
     async def run_watched(self, message: dict[str, Any]) -> None:
         for job in self._jobs_of([UUID(message["run_id"])]):
             self._relays.serve(job, UUID(message["watcher"]), message["lengths"])
@@ -217,6 +224,9 @@ class Runner(AsyncConsumer):
         with anyio.move_on_after(HAND_OVER_SECONDS):
             await self._hand_over()
         self.halt(list(self.jobs), StopRequest(reason=Stop.Reason.SHUTDOWN))
+        # These have parked, and are about to lose the clients that they may not outlive.
+        if tied := {r.pk for r in self._tied.values() if not r.is_resumable} - self.jobs.keys():
+            self.spawn(db.write(request_stop, tied, StopRequest(reason=Stop.Reason.SHUTDOWN)))
         with anyio.move_on_after(SAVE_WAIT_SECONDS):
             while self._tasks:
                 await asyncio.wait(self._tasks)
@@ -277,16 +287,19 @@ class Runner(AsyncConsumer):
         return None
 
     def _tie(self, run: Run, tether: asyncio.Task[Any] | None) -> None:
-        if tether and (job := self.jobs.get(run.pk)):
-            tether.add_done_callback(lambda _: self._client_left(job))
-        elif tether:
-            tether.add_done_callback(lambda _: self.spawn(self._abandon(run)))
+        if tether:
+            self._tied[tether] = run
+            tether.add_done_callback(partial(self._client_left, self.jobs.get(run.pk)))
 
-    def _client_left(self, job: Job) -> None:
-        if not job.settled.is_set():
-            # Plain Daphne cuts its clients off as it begins to shut down.
-            reason = Stop.Reason.SHUTDOWN if self.is_closing else Stop.Reason.DISCONNECTED
-            job.execution.request_stop(reason)
+    def _client_left(self, first_job: Job | None, tether: asyncio.Task[Any]) -> None:
+        run = self._tied.pop(tether)
+        # Plain Daphne cuts its clients off as it begins to shut down.
+        reason = Stop.Reason.SHUTDOWN if self.is_closing else Stop.Reason.DISCONNECTED
+        if (job := self.jobs.get(run.pk, first_job)) and not job.is_parked:
+            if not job.settled.is_set():
+                job.execution.request_stop(reason)
+        elif not (self.is_closing and run.is_resumable):
+            self.spawn(self._abandon(run))
 
     async def _abandon(self, run: Run) -> None:
         """Withdraws or stops a run whose client has left, where the run has no job here."""

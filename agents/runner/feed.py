@@ -19,15 +19,44 @@ from agents.runs.turns import Turn
 ACCESS_CHECK_SECONDS = 30
 
 
-def follow(runner: Runner, run_id: UUID, *, nested: bool = False) -> AsyncIterator[list[Draft]]:
+async def follow(
+    runner: Runner, run_id: UUID, *, nested: bool = False
+) -> AsyncIterator[list[Draft]]:
     """Yields at once, then at each change or when a keep-alive is due, until the run has ended.
 
     The drafts are live: read them before the next await. If the database fails, so that the run's
-    end cannot be read from it, this raises a Problem. A nested agent's text and a tool's output
-    count as changes only if `nested` is set.
+    end cannot be read from it, this raises a Problem. The run may park, and go on on any worker.
+
+    Pages set `nested`. A nested agent's text and a tool's output then count as changes. And the
+    end of a run that is handed over is left out, since they go on to the run that took over.
     """
-    job = runner.jobs.get(run_id)
-    return _follow_job(job, nested) if job else _follow_mirror(runner, run_id, nested)
+    was_here = False
+    while True:
+        if job := _job_to_follow(runner, run_id):
+            pulse, was_here = job.execution.nested_pulse if nested else job.execution.pulse, True
+            while not job.is_parked:
+                seen, has_ended = pulse.count, job.settled.is_set()
+                if not (nested and job.is_handed_over):
+                    yield job.execution.drafts
+                if has_ended:
+                    return
+                if job.why_unsaved:
+                    raise job.why_unsaved.with_traceback(None)
+                await pulse.after(seen)
+        with runner.mirrors.watching(run_id, afresh=was_here) as mirror:
+            pulse = mirror.nested_pulse if nested else mirror.pulse
+            seen = pulse.count if was_here else 0
+            while True:
+                await pulse.after(seen)
+                if mirror.refusal:
+                    raise mirror.refusal
+                if _job_to_follow(runner, run_id):
+                    break
+                seen, has_ended = pulse.count, mirror.has_ended
+                if not (nested and mirror.is_handed_over):
+                    yield mirror.drafts
+                if has_ended:
+                    return
 
 
 async def while_allowed(
@@ -54,31 +83,9 @@ def add_unsaved_text(runner: Runner, turns: list[Turn]) -> None:
             message.text, message.reasoning = draft.text, draft.reasoning
 
 
-async def _follow_job(job: Job, nested: bool) -> AsyncIterator[list[Draft]]:
-    pulse = job.execution.nested_pulse if nested else job.execution.pulse
-    while True:
-        seen, has_ended = pulse.count, job.settled.is_set()
-        yield job.execution.drafts
-        if has_ended:
-            return
-        if job.why_unsaved:
-            raise job.why_unsaved.with_traceback(None)
-        await pulse.after(seen)
-
-
-async def _follow_mirror(runner: Runner, run_id: UUID, nested: bool) -> AsyncIterator[list[Draft]]:
-    mirror = runner.mirrors.of(run_id)
-    pulse = mirror.nested_pulse if nested else mirror.pulse
-    mirror.viewers += 1
-    try:
-        seen = 0
-        while True:
-            await pulse.after(seen)
-            if mirror.refusal:
-                raise mirror.refusal
-            seen, has_ended = pulse.count, mirror.has_ended
-            yield mirror.drafts
-            if has_ended:
-                return
-    finally:
-        mirror.viewers -= 1
+def _job_to_follow(runner: Runner, run_id: UUID) -> Job | None:
+    """Returns the run's job here, unless that has given the run up or has yet to read its steps."""
+    job = runner.jobs.get(run_id)
+    if not job or job.is_parked:
+        return None
+    return job if job.execution.drafts or not job.execution.run.has_stored_steps else None

@@ -2,13 +2,16 @@
 
 Steps come from the database. Text comes from the owner as it arrives, and from the database when
 the owner cannot be heard. Text only ever grows, so the longer of the two is the newer.
+A run that has no worker cannot change, so it is read again only when it is known to have moved.
 """
 
 import asyncio
 import contextvars
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 from uuid import UUID
 
 import anyio
@@ -17,9 +20,12 @@ from agents import broadcast, db
 from agents.errors import Refusal
 from agents.loop.pulse import Pulse
 from agents.models import Run
+from agents.models.run import NOBODY
 from agents.runner.relay import text_key, texts_of
+from agents.runner.vigil import Vigil
 from agents.runs.progress import Draft
 from agents.runs.rounds import stored_drafts
+from agents.runs.whole_answers import add_handed_over_text
 
 # Which text it is of, its offset there, and the text.
 Piece = tuple[str, int, str]
@@ -32,18 +38,28 @@ OUTAGE_SECONDS = 3
 MANY_STEPS = 50
 
 
+class Stored(NamedTuple):
+    # None once the run has ended.
+    owner: UUID | None
+    version: int
+    is_handed_over: bool
+    drafts: list[Draft]
+    open_calls: list[Draft]
+
+
 class Mirror:
-    def __init__(self, run_id: UUID, worker: UUID) -> None:
-        self.run_id, self._worker = run_id, worker
+    def __init__(self, run_id: UUID, worker: UUID, vigil: Vigil) -> None:
+        self.run_id, self._worker, self._vigil = run_id, worker, vigil
         self.drafts: list[Draft] = []
         self.nested_pulse = Pulse()
         self.pulse = Pulse(also=self.nested_pulse)
         self.viewers = 0
-        self.has_ended = False
+        self.has_ended = self.is_handed_over = False
         self.refusal: Refusal | None = None
         self._open_calls: list[Draft] = []
         self._texts: dict[str, str] = {}
         self._owner: UUID | None = None
+        self._version = 0
         self._revision: object = None
         self._stale = Pulse()
         self._heard_at = self._asked_at = -math.inf
@@ -60,6 +76,10 @@ class Mirror:
                         loaded, failing_since = seen, math.inf
                         if not self._owner:
                             return
+                        if self._owner == NOBODY:
+                            with self._vigil.over(self.run_id, self._version, self.look_again):
+                                await self._stale.after(seen)
+                            continue
                 except db.OUTAGE as error:
                     failing_since = min(failing_since, time.monotonic())
                     if time.monotonic() - failing_since > OUTAGE_SECONDS:
@@ -71,6 +91,9 @@ class Mirror:
         finally:
             self.has_ended = True
             self.pulse.beat()
+
+    def look_again(self) -> None:
+        self._stale.beat()
 
     def hear(self, pieces: Sequence[Piece], revision: object) -> None:
         self._heard_at = time.monotonic()
@@ -87,7 +110,10 @@ class Mirror:
 
     async def _load(self) -> None:
         read = db.read_slowly if len(self.drafts) > MANY_STEPS else db.read
-        self._owner, self.drafts, self._open_calls = await read(_stored, self.run_id)
+        stored = await read(_stored, self.run_id)
+        if stored.owner != self._owner:
+            self._revision, self._heard_at, self._asked_at = None, -math.inf, -math.inf
+        self._owner, self._version, self.is_handed_over, self.drafts, self._open_calls = stored
         for call in self._open_calls:
             for key, text in texts_of(call).items():
                 self._texts[key] = max(self._texts.get(key, ""), text, key=len)
@@ -105,7 +131,7 @@ class Mirror:
         return call.length + len(step.live_text) > had
 
     def _ask_owner(self) -> None:
-        if self._owner and time.monotonic() - self._asked_at >= ASK_SECONDS:
+        if self._owner not in {None, NOBODY} and time.monotonic() - self._asked_at >= ASK_SECONDS:
             self._asked_at = time.monotonic()
             request = {
                 "type": "run.watched",
@@ -118,15 +144,32 @@ class Mirror:
 
 class Mirrors:
     def __init__(self, worker: UUID) -> None:
-        self._worker = worker
+        self._worker, self._vigil = worker, Vigil()
         self._open: dict[UUID, tuple[Mirror, asyncio.Task[None]]] = {}
 
     def of(self, run_id: UUID) -> Mirror:
         if run_id not in self._open:
-            mirror = Mirror(run_id, self._worker)
+            mirror = Mirror(run_id, self._worker, self._vigil)
             task = asyncio.create_task(self._reflect(mirror), context=contextvars.Context())
             self._open[run_id] = mirror, task
         return self._open[run_id][0]
+
+    @contextmanager
+    def watching(self, run_id: UUID, *, afresh: bool = False) -> Iterator[Mirror]:
+        mirror = self.of(run_id)
+        mirror.viewers += 1
+        if afresh:
+            mirror.look_again()
+        try:
+            yield mirror
+        finally:
+            mirror.viewers -= 1
+            if not mirror.viewers:
+                mirror.look_again()  # Which ends it.
+
+    def look_again(self, run_id: UUID) -> None:
+        if run_id in self._open:
+            self.of(run_id).look_again()
 
     def hear(self, run_id: UUID, pieces: Sequence[Piece], revision: object) -> None:
         if run_id in self._open:
@@ -144,8 +187,19 @@ class Mirrors:
             del self._open[mirror.run_id]
 
 
-def _stored(run_id: UUID) -> tuple[UUID | None, list[Draft], list[Draft]]:
-    """The owner of a run that has not ended, its drafts, and its open calls among them."""
-    owner = Run.objects.filter(pk=run_id, ended_at=None).values_list("worker", flat=True).first()
+def _stored(run_id: UUID) -> Stored:
+    rows = Run.objects.filter(pk=run_id).only("worker", "version", "ended_at", "resumed_by_id")
+    run = rows.first()
     drafts = stored_drafts(run_id)
-    return owner, drafts, [d for d in drafts if not d.step.ended_at]
+    lacks_text = not all(draft.text for draft in drafts if draft.step.writes_message)
+    if run and not run.ended_at and lacks_text and rows.exclude(resumed_by_id=None).exists():
+        return _stored(run_id)  # Its messages passed to another run while they were being read.
+    if run and run.resumed_by_id:
+        add_handed_over_text(run, drafts)
+    return Stored(
+        owner=run.worker if run and not run.ended_at else None,
+        version=run.version if run else 0,
+        is_handed_over=bool(run and run.resumed_by_id),
+        drafts=drafts,
+        open_calls=[draft for draft in drafts if not draft.step.ended_at],
+    )

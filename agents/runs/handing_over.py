@@ -7,7 +7,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from agents import broadcast
+from agents import broadcast, metrics
 from agents.errors import Refusal
 from agents.models import Run
 from agents.models.run import NOBODY
@@ -60,5 +60,8 @@ def hand_over(ended: Run, *, was_lost: bool) -> Run | None:
         broadcast.run_due()
         fields = about("run_handed_over", run=earlier.pk, to=run.pk)
         transaction.on_commit(partial(logger.info, "run handed over", extra=fields))
+        transaction.on_commit(
+            metrics.HAND_OVERS.labels("worker_lost" if was_lost else "shutdown").inc
+        )
         return run
     return None

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from agents import metrics
+from agents import broadcast, metrics
 from agents.errors import RunFailure
 from agents.models import Message, Partial, Phase, Piece, Run, Step, Stop, Ticket
 from agents.models.run import NOBODY, lock_runs
@@ -98,6 +98,8 @@ def settle(
     if stop:
         stop.settled_at = timezone.now()
         stop.save(update_fields=["settled_at", "phase"])
+    if worker == NOBODY:
+        broadcast.run_moved(run_id)
     transaction.on_commit(lambda: _report(run, state, stop, error))
     if resumes and (successor := hand_over(run, was_lost=was_lost)):
         return successor

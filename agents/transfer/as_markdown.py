@@ -70,6 +70,8 @@ def _answer(turn: Turn) -> Iterator[str]:
         yield "*Stopped.*"
     elif run.state == Run.State.FAILED:
         yield f"*Failed: {_plain(run.error_message)}*"
+    elif run.is_parked:
+        yield "*Waiting for approval.*"
     elif run.is_live:
         yield "*Still being written.*"
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 from uuid import UUID, uuid5
 
@@ -200,6 +201,9 @@ class Rows:
             rows.append(Run(**run.model_dump(exclude={"stop", "steps", "changes"}) | ours))
             self.run_ids[run.id] = pk
             earlier.add(pk)
+        for before, after in pairwise(rows):
+            if after.is_resumption and after.continues_id == before.pk:
+                before.resumed_by_id = after.pk
         # The question refers to the last run, so that comes first.
         yield from reversed(rows)
         yield from links or ()

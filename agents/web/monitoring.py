@@ -1,7 +1,11 @@
 import asyncio
+from contextlib import suppress
 
+import anyio
 from django.conf import settings
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -10,9 +14,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from agents import db
 from agents.callers import bearer_token_of
 from agents.errors import Refusal
-from agents.metrics import registry
-from agents.models import Token
+from agents.metrics import RunsWithoutWorker, registry
+from agents.models import Run, Token
 from agents.responses import RefusalResponse
+
+DATABASE_WAIT_SECONDS = 1
 
 
 @require_safe
@@ -27,7 +33,16 @@ async def metrics(request: HttpRequest) -> HttpResponse:
         refusal = Refusal(401, "invalid_token", message)
         return RefusalResponse(refusal, {"WWW-Authenticate": "Bearer"})
     text = await asyncio.to_thread(generate_latest, registry())
+    # The other figures matter most during an outage, and must not wait for this one.
+    with suppress(*db.OUTAGE), anyio.move_on_after(DATABASE_WAIT_SECONDS):
+        text += generate_latest(await db.read(_runs_without_worker))
     return HttpResponse(text, content_type=CONTENT_TYPE_LATEST)
+
+
+def _runs_without_worker() -> RunsWithoutWorker:
+    has_work = ~Q(state=Run.State.RUNNING) | Q(due_at__lte=timezone.now())
+    counts = Run.objects.unowned().aggregate(all=Count("pk"), due=Count("pk", filter=has_work))
+    return RunsWithoutWorker(parked=counts["all"] - counts["due"], waiting=counts["due"])
 
 
 async def _may_read(request: HttpRequest) -> bool:

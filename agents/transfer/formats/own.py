@@ -152,6 +152,8 @@ class Change(Part):
 class Run(Part):
     id: Name
     continues_id: Name | None = None
+    # Whether it took over by itself, after a restart, from the run that it continues.
+    is_resumption: bool = Field(False, exclude_if=not_)
     state: Literal["held", "queued", "running", "stopping", "stopped", "done", "failed"]
     agent_id: Code = ""
     wraps_up: bool = False
