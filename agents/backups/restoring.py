@@ -17,12 +17,12 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, Error, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.utils import timezone
 
 from agents.backups import archive
 from agents.errors import Problem, describe
-from agents.models import Install, Run
+from agents.models import Install, Run, Step
 from agents.models.encryption import reencrypt, secret_digest
 from agents.models.storage import require_room
 from agents.runs.handing_over import MAX_WORKERS_LOST
@@ -47,7 +47,7 @@ def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
             try:
                 _load_tables(zipped, manifest, models, secret if keeps_own_secret else None)
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-                _resume_nothing()
+                resume_nothing()
                 _load_uploads(zipped)
                 if keeps_own_secret:
                     Install.objects.update(secret_digest=secret_digest())
@@ -64,9 +64,11 @@ def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
     return manifest
 
 
-def _resume_nothing() -> None:
+def resume_nothing() -> None:
     """What was live has probably gone on since, so it ends as if its worker had been lost."""
-    Run.objects.live().update(worker=uuid4(), is_resumable=False, workers_lost=MAX_WORKERS_LOST)
+    is_waiting = Q(steps__state=Step.State.AWAITING_APPROVAL)
+    would_go_on = Run.objects.live().filter(Q(is_resumable=True) | is_waiting)
+    would_go_on.update(worker=uuid4(), is_resumable=False, workers_lost=MAX_WORKERS_LOST)
 
 
 def _size_when_stored(entry: ZipInfo) -> int:

@@ -1,3 +1,4 @@
+import asyncio
 from datetime import timedelta
 from uuid import uuid4
 
@@ -6,7 +7,7 @@ from django.utils import timezone
 
 from agents import db
 from agents.loop import approval
-from agents.models import Run
+from agents.models import Run, Stop
 from agents.runner import upkeep, workers
 from agents.runner.feed import follow
 from agents.runs import editing
@@ -23,7 +24,8 @@ async def left_for_a_minute(runner, send, provider):
     async def sweep():
         await db.write(Run.objects.update, watched_at=timezone.now() - timedelta(minutes=1))
         await upkeep.stop_abandoned(runner)
-        return runner.jobs[run.pk].execution.scope.cancel_called
+        await asyncio.sleep(0)
+        return await db.write(Stop.objects.exists)  # Behind the record of any stop.
 
     return run, call, sweep
 
