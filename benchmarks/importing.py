@@ -22,7 +22,7 @@ from benchmarks.subjects import MANAGE, Subject
 
 BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 # These are known by a word in their command lines.
-PROCESSES = {"Import's process": ("tools.child", "importchats"), "Browser": ("chrom",)}
+PROCESSES = {"Import's process": ("agents.child", "importchats"), "Browser": ("chrom",)}
 
 
 async def by_page(subject: Subject, export: Path) -> None:

@@ -1,16 +1,14 @@
 """Reads a file in a child process, which is bounded in memory and time and which Stop can kill."""
 
 import asyncio
-import os
-import resource
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, TypeVar
 
 import anyio
 
-from agents.errors import Problem, Refusal, ToolError
+from agents.documents.confined import Refused, read_within
+from agents.errors import Refusal, ToolError
 from agents.tools.child import run_in_child
 from agents.wording import Wording
 
@@ -62,8 +60,8 @@ async def run_reader(
         data = file if isinstance(file, bytes) else await on_thread(_content, file)
         try:
             with anyio.fail_after(bounds.seconds):
-                outcome: T | _Refused = await run_in_child(
-                    _within, bounds.memory_bytes, reader, data, max_reply_bytes=MAX_REPLY_BYTES
+                outcome: T | Refused = await run_in_child(
+                    read_within, bounds.memory_bytes, reader, data, max_reply_bytes=MAX_REPLY_BYTES
                 )
         except TimeoutError:
             why = Wording(
@@ -78,29 +76,11 @@ async def run_reader(
                 limit=bounds.memory_bytes // 2**20,
             )
             raise OutOfBounds(why) from None
-    if isinstance(outcome, _Refused):
+    if isinstance(outcome, Refused):
         raise Refusal(422, outcome.code, outcome.message)
     return outcome
-
-
-@dataclass
-class _Refused:
-    code: str
-    message: str
 
 
 def _content(file: IO[bytes]) -> bytes:
     file.seek(0)
     return file.read()
-
-
-def _within(memory_bytes: int, reader: Callable[[bytes], T], data: bytes) -> T | _Refused:
-    # openpyxl imports NumPy, which would set aside 40 MB of the memory for each core.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # The system's own limit is lower, or it is macOS, which has none.
-        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
-    try:
-        return reader(data)
-    except Problem as problem:
-        return _Refused(problem.code, problem.message)

@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import os
 import pickle
 import socket
 import sys
@@ -15,16 +14,18 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from agents.errors import ToolError, describe
+from agents.child import LENGTH_BYTES, serve
+from agents.errors import ToolError
 from agents.tools.keeper import kept
+
+__all__ = ["MAX_CHILDREN", "MAX_REPLY_BYTES", "run_in_child", "serve"]
 
 T = TypeVar("T")
 
 MAX_CHILDREN = 32
 MAX_REPLY_BYTES = 64 * 1024 * 1024
-_LENGTH_BYTES = 8
 _PIECE_BYTES = 256 * 1024
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from agents.tools.child import serve; serve()"
+_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from agents.child import serve; serve()"
 
 _slots = asyncio.Semaphore(MAX_CHILDREN)
 
@@ -87,7 +88,7 @@ async def _ask(process: Process, request: list[bytes], max_reply_bytes: int) -> 
         for part in request:
             for start in range(0, len(part), _PIECE_BYTES):
                 await process.stdin.send(part[start : start + _PIECE_BYTES])
-        length = int.from_bytes(await replies.receive_exactly(_LENGTH_BYTES))
+        length = int.from_bytes(await replies.receive_exactly(LENGTH_BYTES))
         if length > max_reply_bytes:
             raise ToolError(f"The result is over the limit of {max_reply_bytes:,} bytes.")
         reply = io.BytesIO()
@@ -98,20 +99,3 @@ async def _ask(process: Process, request: list[bytes], max_reply_bytes: int) -> 
         return _unpickled(reply)
     except (anyio.IncompleteRead, anyio.BrokenResourceError):
         raise ToolError(f"Its process died with exit code {await process.wait()}.") from None
-
-
-def serve() -> None:
-    """Runs in the child: it reads a function and its arguments, and writes the outcome back."""
-    # Private copies of the pipes, so that the function's own input and output cannot disturb them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    try:
-        function, arguments = pickle.load(requests)  # noqa: S301
-        reply = pickle.dumps((True, function(*arguments)))
-    except BaseException as error:
-        reply = pickle.dumps((False, describe(error)))
-    sys.stdout.flush()
-    replies.write(len(reply).to_bytes(_LENGTH_BYTES) + reply)
-    replies.flush()
-    os._exit(0)  # Without waiting for any thread that the function has left running.

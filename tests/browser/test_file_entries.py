@@ -118,7 +118,7 @@ def test_removing_a_file_that_is_being_read_kills_its_reader(tab, server):
     def readers():
         below = psutil.Process(server.process.pid).children(recursive=True)
         with suppress(psutil.Error):
-            return [each for each in below if "tools.child" in "".join(each.cmdline()[:3])]
+            return [each for each in below if "agents.child" in "".join(each.cmdline()[:3])]
 
     give(tab, {"ledger.txt": LEDGER.encode() * 100})
     [reader] = eventually(readers)
