@@ -19,6 +19,7 @@ from hypothesis import settings as hypothesis_settings
 
 from agents.models import Agent, OpenTool, Provider, Token
 from tests.support.client import PASSWORD, Api, Site
+from tests.support.migrated import migrated
 from tests.support.provider import ScriptedProvider
 from tests.support.server import WITH_SANDBOX, Server
 from tests.support.waiting import eventually
@@ -29,6 +30,8 @@ pytest_plugins = [
     "tests.support.sandbox",
     "tests.support.worker",
 ]
+
+CHILDREN_UNMEASURED = {"COVERAGE_PROCESS_CONFIG": ""}
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
@@ -55,12 +58,14 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Leaves the database's name alone, since the tests' servers must find it."""
+    if not settings.USES_POSTGRESQL:
+        migrated(settings.DATA_DIR)
 
 
 @pytest.fixture(scope="session")
 def django_db_keepdb():
-    """The whole server is thrown away."""
-    return settings.USES_POSTGRESQL
+    """The whole data folder or server is thrown away."""
+    return True
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -118,7 +123,8 @@ def provider(assistant, scripted):
 
 @pytest.fixture(scope="session")
 def shared_server(django_db_setup):
-    server = Server.serve(**WITH_SANDBOX)
+    # Its many child processes go unmeasured, since other tests start the same ones themselves.
+    server = Server.serve(**WITH_SANDBOX, **CHILDREN_UNMEASURED)
     yield server
     assert server.end() == 0
 

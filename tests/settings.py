@@ -1,6 +1,7 @@
 """The real settings, on a throwaway data folder that the tests' servers share."""
 
 import atexit
+import gc
 import os
 import shutil
 import sys
@@ -15,6 +16,7 @@ if os.environ.get("TEST_DATA_OWNER") != worker:
         if name.startswith(("STOPPROJECT_", "OPENAI_")) or name in {"DATABASE_URL", "REDIS_URL"}:
             del os.environ[name]
     os.environ["TEST_DATA_OWNER"] = worker
+    gc.set_threshold(50_000)  # As in stopproject/cli.py, and for the same reason.
     os.environ["STOPPROJECT_DATA_DIR"] = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, os.environ["STOPPROJECT_DATA_DIR"], ignore_errors=True)
     os.environ |= {"STOPPROJECT_DRAIN": "0", "STOPPROJECT_TITLES": "first-words"}
@@ -27,9 +29,11 @@ if os.environ.get("TEST_DATA_OWNER") != worker:
             os.environ[variable] = service.url
 
 from stopproject.settings import *  # noqa: E402, F403
-from stopproject.settings import DATABASES, TEMPLATES, TOOLS  # noqa: E402
+from stopproject.settings import DATABASES, TEMPLATES, TOOLS, USES_POSTGRESQL  # noqa: E402
 
 DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
+if not USES_POSTGRESQL:  # Only a loss of power would show the difference.
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 TOOLS = [*TOOLS, "tests.support.tools"]
 # The first is quick, and the second reads the passwords in released data.
 PASSWORD_HASHERS = [

@@ -18,7 +18,8 @@ def test_the_wheel_serves_from_anywhere_with_its_templates_and_static_files(tmp_
     uv("build", "--out-dir", tmp_path)
     uv("export", "--frozen", "--no-dev", "--no-emit-project", "-o", tmp_path / "locked.txt")
     uv("venv", "--python", sys.executable, tmp_path / "venv")
-    install = ["pip", "install", "--python", tmp_path / "venv"]
+    # The one start compiles the few files that it imports.
+    install = ["pip", "install", "--no-compile-bytecode", "--python", tmp_path / "venv"]
     uv(*install, "-r", tmp_path / "locked.txt")
     uv(*install, *tmp_path.glob("*.whl"))
     bare = {"PATH": os.environ["PATH"], "STOPPROJECT_DATA_DIR": str(tmp_path / "data")}

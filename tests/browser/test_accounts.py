@@ -10,6 +10,7 @@ from tests.browser.test_controls import press
 from tests.browser.test_first_run import fill_account
 from tests.people.conftest import NEW_PASSWORD
 from tests.support.client import PASSWORD
+from tests.support.migrated import migrated
 
 pytestmark = pytest.mark.browser
 
@@ -40,7 +41,7 @@ def admin(open_tab, server, root):
 def test_the_first_run_page_keeps_its_secrets_through_an_error(
     open_tab, start_server, scripted, tmp_path
 ):
-    server = start_server(STOPPROJECT_DATA_DIR=tmp_path)
+    server = start_server(STOPPROJECT_DATA_DIR=migrated(tmp_path))
     tab = open_tab(server.url)
     page = tab.page
     page.goto(server.wait_for_log(r"/setup/\w+")[0])

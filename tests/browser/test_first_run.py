@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from agents.local import catalog
 from tests.support.client import PASSWORD
+from tests.support.migrated import migrated
 
 pytestmark = pytest.mark.browser
 
@@ -20,7 +21,7 @@ def start_chatting(tab):
 
 
 def test_from_the_printed_link_to_a_teammate_chatting(open_tab, start_server, scripted, tmp_path):
-    server = start_server(STOPPROJECT_DATA_DIR=tmp_path)
+    server = start_server(STOPPROJECT_DATA_DIR=migrated(tmp_path))
     admin = open_tab(server.url).page
     admin.goto(server.wait_for_log(r"http\S+/setup/\w+")[0])
     expect(admin.get_by_label("A small model on this machine")).to_be_checked()
@@ -55,7 +56,7 @@ def test_the_download_shows_progress_and_can_be_cancelled_and_resumed(
     open_tab, start_server, hub, fake_llama, tmp_path
 ):
     hub.files[catalog.PREFERRED.gguf_file], hub.halfway = b"GGUF" + bytes(4_000_000), "stall"
-    server = start_server(STOPPROJECT_DATA_DIR=tmp_path / "data", HF_ENDPOINT=hub.url)
+    server = start_server(STOPPROJECT_DATA_DIR=migrated(tmp_path / "data"), HF_ENDPOINT=hub.url)
     page = open_tab(server.url).page
     page.goto(server.wait_for_log(r"/setup/\w+")[0])
     fill_account(page, "ada")
@@ -74,7 +75,7 @@ def test_a_model_is_picked_and_questions_wait_for_its_download(
     open_tab, start_server, hub, fake_llama, tmp_path
 ):
     hub.files["Qwen3-1.7B-Q8_0.gguf"], hub.halfway = b"GGUF" + bytes(4_000_000), "hold"
-    server = start_server(STOPPROJECT_DATA_DIR=tmp_path / "data", HF_ENDPOINT=hub.url)
+    server = start_server(STOPPROJECT_DATA_DIR=migrated(tmp_path / "data"), HF_ENDPOINT=hub.url)
     tab = open_tab(server.url)
     page, waiting = tab.page, tab.turns.get_by_text("It will answer as soon as it is ready.")
     page.goto(server.wait_for_log(r"/setup/\w+")[0])
@@ -103,7 +104,7 @@ def test_a_servers_models_are_offered_and_nothing_typed_is_lost(
     open_tab, start_server, scripted, tmp_path
 ):
     scripted.models = ["small", "large"]
-    server = start_server(STOPPROJECT_DATA_DIR=tmp_path)
+    server = start_server(STOPPROJECT_DATA_DIR=migrated(tmp_path))
     tab = open_tab(server.url)
     page = tab.page
     page.goto(server.wait_for_log(r"/setup/\w+")[0])

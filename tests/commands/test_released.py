@@ -35,7 +35,9 @@ def chat_called(title):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["data-folder.zip", "backup.zip"])
+@pytest.mark.parametrize(
+    "source", [pytest.param("data-folder.zip", marks=pytest.mark.sqlite), "backup.zip"]
+)
 def test_an_install_opens_whole_and_carries_on(source, empty, start_server, scripted, cleanup):
     if source == "backup.zip":
         succeeds("restore", SECOND / source, **empty)

@@ -11,16 +11,7 @@ import sys
 from contextlib import suppress
 
 _forks = multiprocessing.get_context("forkserver")
-# None of these reads Django's settings, or installs Twisted's reactor.
-_forks.set_forkserver_preload(
-    [
-        *("openai", "pydantic.main", "httpx", "httpx2", "httpcore2", "anyio.abc", "psutil"),
-        *("django.contrib.admin", "django.core.management.commands.migrate", "django.test"),
-        *("twisted.web.http", "twisted.internet.endpoints", "autobahn.websocket.protocol"),
-        *("cryptography.fernet", "filelock", "psycopg", "anthropic", "genai_prices.data"),
-        *("prometheus_client", "redis.asyncio"),
-    ]
-)
+_forks.set_forkserver_preload(["tests.support.preloaded"])
 
 
 class Forked:

@@ -7,8 +7,10 @@ PATIENCE = 45
 
 def eventually(probe, patience=PATIENCE):
     """Waits for a state that announces itself by no event, and returns the truthy value."""
-    deadline = time.monotonic() + patience
+    start = time.monotonic()
     while not (value := probe()):
-        assert time.monotonic() < deadline, "the awaited state never came"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < patience, "the awaited state never came"
+        # A probe is often a request, and would take the processor from the work that it awaits.
+        time.sleep(min(0.02 + waited / 5, 0.2))
     return value
