@@ -16,6 +16,7 @@ from agents.models import (
     Import,
     McpServer,
     Member,
+    Notification,
     Project,
     Provider,
     Run,
@@ -162,6 +163,9 @@ def test_each_route_admits_only_whom_it_should(
         "offset": 0,
         "prompt": alice.user.saved_prompts.create(name="a", text="A").pk,
         "api_prompt": alice.user.saved_prompts.create(name="b", text="B").pk,
+        "notification": Notification.objects.create(
+            user=alice.user, conversation_id=chat, run_id=answering[0], kind="done"
+        ).pk,
         "invite": uuid4(),
         "page_token": tokens.make(alice.user, "a")[0].pk,
         "api_token": tokens.make(alice.user, "b")[0].pk,

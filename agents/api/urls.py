@@ -39,6 +39,7 @@ for module in (
     "choices",
     "tools",
     "me",
+    "notifications",
     "prompts",
     "chats",
     "projects",

@@ -21,8 +21,8 @@ UPLOADS = "uploads/"
 MAX_MANIFEST_BYTES = 1024 * 1024
 # This fits a 2,000,000-character answer with each character escaped.
 MAX_ROW_BYTES = 64 * 1024 * 1024
-# Leases die with their processes, and uploads are stored as files.
-_LEFT_OUT = {"agents.worker", "agents.filepart"}
+# Leases die with their processes, uploads are stored as files, and a restore must send nothing.
+_LEFT_OUT = {"agents.worker", "agents.filepart", "agents.delivery"}
 
 Migration = tuple[str, str]
 

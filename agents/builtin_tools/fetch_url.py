@@ -1,14 +1,12 @@
-from contextlib import suppress
 from email.message import Message
 from functools import partial
 from typing import Annotated
 
 import httpx2
-from django.conf import settings
 from pydantic import Field
 
-from agents.builtin_tools import web
-from agents.builtin_tools.addresses import checked_addresses
+from agents.builtin_tools import addresses, web
+from agents.builtin_tools.web import DEFAULT_PORTS as DEFAULT_PORTS
 from agents.documents.bounds import PAGES, run_reader
 from agents.documents.checks import KINDS_BY_TYPE, media_type_of
 from agents.documents.readers import read_file
@@ -17,7 +15,6 @@ from agents.llm.bodies import read_bytes
 from agents.tools import Source, ToolError, ToolResult, tool
 
 MAX_REDIRECTS = 5
-DEFAULT_PORTS = {"http": 80, "https": 443}
 # Servers name the smaller character set and send the larger, so browsers read that.
 SUPERSETS = {"iso-8859-1": "cp1252", "us-ascii": "cp1252", "gb2312": "gb18030"}
 
@@ -25,44 +22,19 @@ SUPERSETS = {"iso-8859-1": "cp1252", "us-ascii": "cp1252", "gb2312": "gb18030"}
 @tool(read_only=True, timeout=web.TIMEOUT_SECONDS)
 async def fetch_url(url: Annotated[str, Field(max_length=8000)]) -> ToolResult:
     """Fetch a web page, text file, PDF or Office file, and return its readable text."""
-    location = _parse(url.strip())
+    location = web.parse_url(url.strip())
     for _ in range(MAX_REDIRECTS + 1):
         response, body = await _get(location)
         if not response.has_redirect_location:
             text = await _readable_text(location, response, body)
             source = Source(f"{location.host}{location.path}", str(location), passage=text)
             return ToolResult(text, [source])
-        location = _parse(response.headers["Location"], base=location)
+        location = web.parse_url(response.headers["Location"], base=location)
     raise ToolError(f"The page redirected more than {MAX_REDIRECTS} times.")
 
 
-def _parse(url: str, base: httpx2.URL | None = None) -> httpx2.URL:
-    try:
-        parsed = base.join(url) if base else httpx2.URL(url)
-    except (httpx2.InvalidURL, ValueError) as error:
-        raise ToolError(f"That is not a URL: {error}") from None
-    if parsed.scheme not in DEFAULT_PORTS or not parsed.host or (parsed.port or 0) > 65535:
-        raise ToolError("The URL must start with http:// or https://, and name a host.")
-    return parsed.copy_with(userinfo=b"")
-
-
 async def _get(url: httpx2.URL) -> tuple[httpx2.Response, bytes]:
-    host, port = url.raw_host.decode(), url.port or DEFAULT_PORTS[url.scheme]
-    *earlier, last = await checked_addresses(host, port, settings.FETCH_ALLOW)
-    for address in earlier:
-        with suppress(web.Unreachable):
-            return await _get_from(address, url)
-    return await _get_from(last, url)
-
-
-async def _get_from(address: str, url: httpx2.URL) -> tuple[httpx2.Response, bytes]:
-    async with web.request(
-        "GET",
-        url.copy_with(host=address),
-        headers={"Host": url.netloc.decode()},
-        extensions={"sni_hostname": url.raw_host.decode()},
-        trust_env=False,  # A proxy would look the name up again, unchecked.
-    ) as response:
+    async with addresses.request("GET", url) as response:
         return response, await read_bytes(response, web.MAX_BYTES) if response.is_success else b""
 
 

@@ -12,6 +12,17 @@ from agents.llm.certificates import tls_context
 
 TIMEOUT_SECONDS = 30
 MAX_BYTES = 5 * 1024 * 1024
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def parse_url(url: str, base: httpx2.URL | None = None) -> httpx2.URL:
+    try:
+        parsed = base.join(url) if base else httpx2.URL(url)
+    except (httpx2.InvalidURL, ValueError) as error:
+        raise NotAUrl(f"That is not a URL: {error}") from None
+    if parsed.scheme not in DEFAULT_PORTS or not parsed.host or (parsed.port or 0) > 65535:
+        raise NotAUrl("The URL must start with http:// or https://, and name a host.")
+    return parsed.copy_with(userinfo=b"")
 
 
 @asynccontextmanager
@@ -34,6 +45,10 @@ async def request(
     finally:
         with anyio.CancelScope(shield=True):
             await client.aclose()
+
+
+class NotAUrl(ToolError):
+    pass
 
 
 class Unreachable(ToolError):

@@ -18,7 +18,7 @@ from django.db.models.functions import RowNumber
 from agents import broadcast
 from agents.chats.matches import chats_matching, matches_in
 from agents.errors import Refusal
-from agents.models import Conversation, Filing, Project, Run
+from agents.models import Conversation, Filing, Notification, Project, Run
 from agents.models.conversation import ConversationQuerySet, lock_conversation, shared_with
 from agents.runs.text import check_text
 from agents.runs.versions import publish_change
@@ -44,9 +44,15 @@ class Page:
 
 
 def page_of(
-    user: User, number: int = 1, *, query: str = "", archived: bool = False, project_id: object = ""
+    user: User,
+    number: int = 1,
+    *,
+    query: str = "",
+    archived: bool = False,
+    project_id: object = "",
+    unread: bool = False,
 ) -> Page:
-    """A search looks in the archive too. Nothing is counted, so a long list costs no more."""
+    """A search, and `unread`, look in the archive too. A long list costs no more."""
     if not 1 <= number <= MAX_PAGE:
         raise Refusal(422, "invalid_request", "page must be from 1 to {limit:,}.", limit=MAX_PAGE)
     listed = Conversation.objects.listed_for(user).order_by("-updated_at", "pk")
@@ -60,6 +66,9 @@ def page_of(
         matches = matches_in(asked, chats)
         for chat in (chat for chat in chats if chat.pk in matches):
             chat.message_id, chat.excerpt = matches[chat.pk]  # type: ignore[attr-defined]
+    elif unread:
+        with_news = Notification.objects.filter(user=user).unread().values("conversation")
+        chats = list(_with_details(listed.filter(pk__in=with_news), user)[start:end])
     else:
         in_archive = Q(pk__in=_filed(user, Filing.Place.ARCHIVED))
         listed = listed.filter(in_archive if archived else ~in_archive)

@@ -37,6 +37,7 @@ class Migration(migrations.Migration):
                 ("kinds", models.JSONField(default=agents.models.notification.every_kind)),
                 ("includes_text", models.BooleanField(default=False)),
                 ("language", models.CharField(blank=True, max_length=20)),
+                ("origin", models.TextField(blank=True)),
                 ("mail_problem", models.TextField(blank=True)),
                 ("webhook_problem", models.TextField(blank=True)),
             ],
@@ -122,10 +123,10 @@ class Migration(migrations.Migration):
                     "kind",
                     models.CharField(
                         choices=[
-                            ("needs_approval", "Needs approval"),
-                            ("limit", "Near a limit"),
+                            ("needs_approval", "Needs Approval"),
+                            ("limit", "Limit"),
                             ("failed", "Failed"),
-                            ("done", "Finished"),
+                            ("done", "Done"),
                         ],
                         max_length=20,
                     ),

@@ -3,7 +3,6 @@ from typing import Self
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.conversation import Conversation, shared_with
@@ -24,10 +23,10 @@ class Notification(UUIDModel):
     """Word to a run's sender that it has ended, or wants something of them."""
 
     class Kind(models.TextChoices):
-        NEEDS_APPROVAL = "needs_approval", _("Needs approval")
-        LIMIT = "limit", _("Near a limit")
-        FAILED = "failed", _("Failed")
-        DONE = "done", _("Finished")
+        NEEDS_APPROVAL = "needs_approval"
+        LIMIT = "limit"
+        FAILED = "failed"
+        DONE = "done"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
@@ -69,14 +68,20 @@ class NotificationSettings(WordedModel):
     webhook_host = models.CharField(max_length=300, blank=True)
     kinds = models.JSONField(default=every_kind)
     includes_text = models.BooleanField(default=False)
-    # That of the request which last saved these, since a delivery has no request.
+    # Those of the request which last saved these, since a delivery has no request.
     language = models.CharField(max_length=20, blank=True)
+    origin = models.TextField(blank=True)
     # Why the latest delivery by each way failed, if it did.
     mail_problem = models.TextField(blank=True)
     webhook_problem = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return str(self.user)
+
+    @property
+    def ways(self) -> list[str]:
+        is_on = {Delivery.Way.MAIL: self.by_mail, Delivery.Way.WEBHOOK: self.webhook_host}
+        return [way.value for way in is_on if is_on[way]]
 
 
 class Delivery(models.Model):

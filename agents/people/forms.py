@@ -13,7 +13,7 @@ from agents.models.users import is_taken
 MAX_PASSWORD_LENGTH = 1000
 MAX_EMAIL_LENGTH = 254
 STAFF_HELP = _("Staff manage agents and models, read any chat and stop any run.")
-EMAIL_HELP = _("Optional. It is used only to reset a password.")
+EMAIL_HELP = _("Optional. It is used to reset a password, and for notifications if asked.")
 
 
 class BoundedPasswords(forms.BaseForm):

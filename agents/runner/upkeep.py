@@ -262,16 +262,16 @@ async def clear_away_imports(runner: Runner) -> None:
     """An import's file goes when it has ended, and its outcome a day later."""
     old = Import.objects.filter(updated_at__lt=timezone.now() - IMPORTS_KEPT_FOR)
     wanted = Import.objects.unfinished().exclude(pk__in=old)
-    await _delete_in_batches(ImportPart.objects.exclude(job__in=wanted), 1)
-    await _delete_in_batches(old, 1)
+    await delete_in_batches(ImportPart.objects.exclude(job__in=wanted), 1)
+    await delete_in_batches(old, 1)
 
 
 async def delete_expired_sessions(runner: Runner) -> None:
     expired = Session.objects.filter(expire_date__lt=timezone.now())
-    await _delete_in_batches(expired, SESSIONS_AT_ONCE)
+    await delete_in_batches(expired, SESSIONS_AT_ONCE)
 
 
-async def _delete_in_batches(rows: QuerySet[Any], size: int) -> None:
+async def delete_in_batches(rows: QuerySet[Any], size: int) -> None:
     while ids := await db.read(list, rows.values_list("pk", flat=True)[:size]):
         await db.write(rows.filter(pk__in=ids).delete)
 

@@ -13,6 +13,7 @@ from agents.models.metering import TOKEN_FIELDS
 from agents.models.worded import with_wordings
 from agents.runs.charges import charge
 from agents.runs.limits import Limit, LimitMet, first_met, standing_of
+from agents.runs.notifying import follow_waits
 from agents.runs.pieces import Draft as Draft
 from agents.runs.pieces import save_drafts as save_drafts
 from agents.runs.unread import mark_read
@@ -50,6 +51,7 @@ def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool
     for step in new:
         if step.writes_message:
             _open_answer(run, step)
+    follow_waits(run, [*(draft.step for draft in changed), *new])
     # A run's first step changes no status, and nor does the call for a title beside it.
     if changed or any((step.position or step.place) and not step.is_for_title for step in new):
         tell_members(run.conversation_id)

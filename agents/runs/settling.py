@@ -16,6 +16,7 @@ from agents.runs.charges import charge, charge_for_deleted_run
 from agents.runs.editing import discard_own_work, remove_messages
 from agents.runs.handing_over import MAX_WORKERS_LOST, hand_over, may_lose_worker
 from agents.runs.holding import release_next
+from agents.runs.notifying import notify_of_end
 from agents.runs.parking import only_await_approval, park_lost
 from agents.runs.phases import phase_of
 from agents.runs.pieces import add_saved_text
@@ -103,6 +104,7 @@ def settle(
     transaction.on_commit(lambda: _report(run, state, stop, error))
     if resumes and (successor := hand_over(run, was_lost=was_lost)):
         return successor
+    notify_of_end(run, state, stop)
     # A stop holds the queue even if it ended only the title, and has yet to reach this worker.
     goes_on = state == Run.State.DONE and run.state != Run.State.STOPPING
     return release_next(run, is_closing=is_closing) if goes_on and may_release() else None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import FilteredRelation, Q, TextChoices
+from django.db.models import Case, FilteredRelation, Q, TextChoices, Value, When
 
 from agents.models import Agent, Run, Step
 from agents.models.run import RunQuerySet
@@ -20,12 +20,29 @@ class ComputeStatus(TextChoices):
     PROCESSING = "processing", Wording("Working")
 
 
+class Wait(TextChoices):
+    """What a call wants of its run's sender."""
+
+    APPROVAL = "needs_approval", Wording("Needs approval")
+    ANSWER = "needs_answer", Wording("Needs an answer")
+
+
 @dataclass(frozen=True)
 class AgentStatus:
     agent: Agent
     status: ComputeStatus
     # How many chats it is at work in, itself or as a delegate. Its Stop ends the answer in each.
     chat_count: int = 0
+    # Set while a call of its own, or of an agent beneath it, waits for a person.
+    wait: Wait | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.wait) and self.status != ComputeStatus.WAITING_LLM
+
+    @property
+    def label(self) -> str:
+        return str((self.wait if self.wait and self.is_waiting else self.status).label)
 
 
 class Work(NamedTuple):
@@ -39,6 +56,7 @@ class Work(NamedTuple):
     agent: str | None
     kind: str | None
     delegate: str | None
+    wait: str | None = None
 
 
 def agent_statuses(user: User) -> list[AgentStatus]:
@@ -49,7 +67,12 @@ def work_in(runs: RunQuerySet) -> list[Work]:
     answering = runs.live().filter(is_answered=False)
     rows = answering.alias(open=FilteredRelation("steps", condition=Q(steps__ended_at=None)))
     step = ("open__pk", "open__parent", "open__agent", "open__kind", "open__delegate")
-    return [Work(*row) for row in rows.values_list("conversation", "pk", "agent", *step)]
+    undecided = Q(open__state=Step.State.AWAITING_APPROVAL, open__decision="")
+    wait = Case(
+        When(undecided, then=Value(Wait.APPROVAL.value)),
+        When(open__question__isnull=False, then=Value(Wait.ANSWER.value)),
+    )
+    return [Work(*row) for row in rows.values_list("conversation", "pk", "agent", *step, wait)]
 
 
 def statuses_of(agents: Iterable[Agent], work: list[Work]) -> list[AgentStatus]:
@@ -62,7 +85,18 @@ def statuses_of(agents: Iterable[Agent], work: list[Work]) -> list[AgentStatus]:
     busy |= {(agent, Step.Kind.MODEL) for place, agent in places if place not in at_work}
     involved = {*runs, *((step.run, step.delegate) for step in steps if step.delegate)}
     chats = Counter(agent for _, agent in involved)
-    return [AgentStatus(agent, _status(agent, busy), chats[agent.pk]) for agent in agents]
+    waits = _waits_by_agent(steps)
+    return [AgentStatus(a, _status(a, busy), chats[a.pk], waits.get(a.pk)) for a in agents]
+
+
+def _waits_by_agent(steps: list[Work]) -> dict[str | None, Wait]:
+    by_id, waits = {each.step: each for each in steps}, {}
+    for waiting in steps:
+        step: Work | None = waiting
+        while step and waiting.wait:
+            waits[step.agent] = Wait(waiting.wait)
+            step = by_id.get(step.parent)
+    return waits
 
 
 def _status(agent: Agent, busy: set[tuple[str | None, str | None]]) -> ComputeStatus:

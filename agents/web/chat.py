@@ -13,7 +13,8 @@ from django.views.decorators.http import require_safe
 
 from agents import db
 from agents.chats.finding import find
-from agents.chats.listing import MAX_QUERY_LENGTH
+from agents.chats.listing import MAX_QUERY_LENGTH, page_of
+from agents.chats.unread import add_marks
 from agents.chats.uploads import MAX_IMAGE_BYTES
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Member, Project
@@ -72,11 +73,17 @@ def conversation(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 def all_conversations(request: HttpRequest, user: User) -> HttpResponse:
     query, archived = request.GET.get("q", ""), "archived" in request.GET
     number = number_in(request.GET, "page") or 1
+    unread = "unread" in request.GET and not query
     try:
-        found = async_to_sync(find)(user, number, query, archived=archived)
+        if unread:
+            found = page_of(user, number, unread=True)
+        else:
+            found = async_to_sync(find)(user, number, query, archived=archived)
     except Refusal as refusal:
         raise BadRequest(refusal.message) from None
-    return render(request, "chat/all.html", {"page": found, "query": query, "archived": archived})
+    add_marks(user, found.chats)
+    context = {"page": found, "query": query, "archived": archived, "unread": unread}
+    return render(request, "chat/all.html", context)
 
 
 @fragment

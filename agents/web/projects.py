@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from agents import db
 from agents.chats import listing as chats
+from agents.chats.unread import add_marks
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Project, ProjectMember
 from agents.models.project import MAX_INSTRUCTIONS_LENGTH, MAX_NAME_LENGTH
@@ -52,9 +53,11 @@ def project(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     seen = listing.overview_of(user, pk)
     is_archive = "archived" in request.GET
     own = Conversation.objects.owned_by(user).filter(project=pk)
+    found = chats.page_of(user, _page(request), archived=is_archive, project_id=pk)
+    add_marks(user, found.chats)
     context = vars(seen) | {
         "project_id": pk,
-        "page": chats.page_of(user, _page(request), archived=is_archive, project_id=pk),
+        "page": found,
         "archived": is_archive,
         "agents": Agent.objects.usable_by(user)
         .select_related("owner")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -16,12 +16,15 @@ from django.utils.translation import get_language
 from agents.broadcast import Chat
 from agents.chats import agent_list
 from agents.chats.listing import AtHand, Entry, chats_at_hand, loose_entries
-from agents.models import Conversation, Run
+from agents.chats.unread import MAX_UNREAD, Mark, Unread, marks_of, unread_chats
+from agents.models import Conversation, NotificationSettings, Run
 from agents.models.profile import time_zone_of
+from agents.notifications.choices import settings_of
 from agents.runs.pause import is_paused
 from agents.runs.status import ComputeStatus, Work, statuses_of, work_in
 from agents.web.date_groups import HEADINGS, Calendar
 from agents.web.rendering import partial_swap
+from agents.web.unread import for_scripts
 
 AGENT_LISTS = ("busy_agents", "kept_agents")
 
@@ -31,6 +34,7 @@ class Lists:
 
     chats: AtHand
     work: list[Work]
+    unread: dict[UUID, Unread]
     recent_agents: list[str]
 
     def __init__(self, user: User, agent_id: str | None = None) -> None:
@@ -52,6 +56,8 @@ class Lists:
         work = work_in(Run.objects.filter(conversation__in=chats))
         others = [each for each in self.work if each.conversation not in chats]
         self.work = [each for each in work if each.conversation not in watched] + others
+        earlier = [each for each in self.unread.items() if each[0] not in chats]
+        self.unread = unread_chats(self.user, list(chats)) | dict(earlier[:MAX_UNREAD])
         for entry in known:
             updated_at = datetime.fromisoformat(chats[entry.pk].updated_at)
             is_latest = all(updated_at >= each.updated_at for each in self.chats.entries.values())
@@ -75,6 +81,9 @@ class Lists:
             "busy_agents": [each for each in at_work if each.agent not in kept],
             "kept_agents": [statuses[agent.pk] for agent in kept],
             "chats": self.chats,
+            "unread": list(self.unread.values()),
+            "marks": marks_of(self.unread, self.work),
+            "unread_elsewhere": not self.unread.keys() <= self.chats.entries.keys(),
             "days": [(name, HEADINGS[name], chats) for name, chats in days.items()],
         }
 
@@ -90,6 +99,7 @@ class Lists:
     def _read_chats(self) -> None:
         self.chats = chats_at_hand(self.user)
         self.work = work_in(Run.objects.joined_by(self.user))
+        self.unread = unread_chats(self.user)
         has_many = len(self.agents) > agent_list.FEW
         self.recent_agents = agent_list.recently_used(self.user) if has_many else []
 
@@ -98,22 +108,32 @@ def sidebar_context(user: User, agent_id: str | None = None) -> dict[str, Any]:
     return Lists(user, agent_id).context()
 
 
-def chat_links(chats: list[Entry], user: User, selected: UUID | None) -> SafeString:
+def chat_links(
+    chats: list[Entry], user: User, selected: UUID | None, marks: Mapping[UUID, Mark]
+) -> SafeString:
     language = get_language()
-    links = (
-        _chat_link(c.pk, c.title, c.owner_id != user.pk, c.is_live, c.pk == selected, language)
-        for c in chats
-    )
+
+    def link(chat: Entry) -> str:
+        flags = chat.owner_id != user.pk, chat.is_live, chat.pk == selected
+        return _chat_link(chat.pk, chat.title, *flags, marks.get(chat.pk), language)
+
+    links = map(link, chats)
     return mark_safe("".join(links))  # noqa: S308  Each is a rendered template.
 
 
 @lru_cache(maxsize=4096)
 def _chat_link(
-    pk: UUID, title: str, is_shared: bool, is_live: bool, is_selected: bool, language: str
+    pk: UUID,
+    title: str,
+    is_shared: bool,
+    is_live: bool,
+    is_selected: bool,
+    mark: Mark | None,
+    language: str,
 ) -> str:
     """A link is kept, since a list has thirty of them and at most one has changed."""
     flags = {"is_shared": is_shared, "is_live": is_live, "is_selected": is_selected}
-    return render_to_string("sidebar/chat.html", {"pk": pk, "title": title, **flags})
+    return render_to_string("sidebar/chat.html", {"pk": pk, "title": title, "mark": mark, **flags})
 
 
 def selected_conversation(query: QueryDict) -> UUID:
@@ -147,7 +167,8 @@ class Sidebar:
 
     def whole(self) -> dict[str, Any]:
         """All that a page needs to catch up."""
-        return self._message(render_to_string("sidebar/lists.html", self._shown), ["all"])
+        html = render_to_string("sidebar/lists.html", self._shown)
+        return self._message(html, ["all"]) | self._unread()
 
     def seconds_to_midnight(self) -> float:
         return self._lists.calendar.seconds_left()
@@ -164,11 +185,21 @@ class Sidebar:
             self._version, self._title = max(chat.version, self._version or 0), chat.title
         # Another list on the page may show a chat that the sidebar leaves out.
         is_changed = {
-            "chats": self._shown["chats"] != before["chats"] or not by_id.keys() <= listed.keys(),
+            "chats": any(self._shown[name] != before[name] for name in ("chats", "marks"))
+            or not by_id.keys() <= listed.keys(),
             "agents": self._shown["statuses"] != before["statuses"],
         }
         html = "".join([*self._agents_changed_since(before), *self._chats_changed_since(before)])
-        return self._message(html, [name for name in is_changed if is_changed[name]])
+        message = self._message(html, [name for name in is_changed if is_changed[name]])
+        return message if self._shown["unread"] == before["unread"] else message | self._unread()
+
+    @cached_property
+    def _settings(self) -> NotificationSettings:
+        return settings_of(self._user)
+
+    def _unread(self) -> dict[str, Any]:
+        unread = self._shown["unread"]
+        return {"unread": for_scripts(unread, self._settings) if unread else []}
 
     def _agents_changed_since(self, before: dict[str, Any]) -> Iterator[str]:
         if any(_agents_of(self._shown, name) != _agents_of(before, name) for name in AGENT_LISTS):
@@ -182,16 +213,18 @@ class Sidebar:
 
     def _chats_changed_since(self, before: dict[str, Any]) -> Iterator[str]:
         groups, earlier = _groups_of(self._shown), _groups_of(before)
-        if (list(groups), _projects_of(self._shown)) != (list(earlier), _projects_of(before)):
+        if (list(groups), _frame_of(self._shown)) != (list(earlier), _frame_of(before)):
             html = render_to_string("sidebar/chats.html", self._shown)
             yield partial_swap("chat-list", "innerMorph", html)
             return
-        links = partial(chat_links, user=self._user, selected=self._selected)
+        marks = self._shown["marks"]
+        remarked = {pk for pk, _ in marks.items() ^ before["marks"].items()}
+        links = partial(chat_links, user=self._user, selected=self._selected, marks=marks)
         for name, chats in groups.items():
             if [chat.pk for chat in chats] != [chat.pk for chat in earlier[name]]:
                 yield partial_swap(f"chats-{name}", "innerMorph", links(chats))
                 continue
-            for chat in set(chats) - set(earlier[name]):
+            for chat in set(chats) - {each for each in earlier[name] if each.pk not in remarked}:
                 yield partial_swap(f"chat-{chat.pk}", "outerMorph", links([chat]))
 
     def _message(self, html: str, changed: list[str]) -> dict[str, Any]:
@@ -211,8 +244,9 @@ def _agents_of(shown: dict[str, Any], name: str) -> list[str]:
     return [each.agent.pk for each in shown[name]]
 
 
-def _projects_of(shown: dict[str, Any]) -> list[tuple[UUID, str]]:
-    return [(project.pk, project.name) for project in shown["chats"].projects]
+def _frame_of(shown: dict[str, Any]) -> tuple[object, ...]:
+    """Returns what the list of chats shows around its links."""
+    return shown["unread_elsewhere"], *((each.pk, each.name) for each in shown["chats"].projects)
 
 
 def _groups_of(shown: dict[str, Any]) -> dict[str, list[Entry]]:

@@ -30,6 +30,7 @@ from agents.web import (
     stream,
     transfer_page,
     trials,
+    unread,
     usage_page,
 )
 
@@ -103,6 +104,8 @@ urlpatterns = [
     path("trials/<uuid:pk>", trials.show, name="trial"),
     path("status", chat.status, name="status"),
     path("chats", chat.all_conversations, name="conversations"),
+    path("chats/read", unread.mark_all_read, name="mark_all_read"),
+    path("chats/<uuid:pk>/seen", unread.mark_seen, name="mark_seen"),
     path("chats/<uuid:pk>", chat.conversation, name="conversation"),
     path("chats/<uuid:pk>/changes", chat.changes, name="changes"),
     path("chats/<uuid:pk>/earlier/<uuid:before>", chat.earlier, name="earlier"),

@@ -8,6 +8,7 @@ import "./moved-buttons.js";
 import "./notices.js";
 import "./status.js";
 import "./stop-requests.js";
+import "./unread.js";
 
 // Drafts are not left behind for the next person at this browser.
 document.getElementById("sign-out").addEventListener("submit", () => sessionStorage.clear());

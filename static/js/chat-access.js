@@ -1,6 +1,7 @@
 // Follows its reader's right to the chat. A chat that they have lost leaves the page at once.
 import { afterRequest, emit, on } from "./events.js";
 import { announce, hideError } from "./notices.js";
+import { nameTab } from "./tab-title.js";
 import { gettext } from "./words.js";
 
 const closed = document.getElementById("closed");
@@ -13,7 +14,7 @@ let why = null;
 
 function showTitle(title) {
   document.getElementById("title").textContent = title;
-  document.title = `${title} · stopproject`;
+  nameTab(title);
 }
 
 function close(reason) {

@@ -1,6 +1,7 @@
 // A project's page: the dialogs that rename it, share it and edit its instructions.
 import "./dialogs.js";
 import { afterRequest, on } from "./events.js";
+import { nameTab } from "./tab-title.js";
 import "./upload.js";
 
 const name = document.getElementById("project-name");
@@ -35,4 +36,4 @@ afterRequest("#instruct", (ctx, ok) => {
 afterRequest("#project-rename", (ctx, ok) => ok && rename.togglePopover(false));
 afterRequest("#project-share", (ctx, ok) => ok && ctx.sourceElement.reset());
 
-on("lists:followed", () => (document.title = [name.textContent, "stopproject"].filter(Boolean).join(" · ")));
+on("lists:followed", () => nameTab(name.textContent));

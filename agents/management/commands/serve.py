@@ -22,6 +22,7 @@ from agents.llm.connection import warm_up
 from agents.loop.toolbox import python_tools
 from agents.management.database import migrate_quietly, sole_use_of_schema
 from agents.management.joining import join_install
+from agents.notifications import delivering
 from agents.runner.lifecycle import service
 from agents.runner.upkeep import add_chore
 from agents.transfer.importing import body_limit_for
@@ -125,6 +126,7 @@ def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> Stopp
     warm_up()
     reverse("home")  # This imports every view now, rather than during the first request.
     add_chore(resume_imports, seconds_between=2)
+    delivering.add_chores()
     server = StopprojectServer(
         application=import_string(settings.ASGI_APPLICATION),
         listener=listener,

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from agents.web.settings import general, prompts
+from agents.web.settings import general, notifications, prompts
 
 urlpatterns = [
     path("settings", general.general, name="settings"),
+    path("settings/notifications", notifications.notifications, name="notifications"),
     path("settings/prompts", prompts.list_prompts, name="prompts"),
     path("settings/prompts/new", prompts.add_prompt, name="add_prompt"),
     path("settings/prompts/<uuid:pk>", prompts.edit_prompt, name="edit_prompt"),
