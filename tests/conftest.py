@@ -17,7 +17,7 @@ from django.core.management.commands import flush
 from django.db import connection, transaction
 from hypothesis import settings as hypothesis_settings
 
-from agents.models import Agent, OpenTool, Provider, Token
+from agents.models import Agent, OpenTool, Provider, Run, Token
 from tests.support.client import PASSWORD, Api, Site
 from tests.support.migrated import migrated
 from tests.support.provider import ScriptedProvider
@@ -144,6 +144,8 @@ def bring_to_rest(server):
     with Api(server.url, Token.objects.issue(janitor)) as api:
 
         def is_at_rest():
+            if Run.objects.unowned().exists():
+                return False
             return "\nstopproject_live_runs 0.0\n" in api.get("/metrics").text
 
         if not is_at_rest():

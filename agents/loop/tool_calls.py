@@ -1,6 +1,5 @@
 """One round's tool calls, run side by side. Whatever goes wrong becomes that call's result."""
 
-import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -8,44 +7,31 @@ from typing import Any
 import anyio
 from django.utils import timezone
 
-from agents import db
-from agents.errors import RunFailure, ToolError
+from agents.errors import ToolError
 from agents.llm.events import storable
 from agents.llm.tool_calls import ToolCall
-from agents.loop.approval import is_approved
 from agents.loop.context import AgentContext
 from agents.loop.execution import Execution, end_step
 from agents.loop.live_output import showing_output
 from agents.loop.questions import taking_questions
 from agents.loop.results import keep
-from agents.loop.rights import as_it_is_now
-from agents.loop.saving import Call, current_call
 from agents.loop.skipping import WRAPPED_UP, result_of_skip
-from agents.loop.toolbox import Toolbox, is_of_workspace, toolbox_for
+from agents.loop.tool_use import equipped_now, use, use_if_approved
+from agents.loop.toolbox import Toolbox, is_of_workspace
 from agents.models import Agent, Step
 from agents.runs.history import parse_arguments
 from agents.runs.rounds import node_of
 from agents.runs.settling import interrupted_result
-from agents.tools import Tool, ToolContext, ToolResult
-from agents.tools.leash import GRACE_SECONDS, Leash
+from agents.tools import ToolResult
 from agents.tools.registry import DELEGATE
 from agents.wording import Wording
-from stopproject.logs import about
-
-logger = logging.getLogger(__name__)
 
 MAX_CALLS_AT_ONCE = 32
 MAX_TITLE_LENGTH = 200
 ERROR = "Error: "
-DENIED = "The user denied this call, so it was not run. Do not try it again unless asked."
-NOT_REPEATED = "The user chose not to repeat it. Do not try it again unless asked."
-TIMED_OUT = "It was cancelled after {seconds:g} s, and changed no file."
-FILES_LOST = "[The files that it returned were not saved. {why}]"
 ASKING_AGAIN = Wording(
     "It was interrupted, and may already have had its effects. Approving repeats it."
 )
-CANNOT_CONFIRM = Wording("It was cancelled, but cannot confirm that its work has ended.")
-WOULD_NOT_END = Wording("It was still running {seconds} s after the cancel.", seconds=GRACE_SECONDS)
 
 Delegate = Callable[[AgentContext, Step, Agent, str], Awaitable[list[str]]]
 Work = Callable[[], Awaitable[None]]
@@ -101,7 +87,7 @@ async def _wait_again(context: AgentContext, steps: list[Step], delegate: Delega
     async with anyio.create_task_group() as tasks:
         for step in steps:
             arguments = parse_arguments(step.arguments)
-            work: Work = partial(_use_if_approved, context, step, arguments)
+            work: Work = partial(use_if_approved, context, step, arguments)
             if agent := step.delegate:
                 converse = partial(delegate, context, step, agent, arguments["task"])
                 work = partial(_delegate, converse, step)
@@ -111,7 +97,7 @@ async def _wait_again(context: AgentContext, steps: list[Step], delegate: Delega
 async def _run_side_by_side(
     context: AgentContext, steps: list[Step], delegate: Delegate, new: list[Step]
 ) -> None:
-    context, toolbox = await _equipped_now(context)
+    context, toolbox = await equipped_now(context)
     planned: list[tuple[Step, Work]] = []
     for step in steps:
         try:
@@ -126,12 +112,6 @@ async def _run_side_by_side(
     async with anyio.create_task_group() as tasks:
         for step, work in planned:
             tasks.start_soon(_carry_out, context, step, work)
-
-
-async def _equipped_now(context: AgentContext) -> tuple[AgentContext, Toolbox]:
-    """What the model was offered may have changed while it wrote, or while a call waited."""
-    context = await as_it_is_now(context)
-    return context, await toolbox_for(context, await context.target(), ask_again=False)
 
 
 def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegate) -> Work:
@@ -156,8 +136,8 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
             raise ToolError("Not run: it needs approval, which this client has no way to give.")
         step.state = Step.State.AWAITING_APPROVAL
     if step.state == Step.State.AWAITING_APPROVAL:
-        return partial(_use_if_approved, context, step, arguments)
-    return partial(_use, context, step, tool, arguments)
+        return partial(use_if_approved, context, step, arguments)
+    return partial(use, context, step, tool, arguments)
 
 
 def _check_delegation(
@@ -204,99 +184,6 @@ async def _delegate(converse: Callable[[], Awaitable[list[str]]], step: Step) ->
     step.acted = True
     answer, *notes = await converse()
     keep(step, ToolResult(answer), *notes)
-
-
-async def _use_if_approved(context: AgentContext, step: Step, arguments: dict[str, Any]) -> None:
-    if await is_approved(context.execution, step):
-        await _use(context, step, await _if_still_offered(context, step.name), arguments)
-    else:
-        earlier = interrupted_result(had_acted=True)
-        step.result = f"{earlier} {NOT_REPEATED}" if step.acted else DENIED
-        end_step(step, Step.State.SKIPPED)
-
-
-async def _use(context: AgentContext, step: Step, tool: Tool, arguments: dict[str, Any]) -> None:
-    call = Call(context, step)
-    try:
-        result = await _invoke(call, tool, arguments)
-        if not call.is_saved:
-            keep(step, result)
-    except BaseException as error:
-        if not call.is_saved:
-            raise
-        end_step(step, Step.State.DONE)  # Its changes were recorded just before the cancel.
-        if not isinstance(error, ToolError):
-            raise
-    else:
-        if result.files:
-            await _save_files(call, result)
-        if result.is_error:
-            end_step(step, Step.State.FAILED)
-
-
-async def _invoke(call: Call, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
-    context, step, run = call.context, call.step, call.context.execution.run
-    # A trial searches the documents of the agent that is being edited.
-    agent_id = context.agent.trial_of_id or context.agent.pk
-    tool_context = ToolContext(agent_id, str(run.pk), run.user.username)
-
-    async def invoke() -> ToolResult:
-        step.acted = True
-        current_call.set(call)
-        with context.execution.meter.counting_embeddings(step):
-            return await tool.invoke(arguments, tool_context)
-
-    leash = Leash(invoke)
-    try:
-        return await leash.result(tool.timeout, tool.max_timeout)
-    except BaseException as error:
-        if not leash.has_ended:
-            logger.warning(
-                "tool would not end",
-                extra=about("tool_unended", tool=tool.name, run=run.pk, step=step.pk),
-            )
-            step.is_undoable = False  # Its changes may yet be recorded.
-            _leave_unconfirmed(step, WOULD_NOT_END)
-        elif is_of_workspace(tool) and leash.fault and db.is_outage(leash.fault):
-            # It ends the run, as at any other write. Its words name the database's address.
-            raise leash.fault from None
-        elif step.is_undoable:
-            if leash.was_cancelled and isinstance(error, ToolError):
-                raise ToolError(TIMED_OUT.format(seconds=tool.timeout)) from None
-        elif leash.late_result:
-            interrupted = interrupted_result(had_acted=True)
-            keep(step, ToolResult(f"{interrupted} It then said: {leash.late_result.text}"))
-        elif leash.doubt or (step.acted and leash.was_cancelled and not tool.confirms_end):
-            _leave_unconfirmed(step, leash.doubt or CANNOT_CONFIRM)
-        raise
-
-
-async def _save_files(call: Call, result: ToolResult) -> None:
-    """The tool has finished, whatever becomes of its files."""
-    try:
-        await call.save_files(result.files, result.text)
-    except ToolError as error:
-        keep(call.step, result, FILES_LOST.format(why=error))
-    except BaseException:
-        if not call.is_saved:
-            keep(call.step, result, FILES_LOST.format(why="The call was interrupted."))
-        end_step(call.step, Step.State.DONE)
-        raise
-
-
-async def _if_still_offered(context: AgentContext, name: str) -> Tool:
-    try:
-        _, toolbox = await _equipped_now(context)
-    except RunFailure as failure:
-        raise ToolError(f"Not run: {failure.message}") from None
-    if name not in toolbox.tools:
-        raise ToolError("Not run: the tool was taken from you while the call awaited approval.")
-    return toolbox.tools[name]
-
-
-def _leave_unconfirmed(step: Step, note: str) -> None:
-    step.note = note
-    end_step(step, Step.State.UNCONFIRMED)
 
 
 def _fail(step: Step, error: ToolError) -> None:

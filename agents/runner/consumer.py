@@ -22,6 +22,7 @@ from agents.loop.execution import Execution
 from agents.loop.pulse import Pulse
 from agents.loop.targets import Targets
 from agents.models import Run, Stop
+from agents.runner.draining import stop_in_turn
 from agents.runner.job import Job
 from agents.runner.mirror import Mirrors
 from agents.runner.presence import Presence
@@ -42,10 +43,6 @@ T = TypeVar("T")
 SETTLE_WAIT_SECONDS = GRACE_SECONDS + 0.25
 SETTLE_POLL_SECONDS = 0.02
 SAVE_WAIT_SECONDS = 4
-HANDED_OVER_AT_ONCE = 4
-# A tool that is slow to end holds up the next few runs no longer than this.
-BATCH_SECONDS = 0.5
-HAND_OVER_SECONDS = 4
 
 
 class Runner(AsyncConsumer):
@@ -221,29 +218,15 @@ class Runner(AsyncConsumer):
             while (self.jobs or self.accepting) and not self.hurry.is_set():  # noqa: ASYNC110
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
         self.hurry.set()
-        with anyio.move_on_after(HAND_OVER_SECONDS):
-            await self._hand_over()
-        self.halt(list(self.jobs), StopRequest(reason=Stop.Reason.SHUTDOWN))
+        await stop_in_turn(
+            self.jobs, lambda run_ids: self.halt(run_ids, StopRequest(reason=Stop.Reason.SHUTDOWN))
+        )
         # These have parked, and are about to lose the clients that they may not outlive.
         if tied := {r.pk for r in self._tied.values() if not r.is_resumable} - self.jobs.keys():
             self.spawn(db.write(request_stop, tied, StopRequest(reason=Stop.Reason.SHUTDOWN)))
         with anyio.move_on_after(SAVE_WAIT_SECONDS):
             while self._tasks:
                 await asyncio.wait(self._tasks)
-
-    async def _hand_over(self) -> None:
-        """Stops resumable runs a few at a time, so that each writes on until its own turn."""
-        if parking := [job.parking for job in self.jobs.values() if job.parking]:
-            await asyncio.wait(parking)
-        jobs = [job for job in self.jobs.values() if job.execution.run.is_resumable]
-        others = self.jobs.keys() - {job.execution.run.pk for job in jobs}
-        self.halt(others, StopRequest(reason=Stop.Reason.SHUTDOWN))
-        for start in range(0, len(jobs), HANDED_OVER_AT_ONCE):
-            batch = jobs[start : start + HANDED_OVER_AT_ONCE]
-            self.halt([j.execution.run.pk for j in batch], StopRequest(reason=Stop.Reason.SHUTDOWN))
-            with anyio.move_on_after(BATCH_SECONDS):
-                for job in batch:
-                    await job.settled.wait()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         # An empty context: a request's own would tie the task to that request's thread.
