@@ -220,11 +220,11 @@ def test_a_new_chat_and_its_agent_join_the_lists_without_those_being_read_again(
     assert html.count("Fresh") == 1
     assert agents_in(html) == agents_in(sidebar_of(alice).whole()["html"])
     assert "a9" in agents_in(html)
-    assert len(queries) - 1 == 2
+    assert len(queries) - 1 == 3
 
 
-@pytest.mark.parametrize(("role", "queries", "stops"), [("take_part", 2, 1), ("watch", 3, 0)])
-def test_a_shared_chats_progress_reads_only_the_right_to_it_and_its_work(
+@pytest.mark.parametrize(("role", "queries", "stops"), [("take_part", 3, 1), ("watch", 4, 0)])
+def test_a_shared_chats_progress_reads_only_the_right_to_it_its_work_and_its_news(
     alice, bob, role, queries, stops
 ):
     chat = new_chat(bob, "Plans", project=Project.objects.create(owner=bob.user, name="Closed"))
@@ -274,5 +274,5 @@ def test_a_crowd_costs_no_more_queries_and_a_push_sends_only_its_rows(alice):
         assert html.count("<li") <= 60
         return len(whole), len(pushed) - 1  # One is the test's own.
 
-    assert cost_beside(agents=10, chats=10, projects=1) == (11, 1)
-    assert cost_beside(agents=100, chats=5000, projects=20) == (11, 1)
+    assert cost_beside(agents=10, chats=10, projects=1) == (12, 2)
+    assert cost_beside(agents=100, chats=5000, projects=20) == (12, 2)
