@@ -10,12 +10,11 @@ from agents.errors import Refusal
 from agents.models import Agent, Connection, Run, Step
 from agents.models.note import Note
 from agents.models.project import project_for
-from agents.models.run import AT_WORK_STATES
 from agents.runs import choosing
 from agents.runs.open_tools import tools_open_to
 from agents.runs.own_rules import delegates_for
 from agents.runs.parking import tell_owner
-from agents.runs.resuming import locked_latest, step_of
+from agents.runs.resuming import goes_on, is_to_be_resumed, locked_latest, step_of
 from agents.runs.text import check_text
 from agents.runs.unread import MAX_NOTE_LENGTH, MAX_UNREAD
 from agents.wording import Wording
@@ -26,7 +25,7 @@ def add_note(user: User, run_id: object, text: str) -> UUID:
     """Returns the id of the run that has it, which may have taken over from the one named."""
     run = locked_latest(user, run_id)
     check_text(text, "The note", MAX_NOTE_LENGTH)
-    if run.state not in AT_WORK_STATES or run.is_answered:
+    if not goes_on(run) or run.is_answered:
         message = Wording("That answer is not being written now. Send your note as a message.")
         raise Refusal(409, "not_live", message)
     _refuse_to_lend_rights(user, run, run.agent)
@@ -51,10 +50,8 @@ def redirect(user: User, run_id: object, step_id: object, text: str, model: str 
 
 
 def _is_working(run: Run, call: Step) -> bool:
-    if run.state not in AT_WORK_STATES or run.wraps_up or call.decision == Step.Decision.SKIPPED:
-        return False
-    # A run that has taken over opens its interrupted calls again with its first write.
-    return not call.ended_at or (run.state == Run.State.QUEUED and call.was_interrupted)
+    is_ending = run.wraps_up or call.decision == Step.Decision.SKIPPED
+    return goes_on(run) and not is_ending and (not call.ended_at or is_to_be_resumed(run, call))
 
 
 def _refuse_to_lend_rights(user: User, run: Run, agent: Agent) -> None:

@@ -21,6 +21,10 @@ class Node:
     depth: int = 0
     children: list["Node"] = field(default_factory=list)
 
+    @property
+    def was_redirected(self) -> bool:
+        return any(child.step.read_notes for child in self.children)
+
     def walk(self) -> Iterator["Node"]:
         yield self
         for child in self.children:

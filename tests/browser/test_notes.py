@@ -53,6 +53,7 @@ def test_a_live_answer_is_redirected_and_sent_notes(tab, provider, equip):
     expect(tab.answer).to_have_text("Here it is.")
     expect(told).to_have_count(2)
     expect(told.last).not_to_contain_text("to be read")
+    expect(tab.turns).to_contain_text("Redirected · Done")
 
     tab.draft.fill("And a title")
     page.get_by_role("button", name="Add note").click()
