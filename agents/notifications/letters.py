@@ -39,8 +39,8 @@ class Letter:
         return {
             "id": str(self.id),
             "kind": self.kind,
-            "runId": self.run_id and str(self.run_id),
-            "conversationId": self.conversation_id and str(self.conversation_id),
+            "runId": str(self.run_id) if self.run_id else None,
+            "conversationId": str(self.conversation_id) if self.conversation_id else None,
             "createdAt": self.created_at.isoformat(),
             "url": self.url,
             "text": f"{shown}\n{self.url}",

@@ -14,6 +14,7 @@ from django.contrib.auth.models import User
 from django.http import QueryDict
 
 from agents import broadcast, db
+from agents.chats.unread import read_chat
 from agents.errors import Refusal
 from agents.models import Conversation
 from agents.models.sessions import user_of_session
@@ -26,6 +27,8 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
+# What a page sends when its reader can see its chat.
+SEEN = '{"type":"seen"}'
 # A burst of changes becomes one push, which a new run's first token does not wait behind.
 PUSH_GAP_SECONDS = 0.05
 # Nothing announces that a session has expired, so it is read this often.
@@ -40,6 +43,7 @@ class StatusConsumer(AsyncWebsocketConsumer):
     pusher: asyncio.Task[None] | None = None
     sidebar: Sidebar
     refresh_at = check_session_at = 0.0
+    is_seen = False
 
     async def dispatch(self, message: dict[str, Any]) -> None:
         """Without Channels' hop to a thread, for a connection that this never opens."""
@@ -110,6 +114,10 @@ class StatusConsumer(AsyncWebsocketConsumer):
             if not (user := await db.read(self.session_user)):
                 return False
             self.user = user
+        if self.is_seen:
+            self.is_seen = False
+            with suppress(Refusal):
+                await db.write(read_chat, self.user, selected_conversation(self.query))
         if is_whole or chats:
             read_status = in_language(self.status, language_of_socket(self.scope))
             status = await db.read(read_status, [] if is_whole else chats.values())
@@ -123,6 +131,10 @@ class StatusConsumer(AsyncWebsocketConsumer):
         user = await db.look_up(self.session_user)
         if not user:
             await self.close(SIGNED_OUT)
+            return
+        if text_data == SEEN:
+            self.is_seen = True  # The pusher stores it, so that a Stop never waits behind it.
+            self.stale.set()
             return
         try:
             await self.send(json.dumps(await self.obey(user, text_data or "")))

@@ -2,6 +2,7 @@
 import { keepOnly, notify } from "./browser-notifications.js";
 import { on } from "./events.js";
 import { csrfToken } from "./post-file.js";
+import { sendOverSocket } from "./socket.js";
 import { countInTab } from "./tab-title.js";
 
 // Another tab may be showing the chat, and has this long to say so.
@@ -14,6 +15,7 @@ let unread = null;
 // The ids of the notifications that are in their grace.
 const fresh = new Set();
 let reported = null;
+let hasSocket = false;
 let counted = new Set();
 
 const isInView = (each) => each.chat === chat && !document.hidden;
@@ -21,6 +23,7 @@ const isInView = (each) => each.chat === chat && !document.hidden;
 async function reportSeen({ id }) {
   if (reported === id) return;
   reported = id;
+  if (hasSocket) return sendOverSocket({ type: "seen" });
   const request = { method: "POST", headers: { "X-CSRFToken": csrfToken() }, keepalive: true };
   const response = await fetch(seenUrl, request).catch(() => null);
   if (response?.status < 500) return;
@@ -61,5 +64,13 @@ on("session:ended", () => {
   keepOnly(new Set());
   show();
 });
+
+// A report may have been lost with the socket.
+for (const change of ["socket:open", "socket:closed"]) {
+  on(change, () => {
+    hasSocket = change === "socket:open";
+    reported = null;
+  });
+}
 
 on("visibilitychange", show);

@@ -11,10 +11,11 @@ from agents.models import Conversation, Member, Notification, Run, Step
 from agents.runs import progress
 from agents.runs.notifying import notify
 from agents.runs.sending import Send
-from agents.runs.settling import settle
+from agents.runs.settling import close_out, settle
 from agents.runs.stopping import StopRequest, request_stop
 from tests.notifications.conftest import finish
 from tests.runs.test_transitions import writing
+from tests.support.waiting import eventually
 from tests.support.worker import WORKER
 from tests.web.test_sidebar import push, sidebar_of
 
@@ -73,6 +74,32 @@ def test_only_a_stop_that_nobody_chose_is_news(conversation, reason, kinds):
     settle(run.pk, WORKER, [draft], None)
 
     assert told() == [("needs_approval", True), *((kind, False) for kind in kinds)]
+
+
+def test_a_turn_that_loses_its_worker_is_news_only_if_nothing_takes_over(conversation):
+    close_out(writing(conversation, "A")[0].pk, WORKER)
+    run, _ = writing(conversation, "B")
+    Run.objects.filter(pk=run.pk).update(is_resumable=True, stop_if_abandoned=True)
+
+    close_out(run.pk, WORKER)
+
+    assert Run.objects.get(pk=run.pk).resumed_by_id
+    assert told() == [("failed", False)]
+
+
+def test_a_run_that_parks_twice_for_two_approvals_asks_once(alice, chat, provider, equip):
+    equip("assistant", "pay")
+    run = alice.api.say(chat)
+    provider.next_call().use(("pay", {"amount": 1}), ("pay", {"amount": 2}))
+    for left in (2, 1):
+        waiting = Step.objects.filter(state="awaiting_approval", run__in=Run.objects.parked())
+        eventually(lambda: waiting.count() == left)  # noqa: B023
+        assert told() == [("needs_approval", False)]
+        alice.api.act(run, f"steps/{waiting.first().pk}/approve")
+    provider.next_call().say("Paid").finish()
+    alice.api.ended(run)
+
+    assert told() == [("needs_approval", True), ("done", False)]
 
 
 def test_a_trial_and_a_client_of_v1_are_told_nothing(conversation):
@@ -160,3 +187,15 @@ def test_somebody_who_has_lost_a_chat_is_shown_nothing_of_it(bob, conversation):
 
     assert sidebar_of(bob).whole()["unread"] == []
     assert unread.page_of(bob.user, 1, only_unread=False) == ([], False)
+
+
+def test_a_page_says_over_its_socket_or_by_a_request_that_its_chat_is_seen(alice, conversation):
+    finish(conversation)
+    with alice.site.socket(f"conversation={conversation.pk}") as socket:
+        socket.until(lambda message: message.get("unread"))
+        socket.connection.send('{"type":"seen"}')
+        socket.until(lambda message: message.get("unread") == [])
+    finish(conversation)
+
+    assert alice.site.post(f"/chats/{conversation.pk}/seen").status_code == 204
+    assert told() == [("done", True)] * 2

@@ -37,7 +37,9 @@ class NotificationsForm(forms.Form):
         required=False,
         max_length=ways.MAX_URL_LENGTH,
         # This widget never sends its value back.
-        widget=forms.PasswordInput({"type": "url", "autocomplete": "off", "data-secret": True}),
+        widget=forms.PasswordInput(
+            {"type": "text", "inputmode": "url", "autocomplete": "off", "data-secret": True}
+        ),
     )
     remove_webhook = forms.BooleanField(label=_("Remove the webhook"), required=False)
     includes_text = forms.BooleanField(
@@ -70,9 +72,10 @@ def notifications(request: HttpRequest, user: User) -> HttpResponse:
         except Refusal as refusal:
             form.add_error("webhook_url", translated(refusal.message))
         else:
-            say_once(request, gettext("Your settings have been saved."))
             if "test" in request.POST:
                 _send_test(request, user)
+            else:
+                say_once(request, gettext("Your settings have been saved."))
             return redirect("notifications")
     return render(request, "settings/notifications.html", {"form": form, "chosen": chosen})
 
