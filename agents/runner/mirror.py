@@ -124,6 +124,7 @@ class Mirror:
         """Gives a call what has been heard of it, and returns whether any of that is new."""
         step, had = call.step, call.length + len(call.step.live_text)
         reasoning, text = (self._texts[text_key(step.pk, name)] for name in ("reasoning", "text"))
+        step.is_seamless |= text_key(step.pk, "seam") in self._texts
         if step.writes_message:
             call.reasoning, call.text = reasoning, text
         else:

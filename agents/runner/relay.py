@@ -76,4 +76,6 @@ def text_key(step_id: UUID, field: str) -> str:
 def texts_of(call: Draft) -> dict[str, str]:
     """What a model call has written or a tool has shown, by key."""
     pk, text = call.step.pk, call.text or call.step.live_text
-    return {text_key(pk, "reasoning"): call.reasoning, text_key(pk, "text"): text}
+    # A continuation's first words would be joined wrongly if they came before word of their seam.
+    seam = {text_key(pk, "seam"): "+"} if call.step.is_seamless else {}
+    return {**seam, text_key(pk, "reasoning"): call.reasoning, text_key(pk, "text"): text}

@@ -12,6 +12,12 @@ const unfolded = new Set();
 // Whether each is open, for those that the reader has folded, unfolded or reached into.
 const chosen = new Map();
 
+// It outlasts a restart, after which another run has a copy of the step.
+function placeOf(step) {
+  const { resumes, run } = step.closest(".turn").dataset;
+  return `${resumes?.split(" ")[0] || run}:${step.dataset.position}`;
+}
+
 function* stepsAround(element) {
   for (let step = element.closest?.(".step"); step; step = step.parentElement.closest(".step")) yield step;
 }
@@ -44,8 +50,8 @@ export function foldPastWork() {
 
 export function followWork() {
   for (const step of turns.querySelectorAll("[data-stream-url] .step")) {
-    if (chosen.has(step.id)) {
-      step.open = chosen.get(step.id);
+    if (chosen.has(placeOf(step))) {
+      step.open = chosen.get(placeOf(step));
     } else if ("atWork" in step.dataset) {
       step.open = true;
       unfolded.add(step.id);
@@ -55,7 +61,7 @@ export function followWork() {
 }
 
 function choose(step, isOpen) {
-  chosen.set(step.id, isOpen);
+  chosen.set(placeOf(step), isOpen);
   unfolded.delete(step.id);
 }
 
