@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.runs.limits import Limit
 
-Alarm = Callable[[Limit], None]
+Alarm = Callable[[Limit], object]
 
 
 class Timers:

@@ -18,7 +18,6 @@ from pydantic import TypeAdapter
 
 from agents.errors import Refusal, not_found
 from agents.models import Agent, MemberLimits, Run
-from agents.models.base import as_uuid
 from agents.models.conversation import lock_conversation
 from agents.models.run import AT_WORK_STATES
 from agents.runs import skips
@@ -132,7 +131,7 @@ def let_lapse(run: Run, ids: Collection[UUID]) -> list[CheckIn]:
 
 
 @transaction.atomic
-def answer(user: User, run_id: object, check_in_id: object, outcome: Outcome) -> None:
+def answer(user: User, run_id: object, check_in_id: str, outcome: Outcome) -> None:
     """Answers a check-in, and the older ones that are open. Only the sender may: they pay.
 
     Wrap up raises a limit as Go on does, or the last answer might not fit.
@@ -140,8 +139,8 @@ def answer(user: User, run_id: object, check_in_id: object, outcome: Outcome) ->
     run = locked_latest(user, run_id)
     if run.user_id != user.pk:
         raise not_found("run")
-    before, pk = all_in(run), as_uuid(check_in_id, "check-in")
-    named = next((each for each in before if each.id == pk), None)
+    before = all_in(run)
+    named = next((each for each in before if str(each.id) == check_in_id), None)
     if named and named.outcome == outcome:
         return
     if not named or named not in open_in(run):

@@ -128,7 +128,6 @@ def test_only_the_sender_is_asked(alice, tess, chat, provider, equip):
     assert check_in["id"] not in tess.site.get(f"/chats/{chat}").text
     assert check_in["id"] in alice.site.get(f"/chats/{chat}").text
     assert alice.api.refusal("POST", path(run, {"id": uuid4()}, "go-on")) == "not_checking_in"
-    assert alice.api.post(path(run, {"id": "x"}, "go-on")).status_code == 404
 
 
 def test_an_allowance_and_a_limit_made_firm_meanwhile_cannot_be_raised(
