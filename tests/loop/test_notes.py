@@ -1,5 +1,7 @@
 """A note reaches a live run at its next step, and a redirect cuts off one nested agent."""
 
+import signal
+
 import pytest
 from django.contrib.auth.models import Group
 
@@ -258,3 +260,48 @@ def test_notes_are_exported_and_an_import_prompts_with_them(alice, bob, chat, pr
     later = bob.api.say(copy.conversation_id)
     assert "alice (imported):]\nBe brief" in provider.next_call().messages[-3][1]
     bob.api.stop(later)
+
+
+def test_a_redirect_cuts_off_the_agents_below_too(alice, chat, provider, equip):
+    equip("checker")
+    equip("writer", delegates=["checker"])
+    equip("assistant", delegates=["writer"])
+    run = alice.api.say(chat)
+    provider.next_call().use(task("writer", "Write"))
+    provider.next_call().use(task("checker", "Check"))
+    lowest = provider.next_call()
+
+    redirect(alice.api, run, text="Check nothing")
+
+    lowest.wait_for_hang_up()
+    first = provider.next_call()
+    assert "to redirect you" in first.messages[2][1]
+    redirect(alice.api, run, text="And be brief")
+    second = provider.next_call()
+    assert second.messages[:-2] == first.messages
+    second.say("Short").finish()
+    assert provider.next_call().results[0].count("redirected this agent") == 2
+    alice.api.stop(run)
+
+
+def test_notes_and_redirects_outlive_their_worker(start_server, alice, chat, provider, equip):
+    equip("writer")
+    equip("assistant", delegates=["writer"])
+    run = alice.api_at(victim := start_server()).say(chat, resumable=True)
+    provider.next_call().use(task("writer", "Write"))
+    provider.next_call()
+    redirect(alice.api, run, text="In French")
+    redirected = provider.next_call()
+    note(alice.api, run, "Be brief")
+
+    victim.end(signal.SIGKILL)
+
+    again = provider.next_call()
+    assert again.messages == redirected.messages
+    redirect(alice.api, run, text="No, German")
+    provider.next_call().say("Hallo").finish()
+    last = provider.next_call()
+    assert ("German" in last.messages[2][1], "Be brief" in last.messages[-1][1]) == (True, True)
+    last.say("Done").finish()
+    later = alice.api.ended(alice.api.run(run)["continuedById"])
+    assert [bool(each["readByStepId"]) for each in later["notes"]] == [True] * 3
