@@ -6,6 +6,8 @@ from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+from django.db.utils import DatabaseErrorWrapper
+from django.utils.functional import cached_property
 from psycopg_pool import PoolTimeout
 
 # A frozen worker's locks are taken from it well before its lease ends.
@@ -14,8 +16,19 @@ LOOK_AFTER_SECONDS = 0.25
 POOL_WAIT_SECONDS = 20
 
 
+class ErrorWrapper(DatabaseErrorWrapper):
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        """A worker whose transaction was ended has lost its connection, as in any outage."""
+        was_ended = kind is psycopg.errors.IdleInTransactionSessionTimeout
+        super().__exit__(psycopg.OperationalError if was_ended else kind, error, traceback)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     pool: Any
+
+    @cached_property
+    def wrap_database_errors(self) -> DatabaseErrorWrapper:
+        return ErrorWrapper(self)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         """Sheds dropped connections at once. The pool's own check sleeps between them."""

@@ -1,12 +1,13 @@
+import select
 import signal
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection, transaction
 
 from agents.models import Message
 from tests.support.lossy_redis import LossyRedis
 from tests.support.server import Server
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE, eventually
 from tests.workers.conftest import begin_answer
 
 pytestmark = pytest.mark.postgres
@@ -149,3 +150,15 @@ def test_a_transaction_left_open_by_a_frozen_worker_is_ended(apis, provider, pos
     eventually(Message.objects.filter(state="stopped").exists)
     frozen.close()
     connection.pool.putconn(frozen)
+
+
+def test_a_worker_that_thaws_in_an_ended_transaction_meets_a_plain_outage(transactional_db):
+    def freeze_and_thaw():
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '50ms'")
+            assert select.select([connection.connection], [], [], PATIENCE)[0]
+            cursor.execute("SELECT 1")
+
+    with pytest.raises(OperationalError, match="idle-in-transaction"), transaction.atomic():
+        freeze_and_thaw()
+    connection.close()
