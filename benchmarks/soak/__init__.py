@@ -1,1 +1,1 @@
-"""Thousands of runs on two workers, with random stops, hang-ups and faults."""
+"""Thousands of runs on two workers, with all that people and faults can do to them."""

@@ -1,107 +1,67 @@
-"""Runs the soak, and fails if anything was left open, started late, invalid or lost."""
+"""Runs the soak, a batch for each seed, and prints the totals. It fails on any violation."""
 
 import argparse
-import asyncio
-import random
+import os
 import sys
-import time
-from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
+from multiprocessing import get_context
+from pathlib import Path
+from queue import SimpleQueue
 
-import httpx
-import psycopg
-
-from benchmarks.cluster import Cluster, cluster
-from benchmarks.figures import Figures, hardware, print_table
-from benchmarks.soak.faults import FAULTS, LEASE_SECONDS
-from benchmarks.soak.person import LIVE, Person, Sent
-from benchmarks.soak.provider import WORDS, Provider
-
-PEOPLE = 12
-RUNS_PER_CONVERSATION = 10
-FAULT_ROUNDS = 2
-DEADLINE_SECONDS = 1200
+from benchmarks.figures import hardware
+from benchmarks.soak.batch import Batch
+from benchmarks.soak.faults import FAULTS
+from benchmarks.soak.report import Counts
+from benchmarks.subjects import ROOT
 
 
-async def cause_faults(site: Cluster, sent: list[Sent], runs: int, seed: int) -> None:
-    dice = random.Random(seed)
-    faults = dice.sample(FAULTS * FAULT_ROUNDS, len(FAULTS) * FAULT_ROUNDS)
-    for number, fault in enumerate(faults, 1):
-        while len(sent) < runs * number / (len(faults) + 1):  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
-        print(f"After {len(sent):,} runs: {fault.__name__}", file=sys.stderr)
-        await fault(site, dice.choice(site.workers))
-
-
-async def count_lost(person: Person, sent: list[Sent]) -> int:
-    """Each question must be stored once, and each finished answer whole."""
-    stored: Counter[tuple[str, str]] = Counter()
-    for conversation in {each.conversation for each in sent}:
-        messages = (await person.call("GET", f"conversations/{conversation}"))["messages"]
-        stored.update((message["runId"], message["text"]) for message in messages)
-    lost = 0
-    for each in sent:
-        is_done = (await person.call("GET", f"runs/{each.run}"))["state"] == "done"
-        expected = [each.text, "".join(WORDS)] if is_done else [each.text]
-        lost += sum(stored[each.run, text] < 1 for text in expected) + (
-            stored[each.run, each.text] > 1
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("--seeds", "--seed", type=int, nargs="*", default=[1], help="one for each batch")
+    add("--runs", type=int, default=1000, help="the least in each batch")
+    add("--minutes", type=float, default=15, help="after which a batch sends no more")
+    add("--faults", type=int, default=len(FAULTS), help="in each batch, each kind in turn")
+    add("--plain", type=float, default=0.7, help="the share of chats that have no tools")
+    add("--jobs", type=int, default=2, help="batches at once, each on its share of the cores")
+    add("--results", type=Path, default=ROOT / ".tools/soak", help="for counts and evidence")
+    add("--totals", action="store_true", help="run nothing, and add up every batch in --results")
+    options = parser.parse_args()
+    options.results.mkdir(parents=True, exist_ok=True)
+    batches = [
+        Batch(
+            seed, options.runs, options.faults, options.plain, options.minutes * 60, options.results
         )
-    return lost
+        for seed in ([] if options.totals else dict.fromkeys(options.seeds))
+    ]
+    ended = run_all(batches, options.jobs)
+    paths = sorted(options.results.glob("seed-*.json")) if options.totals else ended
+    counts = Counts.read(paths)
+    print(f"{hardware()}; {', '.join(path.stem for path in paths)}.\n\n{counts.tables()}")
+    return int(len(ended) < len(batches) or not paths or counts.violations.total() > 0)
 
 
-async def main(runs: int, seed: int) -> Figures:
-    provider, started = Provider(), time.perf_counter()
-    server = await asyncio.start_server(provider.serve, "127.0.0.1", 0, backlog=1024)
-    variables = {"STOPPROJECT_LEASE": str(LEASE_SECONDS), "STOPPROJECT_DRAIN": "0.3"}
-    async with (
-        asyncio.timeout(DEADLINE_SECONDS),
-        cluster(server.sockets[0].getsockname()[1], **variables) as site,
-        httpx.AsyncClient(
-            headers=site.workers[0].subject.auth, trust_env=False, timeout=4
-        ) as client,
-    ):
-        ports, sent = [worker.port for worker in site.workers], list[Sent]()
-        admin, room = Person(client, ports, "admin"), asyncio.Semaphore(PEOPLE)
-        agent = {"id": "soak", "name": "Soak", "tools": ["wait"], "delegates": ["assistant"]}
-        await admin.call("POST", "agents", agent)
+def run_all(batches: list[Batch], jobs: int) -> list[Path]:
+    """Returns the counts' files of those that ended. One that breaks does not end the others."""
+    cores, shares = sorted(os.sched_getaffinity(0)), SimpleQueue[list[int]]()
+    jobs = max(min(jobs, len(batches), len(cores)), 1)
+    for job in range(jobs):
+        shares.put(cores[job::jobs])
 
-        async def converse(number: int) -> None:
-            async with room:
-                await Person(client, ports, f"{seed}-{number}").converse(
-                    RUNS_PER_CONVERSATION, sent
-                )
+    def run_apart(batch: Batch) -> bool:
+        share = shares.get()
+        process = get_context("spawn").Process(target=batch.run, args=[share])
+        process.start()
+        process.join()
+        shares.put(share)
+        return process.exitcode == 0
 
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(cause_faults(site, sent, runs, seed))
-            for number in range(runs // RUNS_PER_CONVERSATION):
-                tasks.create_task(converse(number))
-        lost = await count_lost(admin, sent)
-        with psycopg.connect(site.postgres.url) as database:
-            states = Counter(state for [state] in database.execute("SELECT state FROM agents_run"))
-        confirmed = {each.name: each.stop_confirmed_at for each in sent if each.stop_confirmed_at}
-        late = [
-            at for name, then in confirmed.items() for at in provider.calls_at[name] if at > then
-        ]
-        logs = "".join(worker.log.read_text() for worker in site.workers)
-        wrongs: Figures = {
-            "Upstream sockets left open": provider.open_sockets,
-            "Calls started after a confirmed stop": len(late),
-            "Runs left live": sum(states[state] for state in LIVE),
-            "Invalid histories": len(provider.invalid_histories),
-            "Messages lost or doubled": lost,
-            "Tracebacks logged": logs.count("Traceback"),
-        }
-    if "Traceback" in logs:
-        print(logs[logs.index("Traceback") - 200 :][:6000], file=sys.stderr)
-    ended = {f"Runs {state}": states[state] for state in ("done", "stopped", "failed")}
-    print(f"{hardware()}.")
-    print_table({f"Seed {seed}": ended | wrongs | {"Seconds": time.perf_counter() - started}})
-    return wrongs
+    with ThreadPoolExecutor(jobs) as pool:
+        return [batch.path for batch in compress(batches, pool.map(run_apart, batches))]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    sizes = range(RUNS_PER_CONVERSATION, 5001, RUNS_PER_CONVERSATION)
-    parser.add_argument("--runs", type=int, default=1000, choices=sizes, metavar="10,20...5000")
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    sys.exit(any(asyncio.run(main(options.runs, options.seed)).values()))
+    sys.exit(main())
