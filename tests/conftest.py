@@ -23,6 +23,7 @@ from tests.support.migrated import migrated
 from tests.support.provider import ScriptedProvider
 from tests.support.server import WITH_SANDBOX, Server
 from tests.support.waiting import eventually
+from tests.support.webhook import Webhook
 
 pytest_plugins = [
     "tests.support.local_model",
@@ -122,9 +123,24 @@ def provider(assistant, scripted):
 
 
 @pytest.fixture(scope="session")
-def shared_server(django_db_setup):
+def shared_webhook():
+    webhook = Webhook()
+    yield webhook
+    webhook.close()
+
+
+@pytest.fixture
+def allowed_webhook(shared_webhook):
+    """One that the shared server may post to. That server would claim any other's deliveries."""
+    yield shared_webhook
+    shared_webhook.reset()
+
+
+@pytest.fixture(scope="session")
+def shared_server(django_db_setup, shared_webhook):
+    allowed = {"STOPPROJECT_FETCH_ALLOW": shared_webhook.host}
     # Its many child processes go unmeasured, since other tests start the same ones themselves.
-    server = Server.serve(**WITH_SANDBOX, **CHILDREN_UNMEASURED)
+    server = Server.serve(**WITH_SANDBOX, **CHILDREN_UNMEASURED, **allowed)
     yield server
     assert server.end() == 0
 

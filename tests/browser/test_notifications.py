@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from agents.models import Notification
 from tests.browser.test_accessibility import AXE, FINDINGS
 from tests.support.waiting import eventually
-from tests.support.webhook import Webhook
 
 pytestmark = pytest.mark.browser
 
@@ -32,11 +31,9 @@ def set_away(page, is_away):
     )
 
 
-def test_being_called_back(open_tab, start_server, alice, provider, equip, cleanup):
-    webhook = Webhook()
-    cleanup.callback(webhook.close)
+def test_being_called_back(tab, provider, equip, allowed_webhook):
+    webhook = allowed_webhook
     equip("assistant", "pay")
-    tab = open_tab(start_server(STOPPROJECT_FETCH_ALLOW=webhook.host).url, "alice")
     tab.page.context.add_init_script(STAND_INS)
     tab.page.context.add_init_script(path=AXE)
     tab.page.reload()

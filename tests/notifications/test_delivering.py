@@ -53,39 +53,39 @@ def problem(way="webhook"):
 
 
 def test_a_server_calls_back_without_chat_text_and_past_a_slow_webhook(
-    alice, bob, provider, webhook, mail_server, start_server
+    alice, bob, provider, allowed_webhook, server
 ):
-    User.objects.update(email="alice@example.com")
-    server = start_server(
-        STOPPROJECT_FETCH_ALLOW=webhook.host,
-        STOPPROJECT_URL="http://127.0.0.1:8000",
-        STOPPROJECT_EMAIL_URL=mail_server.url,
-        STOPPROJECT_EMAIL_FROM="chat@example.com",
-    )
-    slow, api = bob.api_at(server), alice.api_at(server)
-    slow.ok("PATCH", "/api/me/notifications", json={"webhookUrl": f"http://{webhook.host}/slow"})
-    choice = {"webhookUrl": webhook.url, "byMail": True}
-    saved = api.ok("PATCH", "/api/me/notifications", json=choice)
-    for each in (slow, api):
-        chat = each.new_conversation()
-        run = each.say(chat, "Merger plan")
+    webhook, path = allowed_webhook, "/api/me/notifications"
+    bob.api.ok("PATCH", path, json={"webhookUrl": f"http://{webhook.host}/slow"})
+    saved = alice.api.ok("PATCH", path, json={"webhookUrl": webhook.url})
+    for api in (bob.api, alice.api):
+        chat = api.new_conversation()
+        run = api.say(chat, "Merger plan")
         provider.next_call().say("Sell in May").finish()
-        each.ended(run)
+        api.ended(run)
 
     posts = {post.path: post.body for post in (webhook.next_post(), webhook.next_post())}
-    mail, body = mail_server.next_mail(), posts["/hook-secret"]
-    tests = api.ok("POST", "/api/me/notifications/test")["deliveries"]
+    tests = alice.api.ok("POST", f"{path}/test")["deliveries"]
 
-    link = f"http://127.0.0.1:8000/chats/{chat}"
-    assert (body["kind"], body["runId"], body["url"]) == ("done", run, link)
-    assert (mail["To"], mail["Subject"]) == ("alice@example.com", "Assistant has finished")
-    assert link in mail.get_content()
-    assert not any(text in f"{body}{mail}" for text in ("Merger", "Sell"))
-    assert tests == [{"way": "mail", "problem": None}, {"way": "webhook", "problem": None}]
+    body, stored = posts["/hook-secret"], NotificationSettings.objects.values()
+    assert (body["kind"], body["runId"], body["url"]) == ("done", run, f"{server.url}/chats/{chat}")
+    assert not any(text in str(body) for text in ("Merger", "Sell"))
+    assert tests == [{"way": "webhook", "problem": None}]
     assert saved["webhookHost"] == webhook.host
-    assert server.end() == 0
-    assert "hook-secret" not in f"{saved}{server.log}{NotificationSettings.objects.values()}"
-    assert "Traceback" not in server.log
+    assert "hook-secret" not in f"{saved}{server.log}{list(stored)}"
+
+
+def test_a_mail_leads_to_the_chat_and_holds_none_of_it(choose, deliver, conversation, mail_server):
+    assert "A test mail has been sent." in choose(by_mail="on", test="")
+    finish(conversation)
+
+    deliver("mail")
+
+    test, mail = mail_server.next_mail(), mail_server.next_mail()
+    assert test["Subject"] == "This is a test of your notifications"
+    assert (mail["To"], mail["Subject"]) == ("alice@example.com", "Assistant has finished")
+    assert f"http://testserver/chats/{conversation.pk}" in mail.get_content()
+    assert not any(text in str(mail) for text in ("Merger", "Sell"))
 
 
 def test_text_is_sent_if_asked_once_and_cut(choose, deliver, conversation, webhook, mail_server):

@@ -95,7 +95,7 @@ def test_a_run_that_parks_twice_for_two_approvals_asks_once(alice, chat, provide
         waiting = Step.objects.filter(state="awaiting_approval", run__in=Run.objects.parked())
         eventually(lambda: waiting.count() == left)  # noqa: B023
         assert told() == [("needs_approval", False)]
-        alice.api.act(run, f"steps/{waiting.first().pk}/approve")
+        alice.api.ok("POST", f"/api/runs/{run}/steps/{waiting.first().pk}/approve")
     provider.next_call().say("Paid").finish()
     alice.api.ended(run)
 

@@ -16,7 +16,7 @@ class Post(NamedTuple):
 
 
 class Webhook(ThreadingHTTPServer):
-    """A path that starts with /slow gets no answer until the server is closed."""
+    """A path that starts with /slow gets no answer until the server is reset or closed."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -30,6 +30,10 @@ class Webhook(ThreadingHTTPServer):
 
     def next_post(self):
         return self.received.get(timeout=PATIENCE)
+
+    def reset(self):
+        self.closing.set()
+        self.received, self.closing = Queue(), threading.Event()
 
     def close(self):
         self.closing.set()

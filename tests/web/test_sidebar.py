@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from agents.broadcast import Chat
 from agents.chats import agent_list, listing
+from agents.chats.unread import read_all
 from agents.models import Agent, Conversation, Member, Profile, Project, Step
 from agents.runs import progress
 from agents.runs.settling import settle
@@ -259,6 +260,7 @@ def test_a_new_time_zone_reaches_open_pages(alice):
 def test_a_crowd_costs_no_more_queries_and_a_push_sends_only_its_rows(alice):
     def cost_beside(**crowd):
         store_crowd(alice.user, **crowd)
+        read_all(alice.user)
         chat = new_chat(alice, "Mine")
         with CaptureQueriesContext(connection) as whole:
             sidebar = sidebar_of(alice, f"conversation={chat.pk}&agent=assistant")
