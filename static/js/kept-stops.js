@@ -8,7 +8,7 @@ const RETRY_MS = 400;
 const GIVE_UP_AFTER_MS = 8000;
 
 const PREFIX = `stop:${document.body.dataset.user}:`;
-const KEPT = gettext("The server cannot be reached just now. Your Stop is kept, and will be sent as soon as it can be.");
+const KEPT = gettext("Your Stop is kept, and will be sent as soon as the server is back.");
 
 // Those that this page knows of, in case storage is full or forbidden.
 const kept = new Set();

@@ -48,17 +48,19 @@ on("htmx:before:swap", ({ ctx, tasks }, event) => {
   if (redraw && version === shownVersion()) tasks.splice(tasks.indexOf(redraw), 1);
 });
 
-// A turn that has ended is morphed from the one that is shown, whose nodes hold what its reader has
-// selected, scrolled and focused. Any other is replaced, since a live one is streamed afresh.
+// A turn is morphed from the one that is shown, whose nodes hold what its reader has selected, scrolled
+// and focused. A live answer is left to its stream, which may be ahead of this reply.
+// Another run's turn replaces the one that is shown, and is streamed afresh.
 on("htmx:before:swap", ({ ctx, tasks }, { defaultPrevented }) => {
   const upsert = !defaultPrevented && ctx.sourceElement === turns && tasks.find((task) => task.swapSpec.style === "upsert");
-  for (const ended of upsert?.fragment?.querySelectorAll(".turn:not([data-stream-url])") ?? []) {
-    const shown = document.getElementById(ended.id);
-    if (shown?.dataset.run !== ended.dataset.run) continue;
-    const wasLive = shown === liveTurn();
-    ended.remove();
-    htmx.swap({ text: ended.outerHTML, target: shown, swap: "outerMorph", sourceElement: shown });
-    if (wasLive) announce(describe(shown));
+  for (const turn of upsert?.fragment?.querySelectorAll(".turn") ?? []) {
+    const shown = document.getElementById(turn.id);
+    const [wasLive, isLive] = [shown, turn].map((each) => Boolean(each?.dataset.streamUrl));
+    if (shown?.dataset.run !== turn.dataset.run || (isLive && !wasLive)) continue;
+    turn.remove();
+    shown.querySelector(".answer")?.toggleAttribute("hx-morph-skip", isLive);
+    htmx.swap({ text: turn.outerHTML, target: shown, swap: "outerMorph", sourceElement: shown });
+    if (wasLive && !isLive) announce(describe(shown));
     emit("turns:changed");
   }
 });

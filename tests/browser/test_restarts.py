@@ -1,0 +1,74 @@
+"""One answer on the page, through restarts of its only server."""
+
+import pytest
+from playwright.sync_api import expect
+
+from agents.models import Run
+from tests.browser.test_accessibility import AXE, FINDINGS
+
+pytestmark = pytest.mark.browser
+
+# Notes each text that the turn's answer shows, and whether it was ever marked as ended.
+WATCH = """() => {
+  window.seen = [];
+  const look = () => {
+    const parts = [...document.querySelectorAll(".answer .prose")];
+    const text = parts.map((each) => each.textContent.trim()).join(" ").trim();
+    const shown = document.querySelector(".outcome, .badge.is-stopped") ? "ENDED" : text;
+    if (seen.at(-1) !== shown) seen.push(shown);
+    requestAnimationFrame(look);
+  };
+  look();
+}"""
+
+
+def test_an_answer_goes_on_through_restarts_until_a_stop_that_no_server_heard(
+    open_tab, start_server, alice, equip, provider
+):
+    equip("assistant", "pay")
+    server = start_server(STOPPROJECT_DRAIN=0)
+    tab = open_tab(server.url, "alice")
+    page, waiting = tab.page, tab.page.get_by_text("Waiting for the server…")
+
+    def come_back():
+        return start_server("--port", str(server.port), STOPPROJECT_DRAIN=0)
+
+    tab.send()
+    provider.next_call().think("Hm").say("Paying.").use(("pay", {"amount": 5}))
+    approve = page.get_by_role("button", name="Approve")
+    expect(approve).to_be_visible()
+    page.evaluate(WATCH)
+    server.end()
+    expect(waiting).to_be_visible()
+    server = come_back()
+    expect(waiting).to_be_hidden()
+    approve.dblclick()
+    provider.next_call().say("Once upon a ti")
+    expect(tab.answer).to_have_text("Once upon a ti")
+    page.locator(".step > summary").click()
+    page.get_by_text("Reasoning").click()
+
+    server.end()
+    expect(waiting).to_have_css("opacity", "1")
+    page.evaluate(AXE.read_text())
+    assert page.evaluate(FINDINGS, {}) == []
+    server = come_back()
+    call = provider.next_call().say("Once upon a time")
+    expect(tab.answer).to_have_text("Once upon a time")
+    expect(waiting).to_be_hidden()
+    expect(page.locator(".step[open], .reasoning[open]")).to_have_count(2)
+    shown = page.evaluate("seen")
+    assert shown == ["Paying.", "Paying. Once upon a ti", "Paying. Once upon a time"]
+
+    server.end()
+    call.wait_for_hang_up()
+    tab.button.dblclick()
+    expect(tab.notice).to_contain_text("Your Stop is kept")
+    address = page.url
+    page.goto("about:blank")
+    server = come_back()
+    page.goto(address)
+    tab.expect_interrupted()
+    expect(tab.answer).to_have_text("Once upon a time")
+    assert len(provider.calls) == 3
+    assert not Run.objects.live().exists()
