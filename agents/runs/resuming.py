@@ -28,7 +28,7 @@ def first_to_latest(run: Run) -> list[Run]:
     """Returns the runs that this one took over from by itself, oldest first, and then this one."""
     chain = [run]
     while chain[0].is_resumption and (
-        earlier := Run.objects.filter(pk=chain[0].continues_id).first()
+        earlier := Run.objects.filter(question=run.question_id, resumed_by_id=chain[0].pk).first()
     ):
         chain.insert(0, earlier)
     return chain

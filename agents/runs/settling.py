@@ -120,7 +120,7 @@ def close_out(run_id: UUID, worker: UUID) -> None:
     run = Run.objects.at_work().filter(pk=run_id, worker=worker).first()
     if run and worker == NOBODY:
         return
-    if run and may_lose_worker(run) and only_await_approval(run.steps.filter(ended_at=None)):
+    if run and may_lose_worker(run) and only_await_approval([*run.steps.filter(ended_at=None)]):
         park_lost(run)
     else:
         settle(run_id, worker, [], WORKER_LOST)
