@@ -18,13 +18,15 @@ def test_the_wheel_serves_from_anywhere_with_its_templates_and_static_files(tmp_
     uv("build", "--out-dir", tmp_path)
     uv("export", "--frozen", "--no-dev", "--no-emit-project", "-o", tmp_path / "locked.txt")
     uv("venv", "--python", sys.executable, tmp_path / "venv")
-    # The one start compiles the few files that it imports.
     install = ["pip", "install", "--no-compile-bytecode", "--python", tmp_path / "venv"]
     uv(*install, "-r", tmp_path / "locked.txt")
     uv(*install, *tmp_path.glob("*.whl"))
     bare = {"PATH": os.environ["PATH"], "STOPPROJECT_DATA_DIR": str(tmp_path / "data")}
-    command = [tmp_path / "venv" / "bin" / "stopproject", "serve", "--port", "0"]
-    server = Server(command, bare, cwd=tmp_path)
+    program = tmp_path / "venv" / "bin" / "stopproject"
+    # This compiles what a start imports, and no more, so that the wait for the server need not.
+    imports = "import anthropic, openai, stopproject.urls"
+    subprocess.run([program, "shell", "-v0", "-c", imports], env=bare, cwd=tmp_path, check=True)
+    server = Server([program, "serve", "--port", "0"], bare, cwd=tmp_path)
     cleanup.callback(server.end)
 
     # It has come as far as its own survey of the libraries, which the extra would install.
