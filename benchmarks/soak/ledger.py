@@ -34,7 +34,12 @@ def act_with_processes(key: str, hold: str, mark: str) -> None:
     if not is_held(hold):
         return
     commands = [f"exec sleep {mark}", f"trap '' TERM HUP; exec setsid sleep {mark}"]
-    children = [subprocess.Popen(["/bin/sh", "-c", command]) for command in commands]
+    # They hold none of the worker's pipes, so it cannot tell from those that they live.
+    none = subprocess.DEVNULL
+    children = [
+        subprocess.Popen(["/bin/sh", "-c", command], stdin=none, stdout=none, stderr=none)
+        for command in commands
+    ]
     while is_held(hold):
         time.sleep(POLL_SECONDS)
     for child in children:
