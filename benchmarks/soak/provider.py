@@ -67,7 +67,9 @@ async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWrit
     first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().lower().strip().split("\r\n")
     headers = dict(line.split(": ", 1) for line in lines)
     body = json.loads(await reader.readexactly(int(headers["content-length"])))
-    socket = SimpleNamespace(sendall=lambda data: writer.is_closing() or writer.write(data))
+    socket = SimpleNamespace(
+        sendall=lambda data: None if writer.is_closing() else writer.write(data)
+    )
     stand_in = STAND_INS[first.split()[1].rpartition("/")[2]](socket)
     stand_in.headers, stand_in.body = headers, body
     return stand_in
