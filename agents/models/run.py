@@ -77,7 +77,7 @@ class RunQuerySet(FindingQuerySet["Run"]):
 
     def involving(self, *agents: Agent | str) -> Self:
         """Runs that are the agents' own, or in which one is now working as a delegate."""
-        nested = Step.objects.filter(run=models.OuterRef("pk"), delegate__in=agents, ended_at=None)
+        nested = Step.objects.under_way().filter(run=models.OuterRef("pk"), delegate__in=agents)
         return self.filter(models.Q(agent__in=agents) | models.Exists(nested))
 
     def with_details(self) -> Self:

@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -10,7 +12,14 @@ from agents.models.worded import WordedModel
 
 
 class StepQuerySet(FindingQuerySet["Step"]):
-    pass
+    def under_way(self) -> Self:
+        """Selects the open steps, and those that a resumption will take up when it begins."""
+        will_go_on = models.Q(
+            run__is_resumption=True,
+            run__state="queued",
+            state__in=[Step.State.STOPPED, Step.State.UNCONFIRMED],
+        )
+        return self.filter(models.Q(ended_at=None) | will_go_on)
 
 
 class Step(UUIDModel, WordedModel, MeteredModel):

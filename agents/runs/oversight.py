@@ -110,8 +110,8 @@ def _using(provider: Provider) -> Q:
     calling = Step.objects.filter(provider=provider, ended_at=None).values("run")
     live = Run.objects.live()
     # A pick moves the run's own agent, and each delegate that has no provider or model.
-    unmoved = Step.objects.filter(
-        delegate__in=agents.exclude(provider=None, model=""), run__in=live, ended_at=None
+    unmoved = Step.objects.under_way().filter(
+        delegate__in=agents.exclude(provider=None, model=""), run__in=live
     )
     return (
         Q(pk__in=calling)

@@ -17,7 +17,7 @@ def stop_runs_without_right() -> None:
     """Stops each run whose sender has lost its chat, or an agent that is at work in it."""
     for sender in User.objects.filter(pk__in=Run.objects.live().values("user")):
         live = Run.objects.live().filter(user=sender)
-        nested = Step.objects.filter(run__in=live, ended_at=None).values("delegate")
+        nested = Step.objects.under_way().filter(run__in=live).values("delegate")
         at_work = Agent.objects.filter(Q(pk__in=live.values("agent")) | Q(pk__in=nested))
         lost = at_work.exclude(pk__in=Agent.objects.usable_by(sender, with_trials=True))
         runs = live.involving(*lost.values_list("pk", flat=True))

@@ -12,15 +12,17 @@ from django.utils import timezone
 
 from agents.backups.restoring import resume_nothing
 from agents.errors import Refusal
-from agents.models import Conversation, FileChange, Install, Message, Run, Step, Stop, Worker
+from agents.models import Agent, Conversation, FileChange, Install, Message, Run, Step, Stop, Worker
 from agents.models.run import NOBODY
 from agents.runner import workers
 from agents.runs import editing, parking, progress, skips
 from agents.runs.approvals import decide
 from agents.runs.claiming import claim
 from agents.runs.continuing import Continue
+from agents.runs.oversight import Selection
 from agents.runs.progress import Draft
 from agents.runs.resuming import latest_of
+from agents.runs.rights import stop_runs_without_right
 from agents.runs.sending import Send
 from agents.runs.settling import close_out, settle
 from agents.runs.stopping import StopRequest, request_stop
@@ -103,6 +105,20 @@ def test_a_stop_that_names_the_first_run_settles_the_latest_at_once(run, user):
     continued = Continue(user, run.pk).accept(WORKER)
     assert request_stop([run.pk], StopRequest(by=user)) == []
     assert (continued.continues_id, fresh(continued).state) == (latest.pk, "queued")
+
+
+def test_a_nested_agents_stop_finds_its_run_between_two_workers(run, equip):
+    equip("clerk")
+    equip("scribe")
+    add_step(run, delegate_id="scribe", state="done", ended_at=timezone.now())
+    add_step(run, delegate_id="clerk")
+    successor = shut_down(run)
+
+    assert [Selection(agent=name).find()[1] for name in ("clerk", "scribe")] == [[successor.pk], []]
+    Agent.objects.get(pk="clerk").groups.create(name="Others")
+    stop_runs_without_right()
+
+    assert fresh(successor).stop.reason == "admin"
 
 
 def test_a_discard_takes_the_whole_answer_back_to_a_persons_continue(run, user):
