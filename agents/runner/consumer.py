@@ -61,6 +61,8 @@ class Runner(AsyncConsumer):
         self.opened_at = timezone.now()
         self.presence = Presence()
         self.is_closing = False
+        # Set by `serve`. Plain Daphne cuts its clients off as it begins to shut down.
+        self.keeps_clients_in_drain = False
         # Set when a shutdown is to wait no longer for runs to finish.
         self.hurry = asyncio.Event()
         self.link = broadcast.link_for(self.worker, self.dispatch) if settings.REDIS_URL else None
@@ -276,12 +278,14 @@ class Runner(AsyncConsumer):
 
     def _client_left(self, first_job: Job | None, tether: asyncio.Task[Any]) -> None:
         run = self._tied.pop(tether)
-        # Plain Daphne cuts its clients off as it begins to shut down.
-        reason = Stop.Reason.SHUTDOWN if self.is_closing else Stop.Reason.DISCONNECTED
+        # A client's own hang-up must not pass for the shutdown's, or its run would be resumed.
+        chose_to = run.is_resumable and self.keeps_clients_in_drain and not self.hurry.is_set()
+        is_cut_off = self.is_closing and not chose_to
+        reason = Stop.Reason.SHUTDOWN if is_cut_off else Stop.Reason.DISCONNECTED
         if (job := self.jobs.get(run.pk, first_job)) and not job.is_parked:
             if not job.settled.is_set():
                 job.execution.request_stop(reason)
-        elif not (self.is_closing and run.is_resumable):
+        elif not (is_cut_off and run.is_resumable):
             self.spawn(self._abandon(run))
 
     async def _abandon(self, run: Run) -> None:

@@ -95,6 +95,20 @@ def test_hanging_up_on_a_streamed_send_stops_it_although_it_has_parked(
     assert alice.api.ended(run)["stop"]["reason"] == "disconnected"
 
 
+def test_hanging_up_during_the_drain_stops_a_resumable_run_for_good(
+    alice, chat, provider, start_server
+):
+    api = alice.api_at(leaving := start_server(STOPPROJECT_DRAIN=600))
+    with api.say_streamed(chat, resumable=True) as events:
+        run = next(events).data["id"]
+        provider.next_call()
+        leaving.process.terminate()
+        eventually(lambda: api.get("/healthz").json().get("error") == "shutting_down")
+
+    ended = alice.api.ended(run)
+    assert (ended["stop"]["reason"], ended["continuedById"]) == ("disconnected", None)
+
+
 def test_after_a_shutdown_every_reader_is_told_the_truth(
     alice, sam, chat, equip, provider, start_server
 ):

@@ -127,6 +127,7 @@ def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> Stopp
     reverse("home")  # This imports every view now, rather than during the first request.
     add_chore(resume_imports, seconds_between=2)
     delivering.add_chores()
+    service.runner.keeps_clients_in_drain = True
     server = StopprojectServer(
         application=import_string(settings.ASGI_APPLICATION),
         listener=listener,
