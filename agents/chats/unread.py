@@ -1,7 +1,7 @@
 """What a person has yet to see in their chats, and which chats wait for them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
@@ -44,6 +44,7 @@ class Unread(NamedTuple):
     conversation_id: UUID
     kind: str
     is_open: bool
+    created_at: datetime
     agent_name: str
     title: str
 
@@ -73,9 +74,9 @@ def unread_chats(user: User, among: Collection[UUID] | None = None) -> dict[UUID
     rows = Notification.objects.shown_to(user).unread()
     if among is not None:
         rows = rows.filter(conversation__in=among)
-    fields = ("pk", "conversation", "kind", "is_open", "run__agent__name", "conversation__title")
+    own = ("pk", "conversation", "kind", "is_open", "created_at")
     latest: dict[UUID, Unread] = {}
-    for row in rows.values_list(*fields)[:MAX_UNREAD]:
+    for row in rows.values_list(*own, "run__agent__name", "conversation__title")[:MAX_UNREAD]:
         latest.setdefault(row[1], Unread(*row))
     return latest
 

@@ -197,7 +197,23 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="notification",
             index=models.Index(
-                fields=["user", "is_read", "-created_at"], name="agents_noti_user_id_a1c034_idx"
+                fields=["user", "-created_at"], name="agents_noti_user_id_304d90_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("is_read", False)),
+                fields=["user", "-created_at"],
+                name="unread_by_user",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("is_read", False)),
+                fields=["user", "conversation", "-created_at"],
+                name="unread_by_chat",
             ),
         ),
         migrations.AddConstraint(

@@ -8,6 +8,8 @@ from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.conversation import Conversation, shared_with
 from agents.models.worded import WordedModel
 
+_UNREAD = models.Q(is_read=False)
+
 
 class NotificationQuerySet(FindingQuerySet["Notification"]):
     def shown_to(self, user: User) -> Self:
@@ -16,7 +18,7 @@ class NotificationQuerySet(FindingQuerySet["Notification"]):
         return self.filter(has_chat, user=user, conversation__deleted_at=None)
 
     def unread(self) -> Self:
-        return self.filter(is_read=False)
+        return self.filter(_UNREAD)
 
 
 class Notification(UUIDModel):
@@ -41,7 +43,16 @@ class Notification(UUIDModel):
 
     class Meta:
         ordering = ["-created_at", "pk"]
-        indexes = [models.Index(fields=["user", "is_read", "-created_at"])]
+        # These are partial, since SQLite cannot look `NOT is_read` up in a column of an index.
+        indexes = [
+            models.Index(fields=["user", "-created_at"]),
+            models.Index(fields=["user", "-created_at"], condition=_UNREAD, name="unread_by_user"),
+            models.Index(
+                fields=["user", "conversation", "-created_at"],
+                condition=_UNREAD,
+                name="unread_by_chat",
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["conversation", "kind"],

@@ -29,7 +29,8 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 2
-MAX_LANES = 16
+# Each way has its own, so that a slow mail server holds up no webhook.
+MAX_LANES = {Delivery.Way.MAIL.value: ways.MAILS_AT_ONCE, Delivery.Way.WEBHOOK.value: 16}
 RETRY_AFTER = (timedelta(seconds=30), timedelta(minutes=5))
 DELETED_AT_ONCE = 200
 RATES = {
@@ -54,10 +55,16 @@ def add_chores() -> None:
 
 
 async def start_due_deliveries(runner: Runner) -> None:
-    lanes = _due().values_list("notification__user", "way").annotate(since=Min("due_at"))
-    for user_id, way, _ in await db.read(list, lanes.order_by("since")[: 2 * MAX_LANES]):
-        if (user_id, way) not in _lanes and len(_lanes) < MAX_LANES and not runner.is_closing:
+    due = _due().filter(way__in=list(filter(_has_room, MAX_LANES)))
+    lanes = due.values_list("notification__user", "way").annotate(since=Min("due_at"))
+    oldest = lanes.order_by("since")[: 2 * sum(MAX_LANES.values())]
+    for user_id, way, _ in await db.read(list, oldest):
+        if (user_id, way) not in _lanes and _has_room(way) and not runner.is_closing:
             _lanes[user_id, way] = asyncio.create_task(_work_through(runner, user_id, way))
+
+
+def _has_room(way: str) -> bool:
+    return sum(taken == way for _, taken in _lanes) < MAX_LANES[way]
 
 
 async def _work_through(runner: Runner, user_id: int, way: str) -> None:

@@ -5,7 +5,8 @@ A failure is told in our own words, since a library's or a server's may quote th
 
 import asyncio
 import smtplib
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import Future
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -22,6 +23,7 @@ from agents.notifications.letters import Letter
 from agents.wording import Wording
 
 WEBHOOK_SECONDS = 10
+MAILS_AT_ONCE = 4
 MAX_URL_LENGTH = 2_000
 
 NO_MAIL_SERVER = Wording("This server sends no mail. An admin can set that up.")
@@ -31,8 +33,7 @@ NOT_PUBLIC = Wording(
     "That host was not found, or is a private address. An admin can allow a private one."
 )
 
-# A slow mail server must not take the threads that tools and look-ups share.
-_mailers = ThreadPoolExecutor(2, "notification-mail")
+_mailers = anyio.CapacityLimiter(MAILS_AT_ONCE)
 
 
 class Undelivered(Exception):
@@ -46,7 +47,7 @@ class Undelivered(Exception):
 async def send(letter: Letter, way: str, chosen: NotificationSettings) -> None:
     """The settings must have been read with their user."""
     if way == Delivery.Way.MAIL:
-        await asyncio.get_running_loop().run_in_executor(_mailers, _mail, letter, chosen)
+        await _mail_apart(letter, chosen)
     else:
         await _post(letter, chosen)
 
@@ -68,6 +69,24 @@ async def checked_host(url: str) -> str:
     except (ToolError, TimeoutError):
         raise Refusal(422, "invalid_webhook", NOT_PUBLIC) from None
     return parsed.netloc.decode()
+
+
+async def _mail_apart(letter: Letter, chosen: NotificationSettings) -> None:
+    """Mails on a thread of its own. A pool's threads are shared, and hold up the process's exit."""
+    outcome: Future[None] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def mail() -> None:
+        try:
+            _mail(letter, chosen)
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+
+    async with _mailers:
+        threading.Thread(target=mail, name="notification-mail", daemon=True).start()
+        await asyncio.wrap_future(outcome)
 
 
 def _mail(letter: Letter, chosen: NotificationSettings) -> None:
@@ -105,11 +124,13 @@ async def _post(letter: Letter, chosen: NotificationSettings) -> None:
         raise Undelivered(problem) from None
     given = httpx2.URL(url)
     auth = (given.username, given.password) if given.userinfo else None
+    # Connecting gives up first, so that a host which is down is known not to have taken it.
+    timeout = httpx2.Timeout(None, connect=WEBHOOK_SECONDS / 2)
     try:
         with anyio.fail_after(WEBHOOK_SECONDS):
             # It is checked again, since the name may since have been pointed elsewhere.
             request = addresses.request(
-                "POST", web.parse_url(url), json=letter.as_json(), auth=auth
+                "POST", web.parse_url(url), json=letter.as_json(), auth=auth, timeout=timeout
             )
             async with request as response:
                 status = response.status_code

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property, lru_cache, partial
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -16,7 +17,7 @@ from django.utils.translation import get_language
 from agents.broadcast import Chat
 from agents.chats import agent_list
 from agents.chats.listing import AtHand, Entry, chats_at_hand, loose_entries
-from agents.chats.unread import MAX_UNREAD, Mark, Unread, marks_of, unread_chats
+from agents.chats.unread import Mark, Unread, marks_of, unread_chats
 from agents.models import Conversation, NotificationSettings, Run
 from agents.models.profile import time_zone_of
 from agents.notifications.choices import settings_of
@@ -37,8 +38,10 @@ class Lists:
     unread: dict[UUID, Unread]
     recent_agents: list[str]
 
-    def __init__(self, user: User, agent_id: str | None = None) -> None:
-        self.user, self.agent_id = user, agent_id
+    def __init__(
+        self, user: User, agent_id: str | None = None, selected: UUID | None = None
+    ) -> None:
+        self.user, self.agent_id, self._selected = user, agent_id, selected
         self.calendar = Calendar(time_zone_of(user))
         self.is_paused = is_paused()
         self.agents = list(agent_list.listed_agents(user))
@@ -56,8 +59,8 @@ class Lists:
         work = work_in(Run.objects.filter(conversation__in=chats))
         others = [each for each in self.work if each.conversation not in chats]
         self.work = [each for each in work if each.conversation not in watched] + others
-        earlier = [each for each in self.unread.items() if each[0] not in chats]
-        self.unread = unread_chats(self.user, list(chats)) | dict(earlier[:MAX_UNREAD])
+        earlier = {pk: each for pk, each in self.unread.items() if pk not in chats}
+        self.unread = earlier | unread_chats(self.user, list(chats))
         for entry in known:
             updated_at = datetime.fromisoformat(chats[entry.pk].updated_at)
             is_latest = all(updated_at >= each.updated_at for each in self.chats.entries.values())
@@ -81,7 +84,7 @@ class Lists:
             "busy_agents": [each for each in at_work if each.agent not in kept],
             "kept_agents": [statuses[agent.pk] for agent in kept],
             "chats": self.chats,
-            "unread": list(self.unread.values()),
+            "unread": sorted(self.unread.values(), key=attrgetter("created_at"), reverse=True),
             "marks": marks_of(self.unread, self.work),
             "unread_elsewhere": not self.unread.keys() <= self.chats.entries.keys(),
             "days": [(name, HEADINGS[name], chats) for name, chats in days.items()],
@@ -100,6 +103,8 @@ class Lists:
         self.chats = chats_at_hand(self.user)
         self.work = work_in(Run.objects.joined_by(self.user))
         self.unread = unread_chats(self.user)
+        if self.unread and self._selected and self._selected not in self.unread:
+            self.unread |= unread_chats(self.user, [self._selected])  # It may be an old one.
         has_many = len(self.agents) > agent_list.FEW
         self.recent_agents = agent_list.recently_used(self.user) if has_many else []
 
@@ -161,7 +166,7 @@ class Sidebar:
         shown = Conversation.objects.visible_to(user).filter(pk=self._selected)
         if found := shown.values_list("version", "title").first():
             self._version, self._title = found
-        self._lists = Lists(user, query.get("agent"))
+        self._lists = Lists(user, query.get("agent"), self._selected if found else None)
         selection = {"conversation_id": self._selected, "project_id": _id_in(query, "project")}
         self._shown: dict[str, Any] = self._lists.context() | selection
 
@@ -199,7 +204,7 @@ class Sidebar:
 
     def _unread(self) -> dict[str, Any]:
         unread = self._shown["unread"]
-        return {"unread": for_scripts(unread, self._settings) if unread else []}
+        return {"unread": for_scripts(unread, self._settings, self._selected) if unread else []}
 
     def _agents_changed_since(self, before: dict[str, Any]) -> Iterator[str]:
         if any(_agents_of(self._shown, name) != _agents_of(before, name) for name in AGENT_LISTS):

@@ -1,7 +1,6 @@
 """What a page is told of its reader's unread chats, and how it says that they have been seen."""
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -21,18 +20,25 @@ from agents.web.translating import translated
 MAX_TOLD = 100
 
 
-def for_scripts(unread: Iterable[Unread], chosen: NotificationSettings) -> list[dict[str, Any]]:
-    """Describes each chat's latest notification, for the title and the browser's notifications."""
+def for_scripts(
+    unread: Iterable[Unread], chosen: NotificationSettings, selected: UUID
+) -> list[dict[str, Any]]:
+    """Describes each chat's latest notification, for the title and the browser's notifications.
+
+    The page's own chat is among them however old, or the page would never say that it was seen.
+    """
     return [
         {
             "id": str(each.pk),
             "chat": str(each.conversation_id),
+            "at": each.created_at.timestamp(),
             "url": reverse("conversation", args=[each.conversation_id]),
             "isWanted": each.kind in chosen.kinds,
             "heading": translated(heading_of(each.kind, each.is_open, each.agent_name)),
             "body": each.title if chosen.includes_text else "",
         }
-        for each in islice(unread, MAX_TOLD)
+        for place, each in enumerate(unread)
+        if place < MAX_TOLD or each.conversation_id == selected
     ]
 
 

@@ -12,6 +12,7 @@ const RETRY_MS = 3000;
 const { seenUrl, chat } = document.getElementById("sidebar-lists").dataset;
 
 let unread = null;
+let newsAfter = null;
 // The ids of the notifications that are in their grace.
 const fresh = new Set();
 let reported = null;
@@ -39,7 +40,7 @@ function show() {
   countInTab(counted.size);
 }
 
-function announceLater(id) {
+function announceLater({ id }) {
   fresh.add(id);
   setTimeout(() => {
     fresh.delete(id);
@@ -50,12 +51,12 @@ function announceLater(id) {
 
 on("status:shown", (status) => {
   if (!status.unread) return;
-  const ids = new Set(status.unread.map(({ id }) => id));
-  // What was unread when the page opened is no news.
-  const known = unread ? new Set(unread.map(({ id }) => id)) : ids;
-  [...ids].filter((id) => !known.has(id)).forEach(announceLater);
+  // What was unread when the page opened is no news, even if a long list had left it out.
+  newsAfter ??= Math.max(0, ...status.unread.map(({ at }) => at));
+  const known = new Set(unread?.map(({ id }) => id));
   unread = status.unread;
-  keepOnly(ids);
+  unread.filter(({ id, at }) => at > newsAfter && !known.has(id)).forEach(announceLater);
+  keepOnly(new Set(unread.map(({ id }) => id)));
   show();
 });
 

@@ -1,10 +1,14 @@
 """Mail and webhooks, against servers on loopback."""
 
 import asyncio
+import socket
+import threading
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
+from django.db import connections
 from django.utils import timezone
 
 from agents.chats import unread
@@ -166,6 +170,51 @@ def test_servers_that_are_down_are_tried_again(choose, deliver, conversation, we
 
     assert list(Delivery.objects.values_list("failures", flat=True)) == [1, 1]
     assert all("could not be reached" in problem(way) for way in ("mail", "webhook"))
+
+
+def test_a_webhook_that_never_finishes_connecting_is_tried_again(
+    choose, deliver, conversation, settings, monkeypatch
+):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings.FETCH_ALLOW = {silent.getsockname()}
+        choose(webhook_url=f"https://127.0.0.1:{silent.getsockname()[1]}/")
+        monkeypatch.setattr(ways, "WEBHOOK_SECONDS", 2)
+        finish(conversation)
+
+        deliver()
+
+    assert Delivery.objects.get().failures == 1
+
+
+def test_a_slow_mail_server_holds_no_connection_and_no_exit(choose, monkeypatch):
+    of_page, found = connections["default"], []
+
+    def mail(letter, chosen):
+        found.append((of_page.connection, threading.current_thread().daemon))
+
+    monkeypatch.setattr(ways, "_mail", mail)
+
+    choose(by_mail="on", test="")
+
+    assert found == [(None, True)]
+
+
+def test_mails_that_are_stuck_hold_up_no_webhook(choose, conversation, webhook, monkeypatch):
+    choose(webhook_url=webhook.url, by_mail="on")
+    finish(conversation)
+    stuck = {(-number, "mail"): None for number in range(1, 17)}
+    monkeypatch.setattr(delivering, "_lanes", stuck)
+    later = timezone.now() + timedelta(hours=1)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+
+    async def poll():
+        await delivering.start_due_deliveries(SimpleNamespace(is_closing=False))
+        await asyncio.gather(*filter(None, stuck.values()))
+
+    asyncio.run(poll())
+
+    assert webhook.next_post().body["kind"] == "done"
+    assert Delivery.objects.get().way == "mail"
 
 
 def test_a_private_address_is_refused_when_saved_and_when_used(

@@ -3,6 +3,9 @@
 import re
 
 import pytest
+from django.db import connection
+from django.http import QueryDict
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from agents.chats import unread
@@ -13,6 +16,8 @@ from agents.runs.notifying import notify
 from agents.runs.sending import Send
 from agents.runs.settling import close_out, settle
 from agents.runs.stopping import StopRequest, request_stop
+from agents.web import unread as telling
+from agents.web.sidebar import Sidebar
 from tests.notifications.conftest import finish
 from tests.runs.test_transitions import writing
 from tests.support.waiting import eventually
@@ -175,6 +180,35 @@ def test_an_unread_chat_outside_the_sidebar_can_be_found_and_cleared(alice, conv
     assert "Other unread chats" in page
     assert "Merger plan" in page
     assert "You have seen everything." in client.get("/chats?unread").text
+
+
+def test_a_page_is_told_that_its_own_chat_is_unread_however_many_are_newer(
+    alice, conversation, monkeypatch
+):
+    monkeypatch.setattr(unread, "MAX_UNREAD", 2)
+    monkeypatch.setattr(telling, "MAX_TOLD", 1)
+    newer = [Conversation.objects.create(owner=alice.user, agent_id="assistant") for _ in range(2)]
+    for chat in (conversation, *newer):
+        finish(chat)
+    sidebar = Sidebar(alice.user, QueryDict(f"conversation={conversation.pk}"))
+
+    chats = [each["chat"] for each in sidebar.whole()["unread"]]
+
+    assert chats == [str(newer[1].pk), str(conversation.pk)]
+    assert "unread" not in push(sidebar, newer[0])
+
+
+def test_what_is_unread_is_looked_up_and_not_searched_for(alice, conversation):
+    if connection.vendor != "sqlite":
+        return  # PostgreSQL scans a table this small, whatever its indexes.
+    with CaptureQueriesContext(connection) as queries:
+        unread.unread_chats(alice.user)
+        unread.unread_chats(alice.user, [conversation.pk])
+        unread.read_chat(alice.user, conversation.pk)
+
+    ours = [each["sql"] for each in queries if "agents_notification" in each["sql"]]
+    plans = [connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall() for sql in ours]
+    assert re.findall(r"unread_by_(\w+)", str(plans)) == ["user", "chat", "chat"]
 
 
 def test_somebody_who_has_lost_a_chat_is_shown_nothing_of_it(bob, conversation):

@@ -4,6 +4,7 @@ from asgiref.sync import async_to_sync
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
@@ -67,6 +68,8 @@ def notifications(request: HttpRequest, user: User) -> HttpResponse:
     chosen = choices.settings_of(user)
     form = NotificationsForm(request.POST if request.method == "POST" else None, chosen)
     if form.is_valid():
+        # Pages share a few connections, and none may be held while another server is awaited.
+        connection.close()
         try:
             async_to_sync(choices.change)(request, user, form.changes())
         except Refusal as refusal:
