@@ -10,11 +10,13 @@ from django.http import HttpRequest, StreamingHttpResponse
 from agents import db, sse
 from agents.api import schemas
 from agents.api.auth import caller, caller_afresh
+from agents.api.schemas.check_ins import CheckIn
 from agents.api.schemas.questions import Question
 from agents.errors import Problem, Refusal, RunFailure
 from agents.models import Run, Step
-from agents.runner.feed import follow, while_allowed
+from agents.runner.feed import check_in_count, follow, while_allowed
 from agents.runner.lifecycle import current_runner
+from agents.runs.check_ins import open_in
 from agents.runs.details import detailed, is_open_to
 from agents.runs.progress import Draft
 
@@ -22,8 +24,8 @@ _FIELDS = {name: {"type": "string"} for name in ("id", "event", "data")}
 EVENT_STREAM_REPLY = {
     "responses": {
         200: {
-            "description": "`run`, then any `thinking`, `delta`, `tool` and `question`, then one "
-            "of `done`, `stopped` or `error`.",
+            "description": "`run`, then any `thinking`, `delta`, `tool`, `question` and "
+            "`check_in`, then one of `done`, `stopped` or `error`.",
             "content": {"text/event-stream": {"schema": {"type": "object", "properties": _FIELDS}}},
         }
     }
@@ -57,6 +59,8 @@ async def run_events(
                 is_theirs = await db.read(Run.objects.filter(pk=run.id, user=reader).exists)
                 for question in questions if is_theirs else ():
                     yield sse.event("question", question.to_json(), news.cursor)
+            for check_in in await news.take_check_ins(run.id, reader):
+                yield sse.event("check_in", check_in.to_json(), news.cursor)
         ended = await _as_it_ended(run)
     except db.OUTAGE as error:
         ended = _cut_off(run, db.refusal_for(error))
@@ -72,11 +76,26 @@ class News:
         self.cursor = cursor
         self._states: dict[UUID, object] = {}
         self._questions: list[Question] = []
+        self._check_in_count = 0
+        self._check_in_ids: set[UUID] = set()
 
     def take_questions(self) -> list[Question]:
         """Returns those that are new. Only the run's own user may be told of them."""
         taken, self._questions = self._questions, []
         return taken
+
+    async def take_check_ins(self, run_id: UUID, reader: User | None) -> list[CheckIn]:
+        """Returns those that are new and open, if the run is the reader's own and resumable.
+
+        Any other run's program may know nothing of check-ins.
+        """
+        if (count := check_in_count(current_runner(), run_id)) == self._check_in_count:
+            return []
+        run = await db.read(Run.objects.filter(pk=run_id, user=reader, is_resumable=True).first)
+        new = [each for each in open_in(run) if each.id not in self._check_in_ids] if run else []
+        self._check_in_count = count
+        self._check_in_ids.update(each.id for each in new)
+        return [CheckIn.of(each) for each in new]
 
     def events_in(self, drafts: list[Draft]) -> Iterator[bytes]:
         reasoning = text = 0

@@ -17,11 +17,11 @@ from agents.loop.redirecting import through_redirects
 from agents.loop.rights import as_it_is_now
 from agents.loop.saving import describe_changes
 from agents.loop.sources import credit_sources
+from agents.loop.targets import Target
 from agents.loop.title import while_titling
 from agents.loop.tool_calls import call_tools, resume_tools
-from agents.loop.toolbox import toolbox_for
-from agents.models import Agent, Step, Stop
-from agents.models.note import Note
+from agents.loop.toolbox import Toolbox, toolbox_for
+from agents.models import Agent, Step
 from agents.models.project import project_for
 from agents.runs.history import History
 from agents.runs.note_prompts import told_to_parent
@@ -55,48 +55,29 @@ async def _answer_with_sources(context: AgentContext, memory: Memory) -> None:
 
 
 async def converse(context: AgentContext, memory: Memory) -> str:
-    agent, images = context.agent, PromptImages(context.execution.workspace)
+    """Calls the model, and then the tools that it asks for, until it has answered."""
+    agent, execution = context.agent, context.execution
+    images, pace = PromptImages(execution.workspace), Pace(context)
     so_far = await _pick_up(context, memory)
-    if so_far.is_whole_answer and not context.execution.inbox.unread_by(context.parent):
+    if so_far.is_whole_answer and not execution.inbox.unread_by(context.parent):
         return so_far.text
-    begun, pace = so_far.text, Pace(context)
+    begun = so_far.text
     while True:
         await pace.wait_if_repeating()
-        if context.execution.drafts:  # Otherwise the agent was read a moment ago.
-            context = await as_it_is_now(context)
-        target = await context.target()
-        toolbox = await toolbox_for(context, target)
-        of_project = instructions_of(context.project)
-        memory.instruct(agent.instructions.strip(), *toolbox.guidance, of_project, context.briefing)
-        if notes := await _take_notes(context):
-            memory.add_notes(begun, notes)
-            begun = ""
-        is_last = await pace.is_next_call_last()
-        wraps_up = context.execution.calls.wraps_up
+        context, target, toolbox = await _equip(context, memory, agent.instructions)
+        begun = await _read_notes(context, memory, begun)
         call = FittedCall(context, toolbox, memory, images, begun)
-        said = await call.make(target, is_last=wraps_up or is_last)
-        text, begun = text_after(begun, said.step, said.text), ""
-        if not said.calls or (wraps_up and text.strip()):
-            if await _has_more_to_read(context):  # Which earns it one more call.
-                begun = text
-                continue
+        said = await call.make(target, is_last=await pace.is_next_call_last())
+        text = text_after(begun, said.step, said.text)
+        if said.calls and not (pace.wraps_up and text.strip()):
+            await pace.allow_tools(said.step)
+            steps = await call_tools(context, said.calls, delegate)
+            memory.add_round(round_with_images(text, said.step.replay, steps))
+            begun = ""
+        elif await _has_more_to_read(context):
+            begun = text
+        else:
             return f"{text}\n\n{CUT_SHORT}" if said.step.was_cut_short else text
-        if wraps_up:
-            raise RunFailure(
-                "round_limit", "{name} wanted tools instead of wrapping up.", name=agent.name
-            )
-        if limit := context.execution.meter.met:
-            await context.execution.stop_because(Stop.Reason.BUDGET, limit)
-        if is_last:
-            raise RunFailure(
-                "round_limit",
-                "{name} still wanted tools after {limit} model calls.",
-                name=agent.name,
-                limit=int(pace.limit.amount),
-            )
-        pace.look_ahead(said.step)
-        steps = await call_tools(context, said.calls, delegate)
-        memory.add_round(round_with_images(text, said.step.replay, steps))
 
 
 async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -> list[str]:
@@ -135,15 +116,33 @@ async def delegate(context: AgentContext, call: Step, agent: Agent, task: str) -
     return [answer, *_notes_on(nested, call, before)]
 
 
-async def _take_notes(context: AgentContext) -> list[Note]:
-    """Word of a note may still be on its way. A nested agent is cut off when that comes."""
+async def _equip(
+    context: AgentContext, memory: Memory, instructions: str
+) -> tuple[AgentContext, Target, Toolbox]:
+    """Gives the agent its instructions, and returns its rights, model and tools as they are now."""
+    if context.execution.drafts:  # Otherwise the agent was read a moment ago.
+        context = await as_it_is_now(context)
+    target = await context.target()
+    toolbox = await toolbox_for(context, target)
+    of_project = instructions_of(context.project)
+    memory.instruct(instructions.strip(), *toolbox.guidance, of_project, context.briefing)
+    return context, target, toolbox
+
+
+async def _read_notes(context: AgentContext, memory: Memory, begun: str) -> str:
+    """Returns the text that the agent is to go on from. A note ends what it had begun."""
+    inbox = context.execution.inbox
+    # Word of a note may still be on its way. A nested agent is cut off when that comes.
     if context.execution.drafts and not context.parent:
-        await context.execution.inbox.refresh()
-    return context.execution.inbox.take(context.parent)
+        await inbox.refresh()
+    if not (notes := inbox.take(context.parent)):
+        return begun
+    memory.add_notes(begun, notes)
+    return ""
 
 
 async def _has_more_to_read(context: AgentContext) -> bool:
-    """A whole answer is not worth a stop at a limit, so there a note is left unread."""
+    """A note earns one more call, unless that would stop a whole answer at a limit."""
     await context.execution.inbox.refresh()
     return (
         bool(context.execution.inbox.unread_by(context.parent)) and not context.execution.meter.met

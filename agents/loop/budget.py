@@ -1,11 +1,10 @@
 """All of one run's limits: what counts against them, when to check in, and what was granted."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
-from functools import partial
 
 from django.utils import timezone
 
@@ -22,12 +21,16 @@ from agents.runs.tally import Tally
 
 class Budget:
     def __init__(
-        self, run: Run, stop: Callable[[Stop.Reason, Limit], object], spawn: Spawn
+        self,
+        run: Run,
+        stop: Callable[[Stop.Reason, Limit], object],
+        spawn: Spawn,
+        on_asked: Callable[[], None],
     ) -> None:
         self.meter = Meter(run.agent)
-        self.check_ins = CheckIns(run, spawn, self._apply)
-        self._run = run
-        self._timers = Timers(self.check_ins.ask_about, partial(stop, Stop.Reason.TIMEOUT))
+        self.check_ins = CheckIns(run, spawn, on_asked, self._apply)
+        self._run, self._stop, self._spawn = run, stop, spawn
+        self._timers = Timers(self.check_ins.ask_about, self._time_is_up)
         self._own: list[Limit] = []
         self._tally = self._saved = Tally(timezone.now())
 
@@ -65,6 +68,13 @@ class Budget:
         self._tally = replace(self._tally, taken_on=(*taken_on, *new))
         self._apply()
 
+    async def limit_met(self) -> Limit | None:
+        """Returns a limit on tokens or cost that is met, and that it is too late to raise."""
+        while limit := self.meter.met:
+            if not await self.check_ins.is_raised_in_time(limit):
+                return limit
+        return None
+
     def check_in_if_near(self, expected: Spend = NOTHING) -> None:
         """`expected` is what the run is about to spend."""
         for limit in self.meter.near(expected):
@@ -87,6 +97,18 @@ class Budget:
         if now != self._saved:
             await db.write(tally.save, self._run, now)
             self._saved = now
+
+    def _time_is_up(self, limit: Limit) -> None:
+        if self.check_ins.open_about(limit):
+            self._spawn(self._stop_unless_raised(limit))
+        else:
+            self._stop(Stop.Reason.TIMEOUT, limit)
+
+    async def _stop_unless_raised(self, limit: Limit) -> None:
+        with suppress(*db.OUTAGE):
+            if await self.check_ins.is_raised_in_time(limit):
+                return
+        self._stop(Stop.Reason.TIMEOUT, limit)
 
     def _apply(self) -> None:
         limits = [self.check_ins.raised(limit) for limit in (*self._own, *self._tally.taken_on)]

@@ -17,9 +17,13 @@ Spawn = Callable[[Coroutine[Any, Any, Any]], object]
 
 
 class CheckIns:
-    def __init__(self, run: Run, spawn: Spawn, on_answers: Callable[[], None]) -> None:
-        self._run, self._spawn, self._on_answers = run, spawn, on_answers
+    def __init__(
+        self, run: Run, spawn: Spawn, on_asked: Callable[[], None], on_answers: Callable[[], None]
+    ) -> None:
+        self._run, self._spawn = run, spawn
+        self._on_asked, self._on_answers = on_asked, on_answers
         self._all = {each.id: each for each in check_ins.all_in(run)}
+        self.stored_count = len(self._all)
 
     @property
     def open(self) -> list[CheckIn]:
@@ -29,7 +33,7 @@ class CheckIns:
         """It is stored beside the run's work, which it never holds up. /v1 has nobody to ask."""
         if self._run.sampling is None and len(self._all) < MAX_CHECK_INS:
             self._all[check_in.id] = check_in
-            self._spawn(db.write(check_ins.ask, self._run, check_in))
+            self._spawn(self._store(check_in))
 
     def ask_about(self, limit: Limit, **whose: Any) -> None:
         """Asks once about a limit, and again when it has been raised and is near once more."""
@@ -39,6 +43,15 @@ class CheckIns:
             for other in asked
         ):
             self.ask(CheckIn(limit, **whose))
+
+    def open_about(self, limit: Limit) -> list[CheckIn]:
+        return [each for each in self.open if each.limit and each.limit.key == limit.key]
+
+    async def is_raised_in_time(self, met: Limit) -> bool:
+        """Closes the check-in before a limit acts, so a Go on either counts or is refused."""
+        if met.agent_id:
+            await self.let_lapse(self.open_about(met))
+        return self.raised(met).amount > met.amount
 
     def has_asked_about(self, agent_id: str, fingerprint: str) -> bool:
         return any((c.agent_id, c.fingerprint) == (agent_id, fingerprint) for c in self._standing())
@@ -58,12 +71,20 @@ class CheckIns:
     async def let_lapse(self, lapsing: list[CheckIn]) -> None:
         """An answer that was stored first still counts."""
         if lapsing:
-            self._hear(await db.write(check_ins.let_lapse, self._run, {c.id for c in lapsing}))
+            stored = await db.write(check_ins.let_lapse, self._run, {c.id for c in lapsing})
+            # A run that is ending or wrapping up takes no more answers, and stores no lapse.
+            lapsed = [replace(each, outcome=Outcome.LAPSED) for each in lapsing]
+            self._hear([*lapsed, *stored])
 
     def end_under(self, position: int) -> None:
         """Closes those about the nested agent that has finished under this call."""
         if lapsing := [each for each in self.open if each.under == position]:
             self._spawn(self.let_lapse(lapsing))
+
+    async def _store(self, check_in: CheckIn) -> None:
+        await db.write(check_ins.ask, self._run, check_in)
+        self.stored_count += 1
+        self._on_asked()
 
     def _standing(self) -> Iterable[CheckIn]:
         return (each for each in self._all.values() if each.outcome != Outcome.LAPSED)

@@ -37,7 +37,7 @@ class Execution:
     def __init__(self, run: Run, halt: Callable[[StopRequest], object], spawn: Spawn) -> None:
         """The run must come with its agent, conversation and user."""
         self.run = run
-        self.budget = Budget(run, self.request_stop, spawn)
+        self.budget = Budget(run, self.request_stop, spawn, self._show_change)
         self.meter = self.budget.meter
         # Unlike task.cancel(), a scope stays cancelled, so swallowing one cancel escapes nothing.
         self.scope = anyio.CancelScope()
@@ -50,7 +50,7 @@ class Execution:
         self.waits = Waits(self.drafts)
         # Set once the run has left this worker. Its steps then stay open as its tasks end.
         self.is_parked = False
-        # Rises whenever the stored steps have changed.
+        # Rises whenever the stored steps have changed, or a check-in has been stored.
         self.revision = 0
         # The first also beats for nested agents' text and tools' output, which only pages show.
         self.nested_pulse = Pulse()
@@ -105,7 +105,7 @@ class Execution:
         """
         # In turn, so that a wide tree saves each step once and never crowds the database's writer.
         async with self._gate:
-            if to_call and (limit := self.meter.met):
+            if to_call and (limit := await self.budget.limit_met()):
                 raise LimitMet(limit)
             await anyio.lowlevel.checkpoint_if_cancelled()
             # Shielded, since after a Skip the run goes on and must know what was written.
@@ -138,9 +138,12 @@ class Execution:
                     calls = self.open_model_calls
                     standing = await db.write(progress.report_spending, self.run, calls)
                     self.meter.note_allowance(standing)
-        if limit := self.meter.met:
-            await self.stop_because(Stop.Reason.BUDGET, limit)
+        await self.stop_if_limit_is_met()
         self.budget.check_in_if_near()
+
+    async def stop_if_limit_is_met(self) -> None:
+        if limit := await self.budget.limit_met():
+            await self.stop_because(Stop.Reason.BUDGET, limit)
 
     async def stop_because(self, reason: Stop.Reason, limit: Limit | None = None) -> NoReturn:
         self.request_stop(reason, limit)
@@ -177,6 +180,10 @@ class Execution:
         """After a parking, an agent may fail before it has gone back into its calls."""
         for node in list(node_of(call, self.drafts).walk())[1:]:
             end_step(node.step, Step.State.STOPPED)
+
+    def _show_change(self) -> None:
+        self.revision += 1
+        self.pulse.beat_soon()
 
     async def _write(self, steps: tuple[Step, ...], to_call: bool) -> list[Draft] | None:
         self.budget.make_room_for(len(self.drafts) + len(steps), MAX_STEPS)

@@ -6,13 +6,14 @@ from typing import Any
 import anyio
 from django.utils import timezone
 
+from agents.errors import RunFailure
 from agents.loop.context import AgentContext
 from agents.loop.repeats import fingerprint, repeated_calls
 from agents.models import Step
 from agents.runs.check_ins import CheckIn
 from agents.runs.limits import Limit, Spend
 
-# How long an agent that repeats itself waits for an answer, in a run that a page has started.
+# How long an agent that repeats itself waits for an answer.
 WAIT_SECONDS = 60
 
 
@@ -27,6 +28,8 @@ class Pace:
         )
         self._check_ins = context.execution.budget.check_ins
         self._under = context.parent.position if context.parent else None
+        # Whether the latest model call was asked to wrap up, and whether it was the last allowed.
+        self.wraps_up = self._was_last = False
 
     @property
     def limit(self) -> Limit:
@@ -34,18 +37,29 @@ class Pace:
         return self._check_ins.raised(own)
 
     async def is_next_call_last(self) -> bool:
+        """A Go on counts until the last call begins."""
         if self._calls_left() <= 1:
             about_calls = [c for c in self._own_check_ins() if c.limit]
             await self._check_ins.let_lapse(about_calls)
-        return self._calls_left() <= 1
+        self.wraps_up, self._was_last = self._execution.calls.wraps_up, self._calls_left() <= 1
+        return self.wraps_up or self._was_last
 
-    def look_ahead(self, call: Step) -> None:
-        """Checks in before the tools run, which gives the sender the most time to answer."""
-        # The next prompt holds all of this call.
-        self._execution.budget.check_in_if_near(Spend.of([call]))
-        limit = self.limit
-        if self._calls_left() < limit.margin + 1:
-            self._check_ins.ask_about(limit, **self._whose)
+    async def allow_tools(self, call: Step) -> None:
+        """Ends the agent, or the run, if no model call could follow the tools that it wants."""
+        name = self._agent.name
+        if self.wraps_up:
+            raise RunFailure(
+                "round_limit", "{name} wanted tools instead of wrapping up.", name=name
+            )
+        await self._execution.stop_if_limit_is_met()
+        if self._was_last:
+            raise RunFailure(
+                "round_limit",
+                "{name} still wanted tools after {limit} model calls.",
+                name=name,
+                limit=int(self.limit.amount),
+            )
+        self._look_ahead(call)
 
     async def wait_if_repeating(self) -> None:
         """A note or a redirect is an answer too."""
@@ -61,13 +75,22 @@ class Pace:
                 await execution.heard.after(execution.heard.count)
         return None
 
+    def _look_ahead(self, call: Step) -> None:
+        """Checks in before the tools run, which gives the sender the most time to answer."""
+        # The next prompt holds all of this call.
+        self._execution.budget.check_in_if_near(Spend.of([call]))
+        limit = self.limit
+        if self._calls_left() < limit.margin + 1:
+            self._check_ins.ask_about(limit, **self._whose)
+
     def _is_told_what_to_do(self) -> bool:
         return self._execution.calls.wraps_up or bool(self._execution.inbox.unread_by(self._parent))
 
     def _ask_if_repeating(self) -> None:
         for call in repeated_calls(self._steps()):
             if not self._check_ins.has_asked_about(self._agent.pk, mark := fingerprint(call)):
-                waits = self._execution.run.stop_if_abandoned
+                # A plain API run's program may know nothing of check-ins.
+                waits = self._execution.run.is_resumable or self._execution.run.stop_if_abandoned
                 until = timezone.now() + timedelta(seconds=WAIT_SECONDS) if waits else None
                 repeat: dict[str, Any] = {
                     "tool": call.title or call.name,

@@ -17,11 +17,12 @@ PARSED_LENGTH = 2000
 def repeated_calls(steps: list[Step]) -> list[Step]:
     """Returns the calls of an agent's latest round that two earlier rounds have made too."""
     *earlier, latest = _rounds_of_calls(steps)[-WITHIN_ROUNDS:]
+    made = [set(map(_likeness, each)) for each in earlier]
     return [
         call
         for call in latest
         if call.state in {Step.State.DONE, Step.State.FAILED}
-        and sum(any(_is_same(call, other) for other in each) for each in earlier) >= REPEATS - 1
+        and sum(_likeness(call) in each for each in made) >= REPEATS - 1
     ]
 
 
@@ -41,10 +42,8 @@ def _rounds_of_calls(steps: list[Step]) -> list[list[Step]]:
     return rounds
 
 
-def _is_same(call: Step, other: Step) -> bool:
-    if (call.name, call.result, call.images) != (other.name, other.result, other.images):
-        return False
-    return call.arguments == other.arguments or _arguments(call) == _arguments(other)
+def _likeness(call: Step) -> tuple[str, ...]:
+    return call.name, _arguments(call), call.result, str(call.images)
 
 
 def _arguments(call: Step) -> str:

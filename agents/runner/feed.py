@@ -73,6 +73,13 @@ async def while_allowed(
         yield event
 
 
+def check_in_count(runner: Runner, run_id: UUID) -> int:
+    """Says, with no query, how many check-ins a run that is being followed has stored."""
+    if job := _job_to_follow(runner, run_id):
+        return job.execution.budget.check_ins.stored_count
+    return runner.mirrors.check_in_count(run_id)
+
+
 def add_unsaved_text(runner: Runner, turns: list[Turn]) -> None:
     """Brings an answer that is still streaming up to what its worker has received."""
     job = runner.jobs.get(turns[-1].run.pk) if turns else None

@@ -45,6 +45,7 @@ class Stored(NamedTuple):
     is_handed_over: bool
     drafts: list[Draft]
     open_calls: list[Draft]
+    check_in_count: int
 
 
 class Mirror:
@@ -53,7 +54,7 @@ class Mirror:
         self.drafts: list[Draft] = []
         self.nested_pulse = Pulse()
         self.pulse = Pulse(also=self.nested_pulse)
-        self.viewers = 0
+        self.viewers = self.check_in_count = 0
         self.has_ended = self.is_handed_over = False
         self.refusal: Refusal | None = None
         self._open_calls: list[Draft] = []
@@ -113,7 +114,8 @@ class Mirror:
         stored = await read(_stored, self.run_id)
         if stored.owner != self._owner:
             self._revision, self._heard_at, self._asked_at = None, -math.inf, -math.inf
-        self._owner, self._version, self.is_handed_over, self.drafts, self._open_calls = stored
+        self._owner, self._version, self.is_handed_over, self.drafts, self._open_calls = stored[:5]
+        self.check_in_count = stored.check_in_count
         for call in self._open_calls:
             for key, text in texts_of(call).items():
                 self._texts[key] = max(self._texts.get(key, ""), text, key=len)
@@ -168,6 +170,9 @@ class Mirrors:
             if not mirror.viewers:
                 mirror.look_again()  # Which ends it.
 
+    def check_in_count(self, run_id: UUID) -> int:
+        return self.of(run_id).check_in_count if run_id in self._open else 0
+
     def look_again(self, run_id: UUID) -> None:
         if run_id in self._open:
             self.of(run_id).look_again()
@@ -189,8 +194,8 @@ class Mirrors:
 
 
 def _stored(run_id: UUID) -> Stored:
-    rows = Run.objects.filter(pk=run_id).only("worker", "version", "ended_at", "resumed_by_id")
-    run = rows.first()
+    rows = Run.objects.filter(pk=run_id)
+    run = rows.only("worker", "version", "ended_at", "resumed_by_id", "check_ins").first()
     drafts = stored_drafts(run_id)
     lacks_text = not all(draft.text for draft in drafts if draft.step.writes_message)
     if run and not run.ended_at and lacks_text and rows.exclude(resumed_by_id=None).exists():
@@ -203,4 +208,5 @@ def _stored(run_id: UUID) -> Stored:
         is_handed_over=bool(run and run.resumed_by_id),
         drafts=drafts,
         open_calls=[draft for draft in drafts if not draft.step.ended_at],
+        check_in_count=len(run.check_ins or ()) if run else 0,
     )

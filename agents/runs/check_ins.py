@@ -122,7 +122,7 @@ def ask(run: Run, check_in: CheckIn) -> None:
 def let_lapse(run: Run, ids: Collection[UUID]) -> list[CheckIn]:
     """Closes those that are still unanswered, and returns all as they then stand."""
     if not (own := _locked_own(run)):
-        return []
+        return stored_for(run.pk)
     lapsing = {each.id for each in open_in(own) if each.id in ids}
     after = [replace(c, outcome=Outcome.LAPSED) if c.id in lapsing else c for c in all_in(own)]
     if lapsing:

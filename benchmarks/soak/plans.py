@@ -89,6 +89,8 @@ class Planner:
         turn.move = pick(dice, moves)
         # A hang-up that a fault hides would leave a resumable run with nobody to stop it.
         turn.is_resumable = turn.move != "hang_up" and dice.random() < 0.85
+        # A resumable one would wait a minute for an answer before it came to its hold.
+        turn.is_resumable &= turn.hold != "repeat"
         turn.new_wire = dice.choice(["", "", *WIRES])
         turn.holder = self._delegate(kit, depth)
         turn.scripts[turn.holder] = [*self._work(pick(dice, work)), *self._ending()]

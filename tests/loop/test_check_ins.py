@@ -1,5 +1,6 @@
 """Near a limit, or on a repeated call, a run asks its sender. Limits outlast its worker."""
 
+import signal
 from datetime import timedelta
 from uuid import UUID, uuid4
 
@@ -228,12 +229,15 @@ def test_a_repeated_call_holds_a_watched_run_until_the_answer(alice, chat, provi
     assert alice.api.run(run)["checkIns"] == []
 
 
-def test_a_note_answers_for_a_repeated_call(alice, chat, provider, equip):
+def test_a_run_that_keeps_running_waits_too_and_a_note_answers(alice, chat, provider, equip):
     equip("assistant", "echo")
     run = alice.site.say(chat)
+    Run.objects.update(stop_if_abandoned=False)
+    provider.next_call()
+    run = hand_over(alice.api, run)
     for _ in range(3):
         provider.next_call().use(SAME)
-    asked(alice.api, run)
+    assert asked(alice.api, run)["waitsUntil"]
 
     alice.api.ok("POST", f"/api/runs/{run}/notes", json={"text": "Try another way"})
 
@@ -334,3 +338,45 @@ def test_a_delegates_limits_carry_over_after_it_has_finished(alice, provider, eq
     spend(provider.next_call(), 3000, ("wait", {"seconds": 0}))
 
     assert alice.api.ended(run)["stop"]["limit"] == "maxTokens"
+
+
+@pytest.mark.parametrize("resumable", [True, False])
+def test_only_the_sender_of_a_resumable_run_has_an_event(
+    alice, tess, chat, provider, equip, resumable
+):
+    equip("assistant", "pay", max_tokens=10_000)
+    Member.objects.create(conversation_id=chat, user=tess.user, role="take_part")
+    run = alice.api.say(chat, resumable=resumable)
+    with alice.api.events(run) as own, tess.api.events(run) as other:
+        spend(provider.next_call(), 8500, PAY)
+        check_in = asked(alice.api, run)
+        if resumable:
+            assert next(each.data for each in own if each.name == "check_in") == check_in
+        approve(alice.api, run)
+        provider.next_call().say("Paid").finish()
+
+        assert (own.last().name, other.last().name) == ("done", "done")
+    counts = [[each.name for each in events.seen].count("check_in") for events in (own, other)]
+    assert counts == [resumable, 0]
+
+
+def test_a_check_in_is_told_on_any_worker_and_outlives_a_killed_one(
+    start_server, alice, chat, provider, equip
+):
+    equip("assistant", "echo", max_tokens=10_000)
+    first = alice.api_at(victim := start_server()).say(chat, resumable=True)
+    with alice.api.events(first) as events:
+        spend(provider.next_call(), 8500, echo(1))
+        check_in = next(each.data for each in events if each.name == "check_in")
+    provider.next_call()
+
+    victim.end(signal.SIGKILL)
+
+    call = provider.next_call()
+    second = alice.api.run(first)["continuedById"]
+    assert asked(alice.api, second) == check_in
+    alice.api.ok("POST", path(first, check_in, "go-on"))
+    spend(call, 8500, echo(2))
+    spend(provider.next_call(), 3500, echo(3))
+    assert alice.api.ended(second)["stop"]["limit"] == "maxTokens"
+    assert "20,000 tokens" in Stop.objects.get().limit_words

@@ -13,6 +13,7 @@ from agents.runs.history import tool_round
 from agents.runs.note_prompts import exchange
 from tests.support.offers import offer, withdraw
 from tests.support.provider import history_fault, task
+from tests.support.small_window import SmallWindow
 from tests.support.waiting import eventually
 
 
@@ -305,3 +306,56 @@ def test_notes_and_redirects_outlive_their_worker(start_server, alice, chat, pro
     last.say("Done").finish()
     later = alice.api.ended(alice.api.run(run)["continuedById"])
     assert [bool(each["readByStepId"]) for each in later["notes"]] == [True] * 3
+
+
+@pytest.mark.parametrize("wire", ["responses", "messages"])
+@pytest.mark.parametrize("begun", ["", "Half "])
+def test_a_redirect_sends_back_whole_reasoning_only_and_to_its_own_model(
+    alice, chat, provider, equip, wire, begun
+):
+    Provider.objects.update(wire=wire)
+    picked = model_id(offer("larger").provider, "larger")
+    equip("writer", "echo")
+    equip(delegates=["writer"])
+    run = alice.api.say(chat)
+    provider.next_call().use(task("writer", "Write"))
+    provider.next_call().think("Whole").use(("echo", {"text": "A finding"}))
+    cut = provider.next_call().think("Torn").say(*filter(None, [begun]))
+    eventually(Step.objects.filter(ended_at=None, completion_tokens__gt=bool(begun)).exists)
+
+    redirect(alice.api, run, text="In French")
+
+    cut.wait_for_hang_up()
+    again = provider.next_call()
+    assert (again.wire, again.sent_reasoning) == (wire, ["Whole"])
+    assert roles(again) == ["user", "assistant", "tool", "assistant", "user"]
+    assert again.messages[3][1].startswith(begun.strip() or "[I will read")
+    redirect(alice.api, run, model=picked)
+    other = provider.next_call()
+    assert (other.body["model"], other.sent_reasoning) == ("larger", [])
+    other.say("Bonjour").finish()
+    provider.next_call().say("Done").finish()
+    assert alice.api.ended(run)["state"] == "done"
+
+
+def test_a_note_goes_into_the_summary_that_replaces_its_round(alice, chat, provider, equip):
+    equip("assistant", "echo")
+    Provider.objects.update(context_tokens=2000)
+    run = alice.api.say(chat)
+    first = provider.next_call()
+    note(alice.api, run, "No dragons")
+
+    def play(call):
+        if model.summaries:
+            return call.say("Done").finish()
+        return call.use(("echo", {"text": str(len(model.answers)), "times": 1200}))
+
+    model = SmallWindow(provider, 2000, play)
+    first.say("Once").finish()
+
+    assert alice.api.ended(run)["state"] == "done"
+    assert "alice:]\nNo dragons" in model.summaries[0].messages[0][1]
+    last = model.answers[-1]
+    assert ("Notes 1." in str(last.messages), "No dragons" in str(last.messages)) == (True, False)
+    alice.api.ended(alice.api.say(chat))
+    assert model.answers[-1].messages[:-2] == last.messages
