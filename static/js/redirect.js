@@ -1,6 +1,6 @@
 // The dialog that redirects a nested agent. It is outside the turn, so no update loses what is typed.
 import { box, setDraft } from "./draft.js";
-import { afterRequest, on } from "./events.js";
+import { afterRequest, emit, on } from "./events.js";
 import { isComposing } from "./intent.js";
 import { announce } from "./notices.js";
 import { gettext } from "./words.js";
@@ -8,7 +8,7 @@ import { gettext } from "./words.js";
 const dialog = document.getElementById("redirect");
 const { text, model } = dialog?.elements ?? {};
 
-// The data of the button that opened it.
+// The id and data of the button that opened it.
 let target = null;
 
 // Another model needs no words.
@@ -29,12 +29,23 @@ async function fetchModels() {
   showModels();
 }
 
+// Words that can no longer be sent are kept with the draft.
+function keepWords() {
+  if (text.value) {
+    setDraft([box.value, text.value].filter(Boolean).join("\n\n"));
+    emit("draft:replaced");
+  }
+  dialog.reset();
+}
+
 if (dialog) {
   document.addEventListener("click", (event) => {
     const button = event.target.closest("[data-redirect]");
     if (!button) return;
-    target = { ...button.dataset };
+    target = { id: button.id, ...button.dataset };
     dialog.querySelector("h2").textContent = button.ariaLabel;
+    // One agent can be at several tasks.
+    document.getElementById("redirect-task").textContent = button.parentElement.querySelector("summary > .hint").textContent;
     showModels();
     fetchModels();
     dialog.showPopover({ source: button });
@@ -58,9 +69,9 @@ if (dialog) {
     announce(gettext("Redirected."));
   });
 
-  // Words that can no longer be sent are kept with the draft.
-  on("chat:closing", () => {
-    if (text.value) setDraft([box.value, text.value].filter(Boolean).join("\n\n"));
-    dialog.reset();
+  dialog.addEventListener("beforetoggle", ({ newState }) => {
+    if (newState === "closed" && !document.getElementById(target.id)) keepWords();
   });
+  addEventListener("pagehide", () => dialog.matches(":popover-open") && keepWords());
+  on("chat:closing", keepWords);
 }
