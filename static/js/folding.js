@@ -1,8 +1,9 @@
 // Live work is unfolded, and folds once the agent has moved on from it: at the latest, as its run ends.
 // It folds before the answer begins below it, so that the answer never moves.
-// Steps are known by their ids, since a live turn may be replaced.
+// Steps are known by their places, since a live turn may be replaced.
 import { on } from "./events.js";
 import { sourceOf } from "./prose.js";
+import { turnOf } from "./transcript.js";
 
 const turns = document.getElementById("turns");
 const scroller = document.getElementById("scroller");
@@ -16,6 +17,11 @@ const chosen = new Map();
 function placeOf(step) {
   const { resumes, run } = step.closest(".turn").dataset;
   return `${resumes?.split(" ")[0] || run}:${step.dataset.position}`;
+}
+
+function stepAt(place) {
+  const [run, position] = place.split(":");
+  return turnOf(run)?.querySelector(`.step[data-position="${position}"]`);
 }
 
 function* stepsAround(element) {
@@ -39,10 +45,10 @@ function isPast(step) {
 }
 
 export function foldPastWork() {
-  for (const id of unfolded) {
-    const step = document.getElementById(id);
+  for (const place of unfolded) {
+    const step = stepAt(place);
     if (step && (!isPast(step) || isBeingRead(step))) continue;
-    unfolded.delete(id);
+    unfolded.delete(place);
     // What a stop cut off stays in view, with the delegates above it.
     if (step && !step.matches("[data-cut-off], :has([data-cut-off])")) step.open = false;
   }
@@ -54,7 +60,7 @@ export function followWork() {
       step.open = chosen.get(placeOf(step));
     } else if ("atWork" in step.dataset) {
       step.open = true;
-      unfolded.add(step.id);
+      unfolded.add(placeOf(step));
     }
   }
   foldPastWork();
@@ -62,7 +68,7 @@ export function followWork() {
 
 function choose(step, isOpen) {
   chosen.set(placeOf(step), isOpen);
-  unfolded.delete(step.id);
+  unfolded.delete(placeOf(step));
 }
 
 for (const name of ["pointerdown", "focusin", "click"]) {

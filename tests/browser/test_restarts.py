@@ -61,7 +61,6 @@ def test_an_answer_goes_on_through_restarts_until_a_stop_that_no_server_heard(
     assert shown == ["Paying.", "Paying. Once upon a ti", "Paying. Once upon a time"]
 
     server.end()
-    call.wait_for_hang_up()
     tab.button.dblclick()
     expect(tab.notice).to_contain_text("Your Stop is kept")
     address = page.url
@@ -69,6 +68,29 @@ def test_an_answer_goes_on_through_restarts_until_a_stop_that_no_server_heard(
     server = come_back()
     page.goto(address)
     tab.expect_interrupted()
+    call.wait_for_hang_up()  # Not before the Stop, since the shared server may have had the run.
     expect(tab.answer).to_have_text("Once upon a time")
     assert len(provider.calls) == 3
     assert not Run.objects.live().exists()
+
+
+def test_work_that_was_unfolded_before_a_restart_folds_once_it_is_past(
+    open_tab, start_server, alice, equip, provider, witness
+):
+    equip("assistant", "touch")
+    server = start_server(STOPPROJECT_DRAIN=0)
+    tab = open_tab(server.url, "alice")
+    unfolded = tab.turns.locator(".step[open]")
+    tab.send()
+    provider.next_call().use(("touch", {"port": witness.port}))
+    witness.next_call()
+    expect(unfolded).to_have_count(1)
+
+    server.end()
+    start_server("--port", str(server.port), STOPPROJECT_DRAIN=0)
+    expect(tab.turns.locator(".approval")).to_contain_text("Approving repeats it.")
+    expect(tab.turns.get_by_text("Approving repeats it.")).to_have_count(1)
+    tab.page.get_by_role("button", name="Deny").click()
+    provider.next_call().say("Then not").finish()
+    expect(tab.answer).to_have_text("Then not")
+    expect(unfolded).to_have_count(0)
