@@ -31,7 +31,7 @@ class Mark(TextChoices):
 
     APPROVAL = Wait.APPROVAL.value, Wording("Needs approval")
     ANSWER = Wait.ANSWER.value, Wording("Needs an answer")
-    NEAR_LIMIT = "near_limit", Wording("Near a limit")
+    NEAR_LIMIT = "near_limit", Wording("Asks to go on")
     AT_LIMIT = "at_limit", Wording("Reached a limit")
     FAILED = "failed", Wording("Failed")
     DONE = "done", Wording("Unread")

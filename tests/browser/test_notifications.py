@@ -48,7 +48,7 @@ def test_being_called_back(tab, provider, equip, allowed_webhook):
     expect(other.get_by_role("button", name="Turn off")).to_be_visible()
     other.get_by_label("Webhook address").fill(webhook.url)
     other.get_by_role("button", name="Save and send a test").dblclick()
-    expect(other.get_by_text("The webhook took the test.")).to_be_visible()
+    expect(other.get_by_text("The test has been posted.")).to_be_visible()
     assert webhook.next_post().body["kind"] == "test"
     assert "hook-secret" not in other.content()
 

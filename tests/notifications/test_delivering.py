@@ -246,7 +246,7 @@ def test_deliveries_and_tests_are_limited(choose, deliver, conversation, webhook
     assert webhook.received.qsize() == 1
     assert "the limit is 1 an hour" in problem()
     pages = [choose(test="") for _ in range(11)]
-    assert "The webhook took the test." in pages[9]
+    assert "The test has been posted." in pages[9]
     assert "Too many attempts" in pages[10]
 
 

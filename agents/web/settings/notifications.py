@@ -91,4 +91,4 @@ def _send_test(request: HttpRequest, user: User) -> None:
             elif way == Delivery.Way.MAIL:
                 say_once(request, gettext("A test mail has been sent."))
             else:
-                say_once(request, gettext("The webhook took the test."))
+                say_once(request, gettext("The test has been posted."))
