@@ -1,12 +1,15 @@
 """One answer on the page, through restarts of its only server."""
 
+import signal
+
 import pytest
+from django.db import transaction
 from playwright.sync_api import expect
 
 from agents.models import Run
 from tests.browser.test_accessibility import AXE, FINDINGS
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.sqlite]
 
 # Notes each text that the turn's answer shows, and whether it was ever marked as ended.
 WATCH = """() => {
@@ -20,6 +23,15 @@ WATCH = """() => {
   };
   look();
 }"""
+
+
+@pytest.fixture(autouse=True)
+def no_other_worker(shared_server, transactional_db):
+    """The shared server would take the answer over. On SQLite it has no lease to lose meanwhile."""
+    with transaction.atomic():  # So that it is not frozen while it holds the write lock.
+        shared_server.process.send_signal(signal.SIGSTOP)
+    yield
+    shared_server.process.send_signal(signal.SIGCONT)
 
 
 def test_an_answer_goes_on_through_restarts_until_a_stop_that_no_server_heard(
@@ -61,6 +73,7 @@ def test_an_answer_goes_on_through_restarts_until_a_stop_that_no_server_heard(
     assert shown == ["Paying.", "Paying. Once upon a ti", "Paying. Once upon a time"]
 
     server.end()
+    call.wait_for_hang_up()
     tab.button.dblclick()
     expect(tab.notice).to_contain_text("Your Stop is kept")
     address = page.url
@@ -68,7 +81,6 @@ def test_an_answer_goes_on_through_restarts_until_a_stop_that_no_server_heard(
     server = come_back()
     page.goto(address)
     tab.expect_interrupted()
-    call.wait_for_hang_up()  # Not before the Stop, since the shared server may have had the run.
     expect(tab.answer).to_have_text("Once upon a time")
     assert len(provider.calls) == 3
     assert not Run.objects.live().exists()
