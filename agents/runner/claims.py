@@ -1,6 +1,7 @@
 """Takes on the runs that have no worker: resumptions, and parked runs that have been answered."""
 
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
@@ -20,22 +21,24 @@ AT_ONCE = 10
 
 async def claim_due_runs(runner: Runner) -> None:
     due = await db.read(due_runs)
-    if any(run.awaits_page for run in due) and await _mark_watched(runner, due):
+    unwatched = {run.id for run in due if run.awaits_page(runner.opened_at)}
+    if unwatched and await _mark_watched(runner, unwatched):
         broadcast.tell_runner(None, {"type": "run.due"})  # This one may be closing, or full.
     if not runner.is_closing:
-        await _take(runner, [r for r in due if r.state != Run.State.STOPPING and not r.awaits_page])
+        ready = [r for r in due if r.state != Run.State.STOPPING and r.id not in unwatched]
+        await _take(runner, ready)
     for run in due:
         if run.state == Run.State.STOPPING:
             await db.write(close_out, run.id, NOBODY)
-        elif run.awaits_page and _is_abandoned(runner, run):
+        elif run.id in unwatched and _is_abandoned(runner, run):
             await runner.halt([run.id], StopRequest(reason=Stop.Reason.DISCONNECTED))
 
 
-async def _mark_watched(runner: Runner, due: list[Due]) -> bool:
+async def _mark_watched(runner: Runner, run_ids: set[UUID]) -> bool:
     """Returns whether a page that is open here lets a waiting run begin."""
     if not (present := runner.presence.now):
         return False
-    waiting = progress.watched_by(present).filter(pk__in=[r.id for r in due if r.awaits_page])
+    waiting = progress.watched_by(present).filter(pk__in=run_ids)
     if not await db.read(waiting.exists):
         return False
     await db.write(progress.mark_watched, present)

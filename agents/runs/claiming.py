@@ -28,10 +28,13 @@ class Due(NamedTuple):
     created_at: datetime
     watched_at: datetime
 
-    @property
-    def awaits_page(self) -> bool:
-        """Says whether it would be stopped as abandoned, and so must not begin."""
-        is_watched = self.watched_at > max(self.created_at, timezone.now() - STILL_WATCHED)
+    def awaits_page(self, opened_at: datetime) -> bool:
+        """Says whether it would be stopped as abandoned, and so must not begin.
+
+        A page that was last seen before this worker opened may have kept a Stop since.
+        """
+        since = max(self.created_at, opened_at, timezone.now() - STILL_WATCHED)
+        is_watched = self.watched_at > since
         return self.state == Run.State.QUEUED and self.stop_if_abandoned and not is_watched
 
 
