@@ -21,6 +21,7 @@ from benchmarks.wire import Connection
 ANSWERS = 100
 MAX_PAUSE_SECONDS = 3
 STEADY_SECONDS = 3
+STARTED_AT_ONCE = 10
 # In characters, of the interrupted text that the model begins by repeating, as it is asked to.
 REPEATED = 60
 
@@ -82,15 +83,23 @@ async def readers_for(site: Cluster, kind: str, count: int) -> Sequence[Reader]:
 
 
 async def measure(site: Cluster, model: Model, readers: Sequence[Reader]) -> Figures:
-    model.is_finishing = False
+    model.is_finishing, exits = False, []
     async with asyncio.TaskGroup() as tasks:
-        for reader in readers:
+        for count, reader in enumerate(readers, 1):
             tasks.create_task(reader.read())
+            if count % STARTED_AT_ONCE == 0:
+                await reader.has_begun.wait()
+        for reader in readers:
             await reader.has_begun.wait()
+        await asyncio.sleep(STEADY_SECONDS)
+        for reader in readers:
+            reader.longest_pause = 0  # The rush of sends is no part of a restart.
         await asyncio.sleep(STEADY_SECONDS)
         steady = max(reader.longest_pause for reader in readers)
         for worker in site.workers:
+            signalled = time.perf_counter()
             await worker.end()
+            exits.append(time.perf_counter() - signalled)
             await worker.start()
             await asyncio.sleep(STEADY_SECONDS)
         model.is_finishing = True
@@ -105,13 +114,14 @@ async def measure(site: Cluster, model: Model, readers: Sequence[Reader]) -> Fig
         "Longest pause before the restarts (ms)": steady * 1000,
         "Longest pause, median answer (ms)": percentile_ms(pauses, 50),
         LONGEST: max(pauses) * 1000,
+        "From SIGTERM to exit, slower worker (s)": max(exits),
     }
 
 
 async def main(answers: int, kinds: list[str]) -> list[str]:
     model, columns = Model(), {}
     variables = {"STOPPROJECT_TITLES": "first-words"}
-    async with asyncio.timeout(600), cluster(await model.listen(), **variables) as site:
+    async with asyncio.timeout(900), cluster(await model.listen(), **variables) as site:
         for kind in kinds:
             columns[kind] = await measure(site, model, await readers_for(site, kind, answers))
         logs = "".join(worker.log.read_text() for worker in site.workers)

@@ -48,7 +48,7 @@ services:
       STOPPROJECT_OIDC_CLIENT_SECRET:
       STOPPROJECT_OIDC_NAME:
       STOPPROJECT_OIDC_SIGN_UP:
-    stop_grace_period: 45s  # Above STOPPROJECT_DRAIN, with time to save.
+    stop_grace_period: 120s  # STOPPROJECT_DRAIN, and 90 s to hand answers over and save.
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["data:/data"]
     depends_on:

@@ -18,6 +18,9 @@ FEW_STREAMS = 8
 MIN_SECONDS = 0.06
 MAX_SECONDS = 0.1
 SECONDS_PER_OPEN_STREAM = 0.001
+# While runs change workers, other streams are read less often, which shortens those runs' pause.
+GIVING_WAY_SECONDS = 0.4
+GIVES_WAY_FOR_SECONDS = 3
 # A backlog is worked off over several turns, so that none of them is long.
 BYTES_PER_TURN = 8192
 CHUNKS_PER_TURN = 64
@@ -26,12 +29,22 @@ TURNS_AT_ONCE = 4
 PASSES_PER_READ = 4
 
 _turns = RunVar[asyncio.Semaphore]("turns to read")
+_gives_way_until = RunVar[float]("gives way until", default=0)
 
 
 def pause_beside(open_streams: int) -> float:
     if open_streams <= FEW_STREAMS:
         return 0
     return min(max(open_streams * SECONDS_PER_OPEN_STREAM, MIN_SECONDS), MAX_SECONDS)
+
+
+def give_way() -> None:
+    _gives_way_until.set(anyio.current_time() + GIVES_WAY_FOR_SECONDS)
+
+
+def pause_now(open_streams: int) -> float:
+    usual = pause_beside(open_streams)
+    return GIVING_WAY_SECONDS if usual and anyio.current_time() < _gives_way_until.get() else usual
 
 
 class Pacer:
@@ -80,7 +93,7 @@ class Pacer:
             await self._collecting
         self._may_collect.clear()
         has_caught_up = self.is_on and not self._is_full
-        self._due = started + (pause_beside(Pacer.open_streams) if has_caught_up else 0)
+        self._due = started + (pause_now(Pacer.open_streams) if has_caught_up else 0)
         taken, self._chunk_count = bytes(self._unread[:BYTES_PER_TURN]), 0
         del self._unread[:BYTES_PER_TURN]
         return taken

@@ -100,6 +100,11 @@ class Migration(migrations.Migration):
             name="read_notes",
             field=models.JSONField(blank=True, db_default=[], default=list, editable=False),
         ),
+        migrations.AddField(
+            model_name="worker",
+            name="is_closing",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
         migrations.AlterField(
             model_name="profile",
             name="enter_while_live",

@@ -32,6 +32,8 @@ class Worker(UUIDModel):
     # By the database's clock, since machines' own may differ.
     lease_until = models.DateTimeField()
     secret_digest = models.CharField(max_length=64)
+    # Set once it is shutting down, and so takes over no run.
+    is_closing = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return f"Worker {str(self.pk)[:8]} on {self.host}"

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents import broadcast, db
+from agents.llm import pacing
 from agents.models import Run, Stop
 from agents.models.run import NOBODY
 from agents.runner.consumer import Runner
@@ -70,3 +71,5 @@ async def _take(runner: Runner, due: list[Due]) -> None:
                 runner.accepting.remove(run.user)
         for each in claimed:
             runner.start(each)
+            if not each.was_parked:
+                pacing.give_way()

@@ -22,7 +22,7 @@ from agents.loop.execution import Execution
 from agents.loop.pulse import Pulse
 from agents.loop.targets import Targets
 from agents.models import Run, Stop
-from agents.runner.draining import stop_in_turn
+from agents.runner.draining import Parting
 from agents.runner.job import Job
 from agents.runner.mirror import Mirrors
 from agents.runner.presence import Presence
@@ -63,6 +63,8 @@ class Runner(AsyncConsumer):
         self.is_closing = False
         # Set by `serve`. Plain Daphne cuts its clients off as it begins to shut down.
         self.keeps_clients_in_drain = False
+        # Set by `serve` too, which can shut its port while it keeps its open connections.
+        self.step_aside: Callable[[], object] = lambda: None
         # Set when a shutdown is to wait no longer for runs to finish.
         self.hurry = asyncio.Event()
         self.link = broadcast.link_for(self.worker, self.dispatch) if settings.REDIS_URL else None
@@ -219,16 +221,19 @@ class Runner(AsyncConsumer):
         with anyio.move_on_after(patience):
             while (self.jobs or self.accepting) and not self.hurry.is_set():  # noqa: ASYNC110
                 await asyncio.sleep(SETTLE_POLL_SECONDS)
+        await Parting(
+            self.worker, self.jobs, self._halt_for_shutdown, self.step_aside, self.hurry
+        ).stop_in_turn()
         self.hurry.set()
-        await stop_in_turn(
-            self.jobs, lambda run_ids: self.halt(run_ids, StopRequest(reason=Stop.Reason.SHUTDOWN))
-        )
         # These have parked, and are about to lose the clients that they may not outlive.
         if tied := {r.pk for r in self._tied.values() if not r.is_resumable} - self.jobs.keys():
             self.spawn(db.write(request_stop, tied, StopRequest(reason=Stop.Reason.SHUTDOWN)))
         with anyio.move_on_after(SAVE_WAIT_SECONDS):
             while self._tasks:
                 await asyncio.wait(self._tasks)
+
+    def _halt_for_shutdown(self, run_ids: Collection[UUID]) -> None:
+        self.halt(run_ids, StopRequest(reason=Stop.Reason.SHUTDOWN))
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         # An empty context: a request's own would tie the task to that request's thread.

@@ -102,7 +102,7 @@ async def obey_database(runner: Runner) -> None:
 async def renew_lease(runner: Runner) -> None:
     if settings.USES_POSTGRESQL:
         # Not by the writer, which may be waiting for a lock.
-        await db.look_up(workers.renew_lease, runner.worker)
+        await db.look_up(workers.renew_lease, runner.worker, is_closing=runner.is_closing)
 
 
 async def stop_abandoned(runner: Runner) -> None:

@@ -46,14 +46,14 @@ def on_this_folder() -> list[UUID]:
     return list(filter(is_alive, known))
 
 
-def renew_lease(worker: UUID) -> None:
+def renew_lease(worker: UUID, *, is_closing: bool = False) -> None:
     """Renews NOBODY's too, or a worker of an earlier release would take its runs for lost."""
     until = Now() + timedelta(seconds=settings.LEASE_SECONDS)
     held = Worker.objects.filter(pk__in=[worker, NOBODY])
-    if held.update(lease_until=until) < 2:
+    if held.update(lease_until=until, is_closing=is_closing) < 2:
         Worker.objects.filter(lease_until__lt=Now() - FORGOTTEN_AFTER).delete()
         hosts = {worker: socket.gethostname(), NOBODY: ""}
-        lease = {"lease_until": until, "secret_digest": secret_digest()}
+        lease = {"lease_until": until, "is_closing": is_closing, "secret_digest": secret_digest()}
         rows = [Worker(pk=pk, host=host, **lease) for pk, host in hosts.items()]
         Worker.objects.bulk_create(rows, ignore_conflicts=True)
 
@@ -64,6 +64,11 @@ def give_up_lease(worker: UUID) -> None:
 
 def with_lease() -> QuerySet[Worker]:
     return Worker.objects.filter(lease_until__gt=Now()).exclude(pk=NOBODY)
+
+
+def does_another_stay(worker: UUID) -> bool:
+    """Says whether there is a worker besides this one that is not shutting down."""
+    return with_lease().filter(is_closing=False).exclude(pk=worker).exists()
 
 
 def lost_among(workers: Collection[UUID]) -> set[UUID]:

@@ -36,6 +36,9 @@ SESSION_SECONDS = 30
 # The whole status is sent this often, in case a message was lost. It costs what a page does.
 REFRESH_SECONDS = 300
 
+# Every page of a worker that has ended connects at once. Taking turns, they hold up no answer.
+_whole_sidebars = asyncio.Lock()
+
 
 class StatusConsumer(AsyncWebsocketConsumer):
     """Pushes agents' statuses to a page, and takes its Stop when its HTTP requests are stuck."""
@@ -120,7 +123,11 @@ class StatusConsumer(AsyncWebsocketConsumer):
                 await db.write(read_chat, self.user, selected_conversation(self.query))
         if is_whole or chats:
             read_status = in_language(self.status, language_of_socket(self.scope))
-            status = await db.read(read_status, [] if is_whole else chats.values())
+            if is_whole:
+                async with _whole_sidebars:
+                    status = await db.render(read_status, [])
+            else:
+                status = await db.read(read_status, chats.values())
             # The chats are under other dates from then on.
             midnight = anyio.current_time() + self.sidebar.seconds_to_midnight()
             self.refresh_at = min(self.refresh_at, midnight)

@@ -64,6 +64,15 @@ def test_text_waits_for_a_pause_or_for_the_pulse_and_never_for_both():
     assert all(pause == 0 or GATHER_SECONDS < pause <= 0.1 for pause in pauses)
 
 
+async def test_only_many_streams_give_way_to_a_hand_over_and_only_for_a_while(monkeypatch):
+    pacing.give_way()
+    assert [pacing.pause_now(streams) for streams in (1, 100)] == [0, pacing.GIVING_WAY_SECONDS]
+
+    monkeypatch.setattr(pacing, "GIVES_WAY_FOR_SECONDS", 0)
+    pacing.give_way()
+    assert pacing.pause_now(100) == pacing.pause_beside(100)
+
+
 async def test_a_backlog_waits_for_no_pause_and_comes_whole_over_several_turns(stack, monkeypatch):
     monkeypatch.setattr(pacing, "pause_beside", lambda streams: 3600)
     backlog = b"".join(letter * BYTES_PER_TURN for letter in (b"a", b"b")) + b"c"

@@ -135,6 +135,7 @@ def build_server(listener: socket.socket, on_ready: Callable[[], None]) -> Stopp
         websocket_max_message_size=settings.SMALL_BODY_BYTES,
         on_listening=lambda _: service.open().add_done_callback(lambda _: on_ready()),
     )
+    service.runner.step_aside = server.leave_port_to_others
     logging.getLogger("daphne.server").setLevel(logging.WARNING)  # announce() says it all.
     gc.set_threshold(5000)  # With the start's 50,000, one collection would hold up a Stop.
     gc.collect()
