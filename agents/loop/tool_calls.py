@@ -131,7 +131,7 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
     step.read_only, step.is_undoable = tool.read_only, is_of_workspace(tool) and not step.acted
     if step.acted and not tool.read_only:
         step.state, step.note = Step.State.AWAITING_APPROVAL, ASKING_AGAIN
-    elif tool.needs_approval:
+    elif tool.needs_approval or step.decision == Step.Decision.DENIED:
         if context.execution.run.sampling is not None:
             raise ToolError("Not run: it needs approval, which this client has no way to give.")
         step.state = Step.State.AWAITING_APPROVAL

@@ -25,6 +25,7 @@ DENIED = "The user denied this call, so it was not run. Do not try it again unle
 NOT_REPEATED = "The user chose not to repeat it. Do not try it again unless asked."
 TIMED_OUT = "It was cancelled after {seconds:g} s, and changed no file."
 FILES_LOST = "[The files that it returned were not saved. {why}]"
+LEFT_AS_IT_WAS = Wording("It was interrupted, and not repeated. It may have had its effects.")
 CANNOT_CONFIRM = Wording("It was cancelled, but cannot confirm that its work has ended.")
 WOULD_NOT_END = Wording("It was still running {seconds} s after the cancel.", seconds=GRACE_SECONDS)
 
@@ -35,6 +36,7 @@ async def use_if_approved(context: AgentContext, step: Step, arguments: dict[str
     else:
         earlier = interrupted_result(had_acted=True)
         step.result = f"{earlier} {NOT_REPEATED}" if step.acted else DENIED
+        step.note = LEFT_AS_IT_WAS if step.acted else step.note
         end_step(step, Step.State.SKIPPED)
 
 

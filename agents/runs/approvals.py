@@ -22,7 +22,8 @@ def decide(user: User, run_id: object, step_id: object, decision: Step.Decision)
         if made != decision:
             raise _too_late()
         return
-    has_not_begun = step.is_tool and not step.acted and is_to_be_resumed(run, step)
+    is_plain_call = step.is_tool and not step.delegate_id
+    has_not_begun = is_plain_call and not step.acted and is_to_be_resumed(run, step)
     if not (goes_on(run) and (step.state == Step.State.AWAITING_APPROVAL or has_not_begun)):
         raise _too_late()
     Step.objects.filter(pk=step.pk).update(decision=decision)

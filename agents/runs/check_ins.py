@@ -24,7 +24,7 @@ from agents.runs import skips
 from agents.runs.limits import Limit, figure
 from agents.runs.notifying import notify, withdraw
 from agents.runs.parking import tell_owner
-from agents.runs.resuming import locked_latest
+from agents.runs.resuming import goes_on, locked_latest
 from agents.runs.versions import publish_change
 from agents.wording import Wording
 
@@ -143,7 +143,7 @@ def answer(user: User, run_id: object, check_in_id: str, outcome: Outcome) -> No
     named = next((each for each in before if str(each.id) == check_in_id), None)
     if named and named.outcome == outcome:
         return
-    if not named or named not in open_in(run):
+    if not named or named.outcome or not goes_on(run) or _is_ending(run):
         raise Refusal(409, "not_checking_in", "That no longer needs an answer.")
     count = before.index(named) + 1
     after = [*(_answered(each, outcome) for each in before[:count]), *before[count:]]
@@ -177,7 +177,11 @@ def _raised(limit: Limit | None) -> Decimal | None:
 
 
 def _can_go_on(run: Run) -> bool:
-    return run.state in AT_WORK_STATES and not (run.wraps_up or run.is_answered)
+    return run.state in AT_WORK_STATES and not _is_ending(run)
+
+
+def _is_ending(run: Run) -> bool:
+    return run.wraps_up or run.is_answered
 
 
 def _locked_own(run: Run) -> Run | None:

@@ -64,7 +64,9 @@ def test_resumable_runs_go_on_once_and_others_end_as_ever(
     assert last.results[:2] == ["Touched", "Done"]
     assert "chose not to repeat" in last.results[2]
     last.say("Partly").finish()
-    assert api.ended(resumed)["state"] == "done"
+    ended = api.ended(resumed)
+    assert ended["state"] == "done"
+    assert "and not repeated" in next(s for s in ended["steps"] if s["id"] == asked["id"])["note"]
     assert [api.ended(run)["continuedById"] for run in (plain, stopped)] == [None, None]
     assert (len(witness.calls), Run.objects.count(), Run.objects.live().count()) == (2, 7, 0)
 

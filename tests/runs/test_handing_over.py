@@ -15,9 +15,9 @@ from agents.errors import Refusal
 from agents.models import Agent, Conversation, FileChange, Install, Message, Run, Step, Stop, Worker
 from agents.models.run import NOBODY
 from agents.runner import workers
-from agents.runs import editing, parking, progress, skips
+from agents.runs import check_ins, editing, parking, progress, skips
 from agents.runs.approvals import decide
-from agents.runs.claiming import claim
+from agents.runs.claiming import claim, due_runs
 from agents.runs.continuing import Continue
 from agents.runs.oversight import Selection
 from agents.runs.progress import Draft
@@ -206,6 +206,40 @@ def test_an_approval_that_is_sent_again_does_not_approve_a_repeat(run, user):
     decide(user, run.pk, step.pk, APPROVED)
 
     assert successor.steps.get().decision == ""
+
+
+def test_a_call_that_is_denied_between_two_workers_is_not_run(server, run, alice, provider, equip):
+    equip("assistant", "echo")
+    add_step(run, "model", state="done", ended_at=timezone.now())
+    step = add_step(run, name="echo", call_id="1", arguments='{"text": "Hi"}', state=AWAITING)
+    successor = shut_down(run)
+
+    decide(alice.user, run.pk, step.pk, Step.Decision.DENIED)
+    Run.objects.filter(pk=successor.pk).update(stop_if_abandoned=False)
+
+    call = provider.next_call()
+    assert "denied" in call.results[0]
+    call.say("Very well").finish()
+    assert alice.api.ended(successor.pk)["state"] == "done"
+
+
+def test_go_on_counts_while_a_shutdown_is_stopping_the_run(run, user):
+    check_ins.ask(run, asked := check_ins.CheckIn(None, tool="echo"))
+    request_stop([run.pk], SHUTDOWN)
+
+    check_ins.answer(user, run.pk, str(asked.id), check_ins.Outcome.WENT_ON)
+
+    assert [each.outcome for each in check_ins.all_in(shut_down(run))] == ["went_on"]
+
+
+def test_a_page_that_was_last_seen_before_a_worker_opened_may_have_kept_a_stop(run):
+    before = timezone.now()
+    shut_down(run)
+    [due] = due_runs()
+    seen = due._replace(watched_at=timezone.now())
+
+    assert not seen.awaits_page(opened_at=before)
+    assert seen.awaits_page(opened_at=timezone.now())
 
 
 def test_a_closing_worker_leaves_a_resumable_queue_to_another(run, user):
