@@ -158,7 +158,8 @@ def test_the_page_reconnects_and_catches_up_after_a_restart(
     start_server("--port", str(server.port))
 
     expect(tab.page.get_by_text("Reconnecting…")).to_be_hidden()
-    expect(tab.turns).to_contain_text("The server went down")
+    provider.next_call().say(" a time.").finish()
+    expect(tab.turns).to_contain_text("a time.")
     expect(tab.agent).to_have_attribute("data-compute-status", "idle")
     expect(tab.button).to_have_text("Send")
 

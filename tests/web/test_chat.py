@@ -28,8 +28,10 @@ def test_peoples_and_models_text_stays_text(alice, chat, provider):
 
     for path in [f"/chats/{chat}", f"/chats/{chat}/changes", "/chats", "/status"]:
         response = alice.site.get(path)
-        assert "&lt;b&gt;" in response.text
-        assert "<b>" not in response.text
+        is_json = response.headers["Content-Type"] == "application/json"
+        html = response.json()["html"] if is_json else response.text
+        assert "&lt;b&gt;" in html
+        assert "<b>" not in html
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
         assert "unsafe" not in response.headers["Content-Security-Policy"]
 

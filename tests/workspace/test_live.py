@@ -4,11 +4,13 @@ import threading
 import pytest
 
 from agents.errors import ToolError
+from agents.models import Run
 from agents.models.workspace import Content
 from agents.workspace import recording
 from agents.workspace.listing import WorkspaceFile
 from agents.workspace.live import NewFile, Snapshot, Workspace
 from agents.workspace.quota import MAX_FILES, MAX_WORKSPACE_BYTES
+from tests.support.waiting import PATIENCE
 
 
 def sized(size):
@@ -28,7 +30,7 @@ async def test_a_commit_that_outlasts_its_cancel_keeps_the_next_call_waiting(
     transactional_db, monkeypatch
 ):
     monkeypatch.setattr(recording, "record", lambda *_: True)
-    workspace, begun, may_end = Workspace(run=None), threading.Event(), threading.Event()
+    workspace, begun, may_end = Workspace(Run()), threading.Event(), threading.Event()
 
     async def save():
         async with workspace.held() as now:
@@ -36,7 +38,7 @@ async def test_a_commit_that_outlasts_its_cancel_keeps_the_next_call_waiting(
             await workspace.commit(after, [], lambda: (begun.set(), may_end.wait(10)))
 
     saving = asyncio.create_task(save())
-    await asyncio.to_thread(begun.wait)
+    assert await asyncio.to_thread(begun.wait, PATIENCE)
     saving.cancel()
     next_call = asyncio.create_task(workspace.snapshot())
     await asyncio.wait([next_call], timeout=0.05)
