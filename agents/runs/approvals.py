@@ -6,9 +6,10 @@ from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.models import Run, Step
+from agents.models.base import as_uuid
 from agents.models.run import lock_runs
 from agents.runs.parking import wake
-from agents.runs.resuming import first_to_latest, goes_on, is_to_be_resumed, latest_of, step_of
+from agents.runs.resuming import first_to_latest, goes_on, is_to_be_taken_up, latest_of, step_of
 
 
 @transaction.atomic
@@ -22,13 +23,22 @@ def decide(user: User, run_id: object, step_id: object, decision: Step.Decision)
         if made != decision:
             raise _too_late()
         return
-    is_plain_call = step.is_tool and not step.delegate_id
-    has_not_begun = is_plain_call and not step.acted and is_to_be_resumed(run, step)
-    if not (goes_on(run) and (step.state == Step.State.AWAITING_APPROVAL or has_not_begun)):
+    is_asking = step.state == Step.State.AWAITING_APPROVAL or _is_about_to_ask(run, step, step_id)
+    if not (goes_on(run) and is_asking):
         raise _too_late()
     Step.objects.filter(pk=step.pk).update(decision=decision)
     Run.objects.filter(pk=run.pk).update(watched_at=timezone.now())
     wake(run)
+
+
+def _is_about_to_ask(run: Run, step: Step, named_id: object) -> bool:
+    """Viewers may see an interrupted call ask again before that has been saved.
+
+    A repeat is decided only under its new id, which nobody could have had before the interruption.
+    """
+    is_plain_call = step.is_tool and not step.delegate_id
+    is_meant = not step.acted or step.pk == as_uuid(named_id, "step")
+    return is_plain_call and is_meant and is_to_be_taken_up(run, step)
 
 
 def _made_before_resuming(run: Run, step: Step, named_id: object) -> str | None:

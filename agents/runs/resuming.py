@@ -43,7 +43,12 @@ def goes_on(run: Run) -> bool:
 
 def is_to_be_resumed(run: Run, step: Step) -> bool:
     """Says whether the step was cut off with the run's last worker, and has yet to begin again."""
-    if not (run.is_resumption and step.is_inherited and step.was_interrupted):
+    return run.is_resumption and is_to_be_taken_up(run, step)
+
+
+def is_to_be_taken_up(run: Run, step: Step) -> bool:
+    """Says the same of any step that the run has inherited, after a person's Continue too."""
+    if not (step.is_inherited and step.was_interrupted):
         return False
     later = run.steps.filter(parent=step.parent_id, position__gt=step.position)
     return not later.filter(kind=Step.Kind.MODEL, is_for_title=False).exists()

@@ -208,6 +208,21 @@ def test_an_approval_that_is_sent_again_does_not_approve_a_repeat(run, user):
     assert successor.steps.get().decision == ""
 
 
+@pytest.mark.parametrize("is_by_hand", [False, True], ids=["resumed", "continued"])
+def test_a_repeat_can_be_approved_before_its_question_has_been_saved(run, user, is_by_hand):
+    cut_off = add_step(run, acted=True)
+    if is_by_hand:
+        request_stop([run.pk], StopRequest(by=user))
+        settle(run.pk, WORKER, [], None)
+    later = Continue(user, run.pk).accept(WORKER) if is_by_hand else lose(run)
+
+    with pytest.raises(Refusal, match="no longer waiting"):
+        decide(user, run.pk, cut_off.pk, APPROVED)
+    decide(user, later.pk, later.steps.get().pk, APPROVED)
+
+    assert later.steps.get().decision == APPROVED
+
+
 def test_a_call_that_is_denied_between_two_workers_is_not_run(server, run, alice, provider, equip):
     equip("assistant", "echo")
     add_step(run, "model", state="done", ended_at=timezone.now())
