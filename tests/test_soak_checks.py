@@ -243,3 +243,13 @@ def test_batches_add_up(tmp_path):
     tables = Counts.read(paths).tables()
     assert "| No process outlives a stopped or ended call | 2 | 1 |" in tables
     assert "| Runs | 2 |" in tables
+
+
+def test_a_loss_that_only_parked_the_run_counts_among_the_three():
+    turn = lost_three_times()
+    turn.runs[1:] = [run("b", "failed")]
+    turn.rows[1:] = [row("b", "failed", "worker_lost", "a")]
+    assert Counts().add_turn(turn)
+
+    turn.rows[1] = turn.rows[1]._replace(workers_lost=2)
+    assert not Counts().add_turn(turn)

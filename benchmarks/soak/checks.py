@@ -178,6 +178,8 @@ def _to_resume(turn: Turn) -> Iterator[str]:
     losses = 0
     for row in turn.rows:
         losses = (0 if row.id in turn.started else losses) + (row.why == "worker_lost")
+        if "freeze_three_times" in turn.faults:  # A loss that only parks a run leaves no row.
+            losses = max(losses, row.workers_lost + (row.why == "worker_lost"))
         is_cut = row.why in ("shutdown", "worker_lost")
         if is_cut and turn.is_resumable and losses < MAX_LOST_WORKERS:
             yield row.id

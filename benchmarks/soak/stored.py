@@ -14,7 +14,7 @@ from benchmarks.soak.turns import Row
 _RUNS = """
 SELECT question.text, run.id::text, run.continues_id::text, run.state,
        coalesce(stop.reason, run.error_code), run.worker <> '00000000-0000-0000-0000-000000000001',
-       extract(epoch FROM run.created_at)::float - %s
+       extract(epoch FROM run.created_at)::float - %s, run.workers_lost
 FROM agents_run run
 JOIN agents_message question ON question.id = run.question_id
 LEFT JOIN agents_stop stop ON stop.run_id = run.id

@@ -54,6 +54,8 @@ class Row(NamedTuple):
     why: str
     has_worker: bool
     created_at: float
+    # By the product's own count, and not counting the loss that may have ended it.
+    workers_lost: int = 0
 
 
 @dataclass
