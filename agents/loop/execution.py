@@ -23,7 +23,7 @@ from agents.runs import parking, progress
 from agents.runs.limits import Limit, LimitMet
 from agents.runs.phases import phase_of
 from agents.runs.progress import Draft
-from agents.runs.rounds import node_of, stored_drafts
+from agents.runs.rounds import steps_under, stored_drafts
 from agents.runs.settling import interrupted_result, output_to_keep
 from agents.runs.skips import skips_of
 from agents.runs.stopping import StopRequest
@@ -178,8 +178,8 @@ class Execution:
 
     def end_steps_under(self, call: Step) -> None:
         """After a parking, an agent may fail before it has gone back into its calls."""
-        for node in list(node_of(call, self.drafts).walk())[1:]:
-            end_step(node.step, Step.State.STOPPED)
+        for step in steps_under(call, self.drafts):
+            end_step(step, Step.State.STOPPED)
 
     def _show_change(self) -> None:
         self.revision += 1

@@ -11,7 +11,7 @@ from agents.loop.execution import Execution, end_step
 from agents.loop.results import keep
 from agents.loop.skipping import REDIRECTED, result_of_skip
 from agents.models import Step
-from agents.runs.rounds import node_of
+from agents.runs.rounds import node_of, steps_under
 from agents.tools import ToolResult
 
 _CUT_OFF = {Step.State.SKIPPED, Step.State.UNCONFIRMED}
@@ -38,8 +38,7 @@ async def through_redirects(
 
 
 def _cut(execution: Execution, call: Step, scope: anyio.CancelScope) -> None:
-    below = list(node_of(call, execution.drafts).walk())[1:]
-    ended = {node.step.pk for node in below if node.step.ended_at}
+    ended = {step.pk for step in steps_under(call, execution.drafts) if step.ended_at}
     execution.calls.being_cut.setdefault(call.pk, ended)
     scope.cancel()
 

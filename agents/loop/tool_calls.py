@@ -20,7 +20,7 @@ from agents.loop.tool_use import equipped_now, use, use_if_approved
 from agents.loop.toolbox import Toolbox, is_of_workspace
 from agents.models import Agent, Step
 from agents.runs.history import parse_arguments
-from agents.runs.rounds import node_of
+from agents.runs.rounds import steps_under
 from agents.runs.settling import interrupted_result
 from agents.tools import ToolResult
 from agents.tools.registry import DELEGATE
@@ -172,7 +172,7 @@ async def _carry_out(context: AgentContext, step: Step, work: Work) -> None:
 
 
 def _tell_of_skip(execution: Execution, call: Step) -> None:
-    below = [node.step for node in node_of(call, execution.drafts).walk()][1:]
+    below = steps_under(call, execution.drafts)
     for step in below:
         end_step(step, Step.State.SKIPPED)  # If it was admitted and never began.
     if not call.result.startswith(WRAPPED_UP):

@@ -74,6 +74,11 @@ def tree_of(steps: Iterable[Step]) -> list[Node]:
     return [node for node in nodes.values() if not node.depth]
 
 
+def steps_under(call: Step, drafts: list[Draft]) -> list[Step]:
+    """Returns all that nested agents have done under this call, at any depth."""
+    return [node.step for node in node_of(call, drafts).walk()][1:]
+
+
 def node_of(step: Step, drafts: list[Draft]) -> Node:
     roots = tree_of(draft.step for draft in drafts)
     return next(node for root in roots for node in root.walk() if node.step is step)
