@@ -14,6 +14,7 @@ from agents.callers import bearer_token_of, is_upload, require_staff, signed_in_
 from agents.errors import Refusal
 from agents.models import Token
 from agents.models.sessions import session_key_of, user_of_session
+from agents.models.token import unknown_token
 
 Right = Callable[[User], User]
 
@@ -24,9 +25,12 @@ class BearerAuth(HttpBearer):
         self.require = require
 
     async def authenticate(self, request: HttpRequest, token: str) -> User:
-        if not (user := await db.look_up(Token.objects.user_for, token.strip())):
-            raise Refusal(401, "invalid_token", "That token is unknown, or has been revoked.")
-        self.require(user)
+        if not (found := await db.look_up(Token.objects.with_secret, token.strip())):
+            raise unknown_token()
+        if refusal := found.why_unusable():
+            raise refusal
+        user = self.require(found.user)
+        vars(request)["token"] = found
         if is_upload(request) and request.content_type == "multipart/form-data":
             await sync_to_async(lambda: request.FILES)()  # Ninja would parse it on the event loop.
         return user
@@ -56,10 +60,19 @@ ADMIN = [BearerAuth(_require_admin), SessionAuth(_require_admin)]
 
 
 def caller_afresh(request: HttpRequest) -> User | None:
-    """For a stream, which may outlive its token or session."""
-    if (token := bearer_token_of(request)) is not None:
-        return Token.objects.user_for(token)
+    """For a stream, which may outlive its token or session.
+
+    A pause leaves it open, so that it can tell of the stop that the pause makes.
+    """
+    if (secret := bearer_token_of(request)) is not None:
+        token = Token.objects.with_secret(secret)
+        return token.user if token and not token.has_expired else None
     return user_of_session(session_key_of(request))
+
+
+def token_of(request: HttpRequest) -> Token | None:
+    """Returns the token that the request was admitted with, or None for a session."""
+    return vars(request).get("token")
 
 
 def caller(request: HttpRequest) -> User:

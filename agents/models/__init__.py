@@ -20,7 +20,7 @@ from agents.models.provider import Provider
 from agents.models.provider_model import Effort, ProviderModel
 from agents.models.run import Run
 from agents.models.saved_prompt import SavedPrompt
-from agents.models.spending import Allowance, Charge
+from agents.models.spending import Allowance, Charge, GroupAllowance
 from agents.models.step import Step
 from agents.models.stop import Phase, Stop
 from agents.models.storage import FilePart
@@ -48,6 +48,7 @@ __all__ = [
     "FileChange",
     "FilePart",
     "Filing",
+    "GroupAllowance",
     "GroupShare",
     "Import",
     "ImportNotice",

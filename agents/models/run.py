@@ -107,6 +107,11 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     question = models.ForeignKey(Message, models.CASCADE, related_name="+")
     agent = models.ForeignKey(Agent, models.PROTECT)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, delete_or_leave_to_owner)
+    # The token that started it, whose limits hold. A worker of an earlier release deletes a token
+    # without looking here, so there is no constraint.
+    token = models.ForeignKey(
+        "Token", models.SET_NULL, null=True, editable=False, db_constraint=False, related_name="+"
+    )
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     client_id = models.CharField(max_length=200, blank=True)
     worker = models.UUIDField(help_text="The process that owns the run's task.")

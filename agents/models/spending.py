@@ -21,6 +21,9 @@ BILLION = 10**9
 AS_TEXT = PlainSerializer(lambda d: f"{d.normalize():f}", return_type=str)
 Money = Annotated[Decimal, AS_TEXT]
 
+ALLOWANCE_FIELDS = ("daily_tokens", "monthly_tokens", "daily_cost", "monthly_cost")
+Figures = dict[str, int | Decimal | None]
+
 
 def token_limit(
     label: StrOrPromise, **options: Any
@@ -48,6 +51,10 @@ class Charge(models.Model):
     # A charge has the id of its step, so that no call is charged twice.
     id = models.UUIDField(primary_key=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, db_index=False)
+    # The token that the call's run was started with. The ledger outlives it.
+    token = models.ForeignKey(
+        "Token", models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
+    )
     agent = models.CharField(max_length=50)
     model = models.CharField(max_length=200)
     at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -67,20 +74,43 @@ class Charge(models.Model):
     output_price = models.DecimalField(max_digits=15, decimal_places=9, null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["user", "at"])]
+        indexes = [
+            models.Index(fields=["user", "at"]),
+            models.Index(
+                fields=["token", "at"],
+                condition=models.Q(token__isnull=False),
+                name="charges_of_token",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"Charge {str(self.pk)[:8]}"
 
 
-class Allowance(models.Model):
-    """A person's own, or with no user the one for everybody who has none. Empty means no limit."""
+class AllowanceFigures(models.Model):
+    """What a person, a group or a token may spend. An empty figure means no limit."""
 
-    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
     daily_tokens = token_limit(_("tokens a day"))
     monthly_tokens = token_limit(_("tokens a month"))
     daily_cost = cost_limit(_("cost a day"))
     monthly_cost = cost_limit(_("cost a month"))
+
+    class Meta:
+        abstract = True
+
+    @property
+    def figures(self) -> Figures:
+        return {name: getattr(self, name) for name in ALLOWANCE_FIELDS}
+
+    @property
+    def has_allowance(self) -> bool:
+        return any(figure is not None for figure in self.figures.values())
+
+
+class Allowance(AllowanceFigures):
+    """A person's own, or with no user the one for everybody who has none."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
 
     class Meta:
         constraints = [
@@ -92,3 +122,15 @@ class Allowance(models.Model):
 
     def __str__(self) -> str:
         return self.user.username if self.user else "Everybody else"
+
+
+class GroupAllowance(AllowanceFigures):
+    """What a group's members may spend between them.
+
+    It has its own table, since an earlier release takes an Allowance with no user for everybody's.
+    """
+
+    group = models.OneToOneField("auth.Group", models.CASCADE, related_name="allowance")
+
+    def __str__(self) -> str:
+        return f"Group {self.group.name}"

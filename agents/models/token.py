@@ -4,8 +4,12 @@ import secrets
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
+from agents.errors import Refusal
 from agents.models.base import FindingQuerySet, UUIDModel
+from agents.models.spending import AllowanceFigures
+from agents.wording import Wording
 
 MAX_NAME_LENGTH = 80
 
@@ -15,9 +19,16 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+def unknown_token() -> Refusal:
+    return Refusal(401, "invalid_token", "That token is unknown, or has been revoked.")
+
+
 class TokenManager(models.Manager["Token"]):
+    def get_queryset(self) -> FindingQuerySet["Token"]:
+        return FindingQuerySet(self.model).filter(revoked_at=None)
+
     def of(self, user: User) -> FindingQuerySet["Token"]:
-        return FindingQuerySet(self.model).filter(user=user).order_by("-created_at")
+        return self.get_queryset().filter(user=user).order_by("-created_at")
 
     def issue(self, user: User, name: str = "") -> str:
         """Returns the new token. It cannot be read again."""
@@ -25,19 +36,66 @@ class TokenManager(models.Manager["Token"]):
         self.create(user=user, name=name, digest=digest_of(secret))
         return secret
 
+    def with_secret(self, secret: str) -> "Token | None":
+        """Returns the token with its user, even if it is paused or has expired."""
+        tokens = self.select_related("user")
+        return tokens.filter(digest=digest_of(secret), user__is_active=True).first()
+
     def user_for(self, secret: str) -> User | None:
-        return User.objects.filter(token__digest=digest_of(secret), is_active=True).first()
+        """Returns the token's user, if the token can be used now."""
+        token = self.with_secret(secret)
+        return token.user if token and not token.why_unusable() else None
 
 
-class Token(UUIDModel):
+class Token(UUIDModel, AllowanceFigures):
     """A bearer token for the API."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True, default="")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    # The ids of the agents and offered models that it may use. Null allows all of its user's.
+    allowed_models = models.JSONField(null=True, blank=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    paused_at = models.DateTimeField(null=True, editable=False)
+    # The name of the person who paused it.
+    paused_by = models.CharField(max_length=150, default="", db_default="", editable=False)
+    # Only staff can undo what other staff have done to somebody's token.
+    is_paused_by_staff = models.BooleanField(default=False, db_default=False, editable=False)
+    is_limited_by_staff = models.BooleanField(default=False, db_default=False, editable=False)
+    # A revoked token keeps its row, so that its runs and its spending keep their name.
+    revoked_at = models.DateTimeField(null=True, editable=False)
 
     objects = TokenManager()
 
     def __str__(self) -> str:
         return self.name or f"Token {str(self.pk)[:8]}"
+
+    @property
+    def is_paused(self) -> bool:
+        return self.paused_at is not None
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def limits_spending(self) -> bool:
+        return self.has_allowance or self.allowed_models is not None
+
+    def may_use(self, model: str) -> bool:
+        """Takes an agent's id, or an offered model's. Its user's own rights are checked apart."""
+        return self.allowed_models is None or model in self.allowed_models
+
+    def why_unusable(self) -> Refusal | None:
+        if self.revoked_at:
+            return unknown_token()
+        if self.has_expired:
+            expired = Wording("The token “{name}” has expired.", name=str(self))
+            return Refusal(401, "token_expired", expired)
+        if not self.is_paused:
+            return None
+        names = {"name": str(self), "by": self.paused_by}
+        by_owner = Wording("{by} paused the token “{name}”. Resume it in Settings.", **names)
+        by_staff = Wording("{by} paused the token “{name}”. Ask staff to resume it.", **names)
+        return Refusal(403, "token_paused", by_staff if self.is_paused_by_staff else by_owner)

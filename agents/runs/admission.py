@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from agents.errors import Refusal
 from agents.llm.window import estimate_tokens
-from agents.models import Conversation, Message, Run, Step
+from agents.models import Conversation, Message, Run, Step, Token
 from agents.models.agent import refuse_if_retired
 from agents.models.conversation import lock_conversation
 from agents.models.provider import cost_at
@@ -40,6 +40,8 @@ class Start(ABC):
     """A way to begin a run: a send, a retry, a continuation, a new version."""
 
     user: User
+    # The token that asks, if any. The run is charged to it, and held to its limits.
+    token: Token | None = field(default=None, kw_only=True)
     pick: Pick = field(default=NO_PICK, kw_only=True)
     # Whether the run is to go on by itself after a shutdown or a lost worker.
     resumable: bool = field(default=False, kw_only=True)

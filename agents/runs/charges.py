@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -17,16 +18,16 @@ from agents.runs.limits import Spend, first_met, standing_of
 embeddings_of_tool: ContextVar[list[Step]] = ContextVar("embeddings_of_tool")
 
 
-def charge(user_id: int | None, steps: Iterable[Step]) -> None:
+def charge(user_id: int | None, steps: Iterable[Step], token_id: UUID | None = None) -> None:
     """A call is charged once. One that was never sent, or was refused, is not charged."""
     spent = (step for step in steps if step.ended_at and step.tokens and not step.is_inherited)
-    charges = [_charge_for(user_id, step) for step in spent]
+    charges = [_charge_for(user_id, step, token_id) for step in spent]
     Charge.objects.bulk_create(charges, ignore_conflicts=True)
 
 
 def charge_for_deleted_run(steps: list[Step]) -> None:
     if steps:
-        charge(_unless_deleted(steps[0].run.user_id), steps)
+        charge(_unless_deleted(steps[0].run.user_id), steps, steps[0].run.token_id)
 
 
 @transaction.atomic
@@ -49,11 +50,12 @@ def _unless_deleted(user_id: int | None) -> int | None:
     return user_id if user_id and User.objects.filter(pk=user_id).exists() else None
 
 
-def _charge_for(user_id: int | None, step: Step) -> Charge:
+def _charge_for(user_id: int | None, step: Step, token_id: UUID | None = None) -> Charge:
     was_cut_off = step.state in {Step.State.STOPPED, Step.State.SKIPPED}
     return Charge(
         id=step.pk,
         user_id=user_id,
+        token_id=token_id,
         agent=step.agent_id,
         model=step.name,
         **{name: getattr(step, name) for name in TOKEN_FIELDS},

@@ -45,7 +45,7 @@ def advance(run: Run, changed: Collection[Draft], new: Collection[Step]) -> bool
     for draft in changed:
         is_whole = draft.step.state == Step.State.DONE
         save_step(draft, Message.State.COMPLETE if is_whole else Message.State.STREAMING)
-    charge(run.user_id, (draft.step for draft in changed))
+    charge(run.user_id, (draft.step for draft in changed), run.token_id)
     Step.objects.bulk_create(new)
     mark_read(run.pk, new)
     for step in new:

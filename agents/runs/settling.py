@@ -90,7 +90,7 @@ def settle(
         stop.phase = phase or phase_of(run.steps.filter(ended_at=None))
     for draft in drafts:
         save_step(draft, _ANSWER_STATES[state] if draft.text.strip() else Message.State.STREAMING)
-    charge(run.user_id, (draft.step for draft in drafts))
+    charge(run.user_id, (draft.step for draft in drafts), run.token_id)
     is_blank = any(d.step.writes_message and not d.text.strip() for d in drafts)
     if stop or failure or is_blank:  # Work that ended by itself has left nothing else open.
         _close_what_is_open(run, _ANSWER_STATES[state])
@@ -147,7 +147,7 @@ def _close_what_is_open(run: Run, answer_state: Message.State) -> None:
     was_at_rest = only_await_approval(steps)
     for step in steps:
         _close_step(step, was_at_rest)
-    charge(run.user_id, steps)
+    charge(run.user_id, steps, run.token_id)
     give_back(Ticket.objects.filter(run=run))
     for answer in answers:
         if answer.text.strip():
