@@ -1,5 +1,6 @@
 import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -12,6 +13,15 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Block",
+            fields=[
+                ("loop_id", models.UUIDField(primary_key=True, serialize=False)),
+                ("by", models.CharField(max_length=150)),
+                ("is_by_staff", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
         migrations.CreateModel(
             name="GroupAllowance",
             fields=[
@@ -83,6 +93,26 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="agents.token",
             ),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="awaits_client",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="loop_id",
+            field=models.UUIDField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="needs_whole_answer",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="request_digest",
+            field=models.CharField(db_default="", default="", editable=False, max_length=64),
         ),
         migrations.AddField(
             model_name="run",
@@ -191,6 +221,7 @@ class Migration(migrations.Migration):
                     ("stop_agent", "Stopped an agent"),
                     ("stop_provider", "Stopped a provider"),
                     ("stop_all", "Stopped everything"),
+                    ("lift_block", "Lifted a block"),
                     ("pause", "Paused new work"),
                     ("resume", "Resumed new work"),
                     ("set_allowance", "Set an allowance"),
@@ -246,6 +277,29 @@ class Migration(migrations.Migration):
                 condition=models.Q(("token__isnull", False)),
                 fields=["token", "at"],
                 name="charges_of_token",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("loop_id__isnull", False)),
+                fields=["loop_id", "created_at"],
+                name="runs_of_loop",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("awaits_client", True)),
+                fields=["ended_at"],
+                name="awaiting_client",
+            ),
+        ),
+        migrations.AddField(
+            model_name="block",
+            name="run",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.run"
             ),
         ),
         migrations.AddField(

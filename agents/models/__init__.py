@@ -3,6 +3,7 @@ from agents.models.agent_pin import AgentPin
 from agents.models.attachment import Attachment, ScaledImage, TextPart
 from agents.models.attempts import Attempts
 from agents.models.audit import AuditEntry
+from agents.models.block import Block
 from agents.models.connection import Connection, SignInRecord
 from agents.models.conversation import Conversation, Message, MessageTerms
 from agents.models.document import Document, Passage
@@ -38,6 +39,7 @@ __all__ = [
     "Attempts",
     "AuditEntry",
     "Blob",
+    "Block",
     "Charge",
     "Connection",
     "Conversation",

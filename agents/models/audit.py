@@ -15,6 +15,7 @@ class AuditEntry(models.Model):
         STOP_AGENT = "stop_agent", _("Stopped an agent")
         STOP_PROVIDER = "stop_provider", _("Stopped a provider")
         STOP_ALL = "stop_all", _("Stopped everything")
+        LIFT_BLOCK = "lift_block", _("Lifted a block")
         PAUSE = "pause", _("Paused new work")
         RESUME = "resume", _("Resumed new work")
         SET_ALLOWANCE = "set_allowance", _("Set an allowance")

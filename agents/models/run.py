@@ -148,6 +148,15 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     is_undone = models.BooleanField(default=False, db_default=False)
     # From a client of /v1, for the calls of the run's own agent. Null for any other run.
     sampling = models.JSONField(null=True)
+    # For a client of /v1, the run that has the person's question. Each automatic step of the
+    # client's loop names that same run. Null for any other run.
+    loop_id = models.UUIDField(null=True, editable=False)
+    # The digest of all the messages that the client sent, by which a retry is known.
+    request_digest = models.CharField(max_length=64, default="", db_default="", editable=False)
+    # Set if the client has tools or wants structured output, so half an answer would mislead it.
+    needs_whole_answer = models.BooleanField(default=False, db_default=False, editable=False)
+    # Set as it ends, if it has handed calls to its client.
+    awaits_client = models.BooleanField(default=False, db_default=False, editable=False)
     stop_if_abandoned = models.BooleanField(default=False)
     watched_at = models.DateTimeField(default=timezone.now)
     error_code = models.CharField(max_length=50, blank=True)
@@ -165,6 +174,16 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     was_parked = False
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["loop_id", "created_at"],
+                condition=models.Q(loop_id__isnull=False),
+                name="runs_of_loop",
+            ),
+            models.Index(
+                fields=["ended_at"], condition=models.Q(awaits_client=True), name="awaiting_client"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["conversation"],
@@ -193,6 +212,11 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     @property
     def is_live(self) -> bool:
         return self.state in LIVE_STATES
+
+    @property
+    def is_automatic_step(self) -> bool:
+        """Says whether its client sent only the results of calls, and no person's question."""
+        return self.loop_id not in {None, self.pk}
 
     @property
     def is_parked(self) -> bool:
