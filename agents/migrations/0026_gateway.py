@@ -23,6 +23,44 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ClientText",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=32)),
+                ("text", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Exchange",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="exchange",
+                        serialize=False,
+                        to="agents.run",
+                    ),
+                ),
+                ("earlier_id", models.UUIDField(null=True)),
+                ("history_digest", models.CharField(db_index=True, max_length=32)),
+                ("reply_digest", models.CharField(blank=True, db_index=True, max_length=32)),
+                ("details_digest", models.CharField(max_length=32)),
+                ("handed", models.JSONField(default=list)),
+                ("has_unsent_parts", models.BooleanField(default=False)),
+                ("retold", models.JSONField(null=True)),
+                ("between", models.JSONField(default=list)),
+                ("system_pieces", models.JSONField(default=list)),
+                ("images", models.JSONField(default=list)),
+            ],
+        ),
+        migrations.CreateModel(
             name="GroupAllowance",
             fields=[
                 (
@@ -95,6 +133,11 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="message",
+            name="is_automatic",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
             model_name="run",
             name="awaits_client",
             field=models.BooleanField(db_default=False, default=False, editable=False),
@@ -125,6 +168,11 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="agents.token",
             ),
+        ),
+        migrations.AddField(
+            model_name="step",
+            name="is_clients",
+            field=models.BooleanField(db_default=False, default=False),
         ),
         migrations.AddField(
             model_name="token",
@@ -271,6 +319,25 @@ class Migration(migrations.Migration):
                 max_length=20,
             ),
         ),
+        migrations.AlterField(
+            model_name="step",
+            name="state",
+            field=models.CharField(
+                choices=[
+                    ("queued", "Queued"),
+                    ("awaiting_approval", "Awaiting Approval"),
+                    ("running", "Running"),
+                    ("done", "Done"),
+                    ("failed", "Failed"),
+                    ("stopped", "Stopped"),
+                    ("skipped", "Skipped"),
+                    ("unconfirmed", "Unconfirmed"),
+                    ("handed", "Handed to the client"),
+                ],
+                default="running",
+                max_length=20,
+            ),
+        ),
         migrations.AddIndex(
             model_name="charge",
             index=models.Index(
@@ -303,12 +370,28 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="clienttext",
+            name="conversation",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="agents.conversation",
+            ),
+        ),
+        migrations.AddField(
             model_name="groupallowance",
             name="group",
             field=models.OneToOneField(
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="allowance",
                 to="auth.group",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="clienttext",
+            constraint=models.UniqueConstraint(
+                fields=("conversation", "digest"), name="client_text_once"
             ),
         ),
     ]

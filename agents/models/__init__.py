@@ -7,6 +7,7 @@ from agents.models.block import Block
 from agents.models.connection import Connection, SignInRecord
 from agents.models.conversation import Conversation, Message, MessageTerms
 from agents.models.document import Document, Passage
+from agents.models.exchange import ClientText, Exchange
 from agents.models.importing import Import, ImportNotice, ImportPart
 from agents.models.install import Install, Worker
 from agents.models.invite import Invite
@@ -41,12 +42,14 @@ __all__ = [
     "Blob",
     "Block",
     "Charge",
+    "ClientText",
     "Connection",
     "Conversation",
     "DeletedPerson",
     "Delivery",
     "Document",
     "Effort",
+    "Exchange",
     "FileChange",
     "FilePart",
     "Filing",

@@ -17,7 +17,12 @@ MAX_SECONDS = 30 * 86_400
 MAX_STARTERS = 4
 MAX_STARTER_LENGTH = 200
 
-_OF_TEAM = models.Q(owner=None, is_orphaned=False, is_trial=False)
+# The agent that answers when a client of /v1 names an offered model. It has no instructions or
+# tools, and is in no list.
+BARE_AGENT_ID = "_model_"
+
+_BARE = models.Q(pk=BARE_AGENT_ID)
+_OF_TEAM = models.Q(owner=None, is_orphaned=False, is_trial=False) & ~_BARE
 
 
 class Partial(models.TextChoices):
@@ -32,7 +37,7 @@ class AgentQuerySet(FindingQuerySet["Agent"]):
         return self.filter(_OF_TEAM)
 
     def of_members(self) -> Self:
-        return self.filter(is_trial=False).exclude(_OF_TEAM)
+        return self.filter(is_trial=False).exclude(_OF_TEAM | _BARE)
 
     def usable_by(self, user: User, *, with_trials: bool = False) -> Self:
         """A member's agent rests while its maker is deactivated."""
@@ -43,6 +48,7 @@ class AgentQuerySet(FindingQuerySet["Agent"]):
         """The agents that the user may see, retired ones too, whose chats stay readable.
 
         Staff have all of the team's, and a member's only if it is shared with them.
+        `with_trials` adds those that are in no list: the user's trials, and the bare agent.
         """
         through_groups = Agent.groups.through.objects.filter(group__user=user).values("agent")
         by_name = Agent.people.through.objects.filter(user=user).values("agent")
@@ -50,6 +56,7 @@ class AgentQuerySet(FindingQuerySet["Agent"]):
         allowed |= models.Q(owner=user, is_trial=False)
         allowed |= models.Q(pk__in=through_groups) | models.Q(pk__in=by_name)
         if with_trials:
+            allowed |= _BARE
             allowed |= models.Q(tried_by=user) if user.is_staff else models.Q(owner=user)
         return self.filter(allowed)
 
@@ -59,7 +66,7 @@ class AgentQuerySet(FindingQuerySet["Agent"]):
 
     def overseen_by(self, user: User) -> Self:
         """The agents whose settings the user may read."""
-        return self.filter(is_trial=False) if user.is_staff else self.editable_by(user)
+        return self.filter(~_BARE, is_trial=False) if user.is_staff else self.editable_by(user)
 
 
 class Agent(models.Model):
@@ -168,13 +175,17 @@ class Agent(models.Model):
         super().save(*args, **kwargs)
 
     def is_usable_by(self, user: User) -> bool:
-        if self.is_restricted or not self.is_of_team:
+        if not self.is_bare and (self.is_restricted or not self.is_of_team):
             return Agent.objects.usable_by(user, with_trials=True).filter(pk=self.pk).exists()
         return not self.is_retired
 
     @property
     def is_of_team(self) -> bool:
-        return not (self.owner_id or self.is_orphaned or self.is_trial)
+        return not (self.owner_id or self.is_orphaned or self.is_trial or self.is_bare)
+
+    @property
+    def is_bare(self) -> bool:
+        return self.pk == BARE_AGENT_ID
 
     @property
     def name_with_maker(self) -> str:

@@ -8,7 +8,7 @@ from django.db import connection, models
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.models.agent import Agent
+from agents.models.agent import BARE_AGENT_ID, Agent
 from agents.models.attachment import Attachment
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.choice import ModelChoice
@@ -20,7 +20,8 @@ def shared_with(
 ) -> "models.QuerySet[Conversation, Any]":
     """Selects the ids of chats shared with the user, unless they may not use the chat's agent."""
     shared = Conversation.objects.filter(pk__in=shares_to([user.pk], role))
-    return shared.filter(agent__in=Agent.objects.open_to(user)).values("pk")
+    is_open = models.Q(agent__in=Agent.objects.open_to(user)) | models.Q(agent=BARE_AGENT_ID)
+    return shared.filter(is_open).values("pk")
 
 
 def shares_to(
@@ -77,7 +78,7 @@ class Conversation(UUIDModel, ModelChoice):
     is_trial = models.BooleanField(default=False, db_default=False, editable=False)
     # What an imported conversation was called where it came from, so that it is imported once.
     origin = models.CharField(max_length=200, blank=True)
-    # What a client of /v1 sent before its question, as chat messages.
+    # What a client of /v1 sent before its first question, as chat messages.
     preamble = models.JSONField(default=list)
     # Those turned on for this chat alone, named as an agent's are.
     tools = models.JSONField(default=list, db_default=[], blank=True, editable=False)
@@ -142,6 +143,8 @@ class Message(UUIDModel):
     reasoning = models.TextField(blank=True)
     # A question's, by username, so that it outlives them. Empty: the conversation's owner.
     author = models.CharField(max_length=150, blank=True)
+    # Set on the empty question of a client's request that brought only its tools' results.
+    is_automatic = models.BooleanField(default=False, db_default=False)
     # The versions of a question share them.
     attachments = models.ManyToManyField(Attachment, blank=True)
     is_indexed = models.BooleanField(default=False)

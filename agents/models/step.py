@@ -38,6 +38,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
         STOPPED = "stopped", _("Stopped")
         SKIPPED = "skipped", _("Skipped")
         UNCONFIRMED = "unconfirmed", _("Unconfirmed")
+        # The client has been asked to make the call, and has not sent its result.
+        HANDED = "handed", _("Handed to the client")
 
     class Decision(models.TextChoices):
         APPROVED = "approved"
@@ -84,6 +86,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
 
     # What the tool called itself for people, if anything. It outlives the tool.
     title = models.CharField(max_length=200, blank=True, default="", db_default="")
+    # Whether its tool is a client's, which makes the call and sends the result in a later request.
+    is_clients = models.BooleanField(default=False, db_default=False)
     call_id = models.CharField(max_length=200, blank=True)
     arguments = models.TextField(blank=True)
     delegate = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+")
