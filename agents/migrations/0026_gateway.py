@@ -357,9 +357,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(
-                condition=models.Q(("awaits_client", True)),
+                condition=models.Q(("needs_whole_answer", True)),
                 fields=["ended_at"],
-                name="awaiting_client",
+                name="loop_ends",
             ),
         ),
         migrations.AddField(

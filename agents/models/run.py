@@ -181,7 +181,7 @@ class Run(UUIDModel, WordedModel, ModelChoice):
                 name="runs_of_loop",
             ),
             models.Index(
-                fields=["ended_at"], condition=models.Q(awaits_client=True), name="awaiting_client"
+                fields=["ended_at"], condition=models.Q(needs_whole_answer=True), name="loop_ends"
             ),
         ]
         constraints = [

@@ -135,7 +135,7 @@ class Runner(AsyncConsumer):
 
     async def stop(self, run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
         """Halts the runs, and returns once they have settled or the wait for that is over."""
-        if not run_ids and not request.action:
+        if not (run_ids or request.action or request.loops_among):
             return []
         ours = set(run_ids) & self.jobs.keys()
         stopped = await asyncio.shield(self.halt(run_ids, request))

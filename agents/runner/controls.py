@@ -12,6 +12,7 @@ from agents.chats import deleting
 from agents.errors import Refusal, not_found
 from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop
 from agents.models.base import as_key, as_uuid
+from agents.models.run import RunQuerySet
 from agents.runner.lifecycle import current_runner
 from agents.runs import branching, skips, undoing
 from agents.runs.admission import BUSY
@@ -26,7 +27,7 @@ INTERRUPTIONS = 3
 
 
 async def stop_run(user: User, run_id: object, partial: str | None = None) -> bool:
-    """Stops this run alone. Returns whether it was this request that stopped it."""
+    """Stops this run alone, or its client's loop. Returns whether this request stopped it."""
     request = StopRequest(by=user, partial=partial)
     runner, pk = current_runner(), as_uuid(run_id, "run")
     # Its sender may always stop it, which its own worker can tell without the database.
@@ -46,23 +47,27 @@ async def abort_agent(
     if for_everyone:
         request = replace(request, action=AuditEntry.Action.STOP_AGENT, target=str(agent_id))
 
+    agent = as_key(agent_id, "agent")
+
+    def within_reach() -> RunQuerySet:
+        return Run.objects.all() if for_everyone else Run.objects.joined_by(user)
+
     def find_runs() -> list[UUID]:
-        agent = as_key(agent_id, "agent")
-        runs = (
-            (Run.objects if for_everyone else Run.objects.joined_by(user)).live().involving(agent)
-        )
+        runs = within_reach().live().involving(agent)
         if not (found := list(runs.values_list("pk", flat=True))):
             known = Agent.objects.all() if user.is_staff else Agent.objects.open_to(user)
             known.find(agent)  # To others it does not exist.
         return found
 
+    request = replace(request, loops_among=lambda: within_reach().filter(agent=agent))
     return await current_runner().stop(await db.look_up(find_runs), request)
 
 
 async def stop_many(staff: User, selection: Selection) -> list[UUID]:
     request = StopRequest(by=staff, reason=Stop.Reason.ADMIN, action=selection.action)
     target, run_ids = await db.look_up(selection.find)
-    return await current_runner().stop(run_ids, replace(request, target=target))
+    request = replace(request, target=target, loops_among=selection.past_runs)
+    return await current_runner().stop(run_ids, request)
 
 
 async def send(message: Send, *, tether: asyncio.Task[Any] | None = None) -> Run:

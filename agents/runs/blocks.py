@@ -1,22 +1,30 @@
 """A person's stop blocks a client's loop, since the client would otherwise just ask again.
 
-A loop is one question from a person, and the automatic steps in which the client sends its tools'
-results. A new question begins a new loop, so nothing has to be lifted for it.
+A new question begins a new loop, so nothing has to be lifted for it.
 """
 
+from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from agents.errors import Refusal
-from agents.models import Block, Run, Stop
+from agents import broadcast
+from agents.errors import Refusal, not_found
+from agents.models import AuditEntry, Block, Conversation, Run, Stop
+from agents.models.base import as_uuid
+from agents.models.run import lock_runs
+from agents.runs.versions import publish_change
 from agents.wording import Wording
 
 CODE = "stopped_by_person"
 # No client waits this long to retry. After it, the same question is a person asking again.
 RETRIES_WITHIN = timedelta(minutes=15)
+# The pages of this many chats are told one by one. For more, every page looks again.
+TOLD_APART = 10
 
 
 def refuse_if_blocked(run: Run) -> None:
@@ -31,26 +39,84 @@ def refuse_if_blocked(run: Run) -> None:
         created_at__gt=timezone.now() - RETRIES_WITHIN,
     )
     if block := Block.objects.filter(Q(loop_id=run.loop_id) | retries).first():
-        raise _refusal(block.by, is_by_staff=block.is_by_staff)
+        raise _refusal(block)
 
 
 def refusal_for_stopped(run_id: UUID) -> Refusal | None:
     """Returns the error for a request that a person stopped, if half an answer would mislead."""
-    stops = Stop.objects.filter(run=run_id, run__needs_whole_answer=True, by__isnull=False)
-    if not (stop := stops.select_related("by").first()):
+    by_person = Q(stop__reason__in=[Stop.Reason.USER, Stop.Reason.ADMIN])
+    if not (run := Run.objects.filter(by_person, pk=run_id, needs_whole_answer=True).first()):
         return None
-    return _refusal(str(stop.by), is_by_staff=stop.reason == Stop.Reason.ADMIN)
+    if block := Block.objects.filter(pk=run.loop_id).first():
+        return _refusal(block)
+    return Refusal(400, CODE, "This request was stopped before its answer was whole.")
 
 
-def _refusal(by: str, *, is_by_staff: bool) -> Refusal:
+def block(stops: Collection[Stop], by: User) -> list[Stop]:
+    """Blocks the loop of each stop's run, and returns the stops that changed anything.
+
+    Staff's block takes the place of a member's, who could otherwise lift it.
+    """
+    latest = {stop.run.loop_id: stop for stop in stops if stop.run.needs_whole_answer}
+    if not latest:
+        return []
+    standing = Block.objects.in_bulk(latest)
+    blocks = {
+        Block(
+            loop_id=loop_id,
+            run=stop.run,
+            by=by.username,
+            is_by_staff=stop.reason == Stop.Reason.ADMIN,
+        ): stop
+        for loop_id, stop in latest.items()
+    }
+    new = [b for b in blocks if b.pk not in standing or b.is_by_staff > standing[b.pk].is_by_staff]
+    Block.objects.filter(pk__in=[each.pk for each in new if each.pk in standing]).delete()
+    Block.objects.bulk_create(new)
+    _tell_pages([each.run for each in new if not each.run.is_live])  # Settling tells of the others.
+    return [blocks[each] for each in new]
+
+
+@transaction.atomic
+def lift(user: User, loop_id: object) -> bool:
+    """Lets the loop go on. Returns whether it was blocked."""
+    of_loop = Run.objects.filter(loop_id=as_uuid(loop_id, "loop"))
+    if not of_loop.stoppable_by(user).exists():
+        raise not_found("loop")
+    lock_runs(of_loop.values_list("pk", flat=True))
+    if not (found := Block.objects.select_related("run__user").filter(pk=str(loop_id)).first()):
+        return False
+    if found.is_by_staff and not user.is_staff:
+        raise Refusal(403, "staff_only", "Only staff can lift a block that staff have set.")
+    if found.is_by_staff or not of_loop.joined_by(user).exists():
+        run = found.run
+        AuditEntry.record(user, AuditEntry.Action.LIFT_BLOCK, run.user, run.conversation_id)
+    found.delete()
+    _tell_pages([found.run])
+    return True
+
+
+def _tell_pages(runs: list[Run]) -> None:
+    if len(runs) <= TOLD_APART:
+        for run in runs:
+            publish_change(run.conversation_id, run.pk)
+        return
+    chats = Conversation.objects.filter(pk__in={run.conversation_id for run in runs})
+    chats.update(version=F("version") + 1)
+    version = Conversation.objects.filter(pk=OuterRef("conversation")).values("version")
+    Run.objects.filter(pk__in=[run.pk for run in runs]).update(version=Subquery(version))
+    broadcast.status_changed()
+
+
+def _refusal(block: Block) -> Refusal:
     by_member = Wording(
         "{by} stopped this conversation. To go on, send a new message, or lift the block in "
         "stopproject, under Settings, Programs.",
-        by=by,
+        by=block.by,
     )
     by_staff = Wording(
         "{by}, who is staff, stopped this conversation. To go on, send a new message, or ask "
         "staff to lift the block.",
-        by=by,
+        by=block.by,
     )
-    return Refusal(400, CODE, by_staff if is_by_staff else by_member)
+    return Refusal(400, CODE, by_staff if block.is_by_staff else by_member)

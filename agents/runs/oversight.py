@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Prefetch, Q
+from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.utils import timezone
 
 from agents.errors import Refusal, not_found
 from agents.models import Agent, AuditEntry, Phase, Provider, Run, Step
-from agents.models.run import NOBODY
+from agents.models.run import NOBODY, RunQuerySet
 from agents.models.users import find_user
 from agents.runs.phases import phase_of
 from agents.runs.tool_names import at_work
@@ -47,7 +47,8 @@ class LiveRun:
 
 def live_runs() -> list[LiveRun]:
     steps = Step.objects.select_related("delegate").defer(*BULKY_STEP_FIELDS)
-    runs = Run.objects.live().undeleted().select_related("user", "agent").order_by("created_at")
+    runs = Run.objects.live().undeleted().select_related("user", "agent", "token")
+    runs = runs.order_by("created_at")
     providers, now = Provider.objects.in_bulk(), timezone.now()
     live = list(runs.prefetch_related(Prefetch("steps", steps)))
     wholes = whole_answers(live)
@@ -92,6 +93,17 @@ class Selection:
             provider = _find_provider(self.provider)
             runs, name = runs.filter(_using(provider)), provider.name
         return name, list(runs.values_list("pk", flat=True))
+
+    def past_runs(self) -> RunQuerySet:
+        """Selects the runs that were the person's or the agent's, or that called the provider."""
+        if self.user is not None:
+            return Run.objects.filter(user=find_user(self.user))
+        if self.agent is not None:
+            return Run.objects.filter(agent=self.agent)
+        if self.provider is not None:
+            calls = Step.objects.filter(run=OuterRef("pk"), provider=_find_provider(self.provider))
+            return Run.objects.filter(Exists(calls))
+        return Run.objects.all()
 
 
 def _find_provider(name_or_id: str) -> Provider:

@@ -1,6 +1,6 @@
 """The record of a stop. Whichever worker owns the run acts on it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
@@ -13,7 +13,8 @@ from django.utils import timezone
 
 from agents import broadcast
 from agents.models import AuditEntry, Partial, Run, Stop
-from agents.models.run import NOBODY, lock_runs
+from agents.models.run import NOBODY, RunQuerySet, lock_runs
+from agents.runs import blocks, loops
 from agents.runs.limits import Limit
 from agents.runs.resuming import latest_among
 from agents.runs.settling import close_out
@@ -38,6 +39,11 @@ class StopRequest:
     target: str = ""
     # With one, only the runs that this worker still owns are stopped.
     worker: UUID | None = None
+    # The runs among which it also looks for clients' loops that are between two calls. It looks
+    # as it is recorded, so no hang-up waits for that.
+    loops_among: Callable[[], RunQuerySet] | None = None
+    # A person's stop blocks a client's loop, unless something else is to keep that from going on.
+    blocks_loops: bool = True
 
     @property
     def is_of_turn(self) -> bool:
@@ -61,22 +67,23 @@ class StopRequest:
 
 @transaction.atomic
 def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
-    """Returns the runs that this request stopped: not those that had ended or were stopping."""
-    lock_runs(run_ids)
-    runs = _runs_to_stop(run_ids, request)
+    """Returns the runs that this request stopped: not those that had ended or were stopping.
+
+    Of a client's loop that it blocked, that is the latest run, even if it had ended.
+    """
+    ends = _lock(run_ids, request)
+    runs = _runs_to_stop({*run_ids, *(run.pk for run in ends if run.is_live)}, request)
     stopped = [run.pk for run in runs]
     if overruled := [run.pk for run in runs if run.state == Run.State.STOPPING]:
         Stop.objects.filter(run__in=overruled).delete()
     Run.objects.filter(pk__in=stopped).update(state=Run.State.STOPPING)
-    others = [run.pk for run in runs if request.by and run.user_id != request.by.pk]
-    joined = set()
-    if request.by and others and not request.reason:
-        joined = set(
-            Run.objects.joined_by(request.by).filter(pk__in=others).values_list("pk", flat=True)
-        )
+    joined = _joined([*runs, *ends], request)
     stops = [request.record_for(run, joined) for run in runs]
     Stop.objects.bulk_create(stops)
     _have_settled(runs)
+    if request.by:
+        stops += blocks.block([request.record_for(run, joined) for run in ends], request.by)
+        stopped = list(dict.fromkeys(stop.run_id for stop in stops))
     by_staff = [stop.run for stop in stops if stop.reason == Stop.Reason.ADMIN]
     if request.by and (request.action or by_staff):
         AuditEntry.objects.create(
@@ -86,6 +93,23 @@ def request_stop(run_ids: Collection[UUID], request: StopRequest) -> list[UUID]:
             run_ids=list(map(str, stopped)),
         )
     return stopped
+
+
+def _lock(run_ids: Collection[UUID], request: StopRequest) -> list[Run]:
+    """Locks the runs, and returns where the clients' loops that are to be blocked now stand."""
+    if not (request.by and request.blocks_loops):
+        lock_runs(run_ids)
+        return []
+    among = request.loops_among() if request.loops_among else None
+    return loops.lock_ends(run_ids, among, since=request.requested_at - JUST_NOW)
+
+
+def _joined(runs: list[Run], request: StopRequest) -> set[UUID]:
+    """Returns other people's runs in which the person who is stopping them takes part."""
+    others = [run.pk for run in runs if request.by and run.user_id != request.by.pk]
+    if not (request.by and others) or request.reason:
+        return set()
+    return set(Run.objects.joined_by(request.by).filter(pk__in=others).values_list("pk", flat=True))
 
 
 def _runs_to_stop(run_ids: Collection[UUID], request: StopRequest) -> list[Run]:
