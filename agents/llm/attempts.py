@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from agents.llm import bulk
+from agents.llm import bulk, demands
 from agents.llm.dialect import DISOWNED, REPLAY, ChatMessage, Dialect, corrected
 from agents.llm.endpoint import Endpoint
 from agents.llm.fitting import FittedPrompt
@@ -65,6 +65,8 @@ class CallRequests:
 
     async def fitted(self) -> Self:
         await self.prompt.fit()
+        if self.prompt.options.get("verbatim"):
+            demands.check(self.endpoint, self.prompt.messages, self.prompt.options)
         return self
 
     async def begin(self) -> dict[str, Any]:
@@ -74,7 +76,7 @@ class CallRequests:
         if longest := self.prompt.options.get("max_tokens"):  # Fitting may have lowered it.
             options["max_tokens"] = longest
         write = partial(wire.write, self._dialect, self.origin, messages, options)
-        return await bulk.work_on(messages, write)
+        return await bulk.work_on([messages, options], write)
 
     def keep_dialect(self) -> None:
         """Call it once the model answers, so that a correction which did not help is not kept."""
@@ -84,6 +86,10 @@ class CallRequests:
     async def delay_after(self, failure: ProviderFailure) -> float | None:
         """Seconds until the next attempt, or None if there is to be none."""
         self.was_refused = failure.code != "provider_timeout"
+        options = self.prompt.options
+        if options.get("verbatim") and demands.is_refusal_of_one(failure, options):
+            failure.code = demands.UNMET
+            return None
         if await self.prompt.shrink_after(failure):
             return 0
         if failure.code == "reasoning_refused":

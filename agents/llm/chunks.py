@@ -52,10 +52,11 @@ class ChunkReader(StreamReader):
             ReasoningDetail(checked(dict(detail)))
             for detail in delta.get("reasoning_details") or ()
         )
-        for part in _parts_of(delta.get("content") or delta.get("refusal")):
+        for part in _parts_of(delta.get("content")):
             for thought in _parts_of(part.get("thinking")):
                 yield from self._thought(thought.get("text"))
             yield from self._said(part.get("text"))
+        yield from self._declined(None if delta.get("content") else delta.get("refusal"))
         yield from map(_tool_call_piece, delta.get("tool_calls") or ())
 
 

@@ -13,7 +13,7 @@ ChatMessage = dict[str, Any]
 REPLAY = "replay"
 # A replay that is sent to no server. An empty one would mean that its call made no tool calls.
 DISOWNED = {"origin": ""}
-# Another of our own, on a question or a tool's result: its images, as data URLs.
+# Another of our own, on a question or a tool's result: its images, as URLs.
 IMAGES = "images"
 # Gemini's documented stand-in, for a call that another model made.
 FOREIGN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -25,10 +25,12 @@ GO_ON = (
 NOTE_OPENING = "[A note that came while you were working, from the user "
 LET_ME_SEE = "[I will look at the images that my calls made.]"
 HERE_THEY_ARE = "[These are the images that your calls made: {names}. Go on with the request.]"
+HAVE_RESULTS = "[I have the results of my calls.]"
 NINE_CHARACTERS = "[a-zA-Z0-9]{9}"
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 # Options of our own, which each wire words in its way. A prompt without a key is not worth caching.
-_OWN_OPTIONS = ("effort", "can_reason", "cache_key", "room")
+# A verbatim call is a client's own: see demands.py.
+_OWN_OPTIONS = ("effort", "can_reason", "cache_key", "room", "verbatim")
 _CHOICES = ("anyOf", "oneOf", "allOf")
 
 
@@ -41,6 +43,8 @@ class Dialect:
     needs_signature: bool = False
     nests_effort: bool = False
     needs_no_effort_with_tools: bool = False
+    # Whether `tool_choice` may name a tool. If not, that tool is the only one to be offered.
+    chooses_by_name: bool = True
     # A word in the names of the models whose prompts it caches only when asked to.
     caches_on_request: str = ""
     extra_body: Mapping[str, object] = field(default_factory=dict)
@@ -94,6 +98,9 @@ def write_request(
     body |= {"messages": turns, "stream": True, **dialect.extra_body}
     if "tools" in body:
         body["tools"] = [{"type": "function", "function": each} for each in functions_in(options)]
+    if (name := chosen_tool(options)) and not dialect.chooses_by_name:
+        body["tools"] = [tool for tool in body["tools"] if tool["function"]["name"] == name]
+        body["tool_choice"] = "required"
     if "max_tokens" in body:
         body[dialect.limit_parameter] = body.pop("max_tokens")
     if dialect.asks_for_usage:
@@ -111,6 +118,7 @@ def prepared(
     dialect: Dialect, origin: str, messages: Sequence[ChatMessage], options: Mapping[str, Any]
 ) -> Iterator[ChatMessage]:
     """The prompt with call ids that fit, and with only what `origin` itself sent to be replayed."""
+    messages = list(_bridged(messages))
     if "tools" not in options:
         asked_at = _question_at(messages)
         messages = [*_as_text(messages[:asked_at]), *messages[asked_at:]]
@@ -129,6 +137,16 @@ def prepared(
             yield message | {"tool_call_id": ids[message["tool_call_id"]]}
         else:
             yield message
+
+
+def _bridged(messages: Iterable[ChatMessage]) -> Iterator[ChatMessage]:
+    """A client's user may speak right after a result, which some servers allow only the model."""
+    before = ""
+    for message in messages:
+        if (before, message["role"]) == ("tool", "user"):
+            yield {"role": "assistant", "content": HAVE_RESULTS}
+        yield message
+        before = message["role"]
 
 
 def with_images_after_results(messages: Iterable[ChatMessage]) -> Iterator[ChatMessage]:
@@ -150,6 +168,21 @@ def with_images_after_results(messages: Iterable[ChatMessage]) -> Iterator[ChatM
 def functions_in(options: Mapping[str, Any]) -> list[dict[str, Any]]:
     functions = (tool["function"] for tool in options["tools"])
     return [each | {"parameters": _as_one_object(each.get("parameters", {}))} for each in functions]
+
+
+def chosen_tool(options: Mapping[str, Any]) -> str:
+    """The name of the one tool that the model must call, if there is one."""
+    choice = options.get("tool_choice")
+    return choice["function"]["name"] if isinstance(choice, dict) else ""
+
+
+def forces_a_call(options: Mapping[str, Any]) -> bool:
+    return options.get("tool_choice") == "required" or bool(chosen_tool(options))
+
+
+def detail_of(image: str) -> dict[str, str]:
+    """How closely a client has asked the model to look at an image, if it has."""
+    return {"detail": detail} if (detail := getattr(image, "detail", "")) else {}
 
 
 def _as_one_object(schema: dict[str, Any]) -> dict[str, Any]:
@@ -190,8 +223,10 @@ def _written(dialect: Dialect, message: ChatMessage) -> ChatMessage:
     if "tool_calls" in message:
         return _tool_turn(dialect, message)
     if IMAGES in message:
-        images = ({"type": "image_url", "image_url": {"url": url}} for url in message[IMAGES])
-        return {"role": "user", "content": [{"type": "text", "text": message["content"]}, *images]}
+        urls = ({"url": url, **detail_of(url)} for url in message[IMAGES])
+        images = [{"type": "image_url", "image_url": url} for url in urls]
+        text = [{"type": "text", "text": message["content"]}] if message["content"] else []
+        return {"role": "user", "content": text + images}
     if message["role"] == "assistant" and dialect.needs_reasoning:
         return message | {"reasoning_content": " "}
     return message

@@ -35,6 +35,11 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class Declining:
+    """The text that follows is the model's refusal, in place of the answer that was asked for."""
+
+
+@dataclass(frozen=True, slots=True)
 class Finish:
     reason: str
 
@@ -66,7 +71,7 @@ class Landmark:
     length: int = 0
 
 
-Event = Text | Reasoning | ReasoningDetail | Landmark | ToolCallPiece | Usage | Finish
+Event = Text | Reasoning | ReasoningDetail | Landmark | ToolCallPiece | Usage | Declining | Finish
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

@@ -47,6 +47,8 @@ class FittedPrompt:
         self.refused_images: list[images.Image] = []
         self._context_tokens, self._can_summarise = endpoint.context_tokens, can_summarise
         self._budget = window.prompt_budget(self._context_tokens, options.get("max_tokens"))
+        # A client keeps its own history, and must be told rather than have any of it left out.
+        self._is_verbatim = bool(options.get("verbatim"))
         self._fit = window.Fit([], 0)
         self._shrinks = 0
         self._suspects: Iterator[list[images.Image]] | None = None
@@ -56,12 +58,24 @@ class FittedPrompt:
         for_tools = await bulk.work_on(tools, partial(window.estimate_tokens, tools))
         self._fit = await bulk.work_on(messages, partial(self._fit_to, self._budget - for_tools))
         self.messages, self.tokens = self._fit.messages, for_tools + self._fit.tokens
+        if self._is_verbatim and self.tokens > (self._context_tokens or self.tokens):
+            # Some servers would cut it without a word.
+            raise ProviderFailure(
+                "context_overflow",
+                "The request has about {tokens:,} tokens, which exceeds the model's context window "
+                "of {limit:,}.",
+                tokens=self.tokens,
+                limit=self._context_tokens,
+            )
         if self._context_tokens and "max_tokens" in self.options:
             taken = min(self.tokens / MARGIN, self._budget)
             self._limit_reply(self._context_tokens - int(taken))
 
     async def shrink_after(self, failure: ProviderFailure) -> bool:
         """Returns whether the prompt was the failure's cause, and is now worth sending again."""
+        if self._is_verbatim:
+            is_overflow = failure.code == "context_overflow"
+            return is_overflow and self._makes_do_with_shorter_reply(sizes_in(failure.body))
         if failure.code in {"image_refused", "request_too_large"} and self._drop_images(failure):
             await self.fit()
             return True
@@ -108,6 +122,8 @@ class FittedPrompt:
         def unless_refused(image: images.Image) -> images.Image | None:
             return None if any(image is each for each in self.refused_images) else image
 
+        if self._is_verbatim:
+            return window.Fit(list(self._all_messages), window.estimate_tokens(self._all_messages))
         return window.fit(
             [images.with_images(message, unless_refused) for message in self._all_messages], budget
         )

@@ -22,14 +22,15 @@ _TOO_MANY = re.compile(r"too many|(at most|up to|maximum of|more than) \d+ image
 
 
 class Image(str):
-    """A data URL that knows its file."""
+    """A data URL that knows its file. A client's image may be an address instead."""
 
     name: str
     key: object
+    detail: str
 
-    def __new__(cls, data_url: str, name: str = "", key: object = None) -> Self:
+    def __new__(cls, data_url: str, name: str = "", key: object = None, detail: str = "") -> Self:
         image = super().__new__(cls, data_url)
-        image.name, image.key = name, key
+        image.name, image.key, image.detail = name, key, detail
         return image
 
 

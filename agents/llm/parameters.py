@@ -16,6 +16,8 @@ _NAMES = {
     "seed": r"\b(random_)?seed\b",
     "presence_penalty": "presence_?penalty",
     "frequency_penalty": "frequency_?penalty",
+    "verbosity": "verbosity",
+    "parallel_tool_calls": "parallel_tool",
     "effort": r"""effort|thinking|output_config|['"`]reasoning\\?['"`]""",
 }
 # Only these words are taken to hold for good. Any error may name a parameter in passing.
@@ -28,7 +30,7 @@ _OF_THE_MODEL = re.compile(
 # What is wrong is this value, or its company, so other calls may still send the parameter.
 _OF_THIS_CALL = re.compile(
     r"\brange|between \d|(less|greater) than|at (most|least)|m(ax|in)imum|\bboth\b|too (long|many)"
-    r"|when \W?thinking|but found|must be [<>]|whitespace",
+    r"|when \W?thinking|but found|must be [<>]|whitespace|tool_choice",
     re.IGNORECASE,
 )
 _OF_THE_LEVEL = re.compile("one of|supported (value|level)|(invalid|unsupported) value", re.I)

@@ -31,6 +31,7 @@ class Preset:
     overflows_silently: bool = False
     # Whether it sends a tool call only once that is whole, and is silent until then.
     holds_tool_calls: bool = False
+    ignores_tool_choice: bool = False
 
 
 PRESETS = {
@@ -114,6 +115,7 @@ PRESETS = {
         "http://localhost:11434/v1",
         host=r".+:11434",
         owner="library",
+        ignores_tool_choice=True,
         holds_tool_calls=True,
         after_hang_up=_AFTER_PROMPT,
         is_hosted=False,
@@ -122,6 +124,7 @@ PRESETS = {
         "LM Studio",
         "http://localhost:1234/v1",
         host=r".+:1234",
+        dialect=Dialect(chooses_by_name=False),
         after_hang_up=_AFTER_PROMPT,
         is_hosted=False,
         overflows_silently=True,
@@ -131,7 +134,7 @@ PRESETS = {
         "http://localhost:8080/v1",
         owner="llamacpp",
         # With progress events it writes, and so sees a hang-up, while it reads a prompt.
-        dialect=Dialect(extra_body={"return_progress": True}),
+        dialect=Dialect(extra_body={"return_progress": True}, chooses_by_name=False),
         after_hang_up=Wording(
             "It cancels a task at the end of the batch in which it sees the hang-up."
         ),

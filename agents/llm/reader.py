@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from agents.llm.events import Event, Finish, Reasoning, storable, storable_json
+from agents.llm.events import Declining, Event, Finish, Reasoning, storable, storable_json
 from agents.llm.refusals import ProviderFailure
 from agents.llm.think_tags import ThinkTags
 from agents.wording import Wording
@@ -15,6 +15,7 @@ from agents.wording import Wording
 _LIMIT_REASONS = re.compile("length|max_tokens|context_window")
 _FAILING_REASONS = re.compile("error|abort|cancel|insufficient|malformed|unexpected|timeout|failed")
 _FILTER_REASONS = re.compile("content_filter|safety|recitation|prohibited|blocklist|spii|refusal")
+DECLINED = "refusal"
 
 
 class StreamReader(ABC):
@@ -23,7 +24,7 @@ class StreamReader(ABC):
     unreadable: ClassVar[Wording]
 
     def __init__(self, *, thinks_untagged: bool = False) -> None:
-        self.is_finished = self.is_done = False
+        self.is_finished = self.is_done = self._is_declining = False
         # Whether the model is writing something that its server may not send until it is whole.
         self.is_working_unseen = False
         self._tags = ThinkTags(is_open=thinks_untagged)
@@ -55,6 +56,12 @@ class StreamReader(ABC):
         for whole in self._text.whole(text):
             yield from self._tags.feed(whole)
 
+    def _declined(self, text: str | None) -> Iterator[Event]:
+        if text and not self._is_declining:
+            self._is_declining = True
+            yield Declining()
+        yield from self._said(text)
+
     def _thought(self, text: str | None) -> Iterator[Event]:
         for whole in self._reasoning.whole(text):
             self._tags.is_open = False  # This server parts the reasoning from the answer itself.
@@ -79,6 +86,7 @@ class StreamReader(ABC):
             raise failure
         if not self.is_finished:
             self.is_finished = True
+            reason = DECLINED if self._is_declining else reason
             yield Finish("length" if is_cut_short else reason)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.errors import RunFailure
 from agents.llm import events
+from agents.llm.reader import DECLINED
 from agents.llm.refusals import ProviderFailure
 from agents.llm.think_tags import untagged_length
 from agents.llm.tool_calls import ToolCallAssembler
@@ -57,6 +58,8 @@ class Reply:
             case events.Usage():
                 self._reported = event
                 self._take_report()
+            case events.Declining():
+                step.finish_reason = DECLINED
             case events.Finish(reason):
                 step.finish_reason = reason[:50]
                 self._take_report()  # Text that was held back may have come after it.

@@ -11,10 +11,13 @@ from agents.llm.dialect import (
     IMAGES,
     ChatMessage,
     Dialect,
+    chosen_tool,
+    forces_a_call,
     functions_in,
     parted,
     prepared,
 )
+from agents.llm.messages.schemas import enforceable
 from agents.llm.outline import parts_of
 
 # The API needs a limit. This one is for a model whose own is not known.
@@ -22,13 +25,15 @@ USUAL_MAX_TOKENS = 32_000
 MIN_BUDGET = 1024
 # For models that take a number of tokens to think in, and no effort.
 _BUDGETS = {"low": 2048, "medium": 8192, "high": 16_384, "xhigh": 24_576, "max": 32_000}
+_CHOICES = {"auto": {"type": "auto"}, "none": {"type": "none"}, "required": {"type": "any"}}
 _THINKING = ("thinking", "redacted_thinking")
 
 
 def lacks(options: Mapping[str, Any]) -> set[str]:
     thinks = options.get("effort", "none") != "none"
     while_thinking = ("temperature", "top_p") if thinks else ()
-    return {"seed", "presence_penalty", "frequency_penalty", *while_thinking} & options.keys()
+    never = ("seed", "presence_penalty", "frequency_penalty", "verbosity")
+    return {*never, *while_thinking} & options.keys()
 
 
 def write_request(
@@ -45,28 +50,42 @@ def write_request(
         body["system"] = [{"type": "text", "text": instructions, **mark}]
     if stop := options.get("stop"):
         body["stop_sequences"] = [stop] if isinstance(stop, str) else stop
-    return body | mark | _tools(turns, options) | _thinking(dialect, options.get("effort"), body)
+    body |= mark | _tools(turns, options) | _thinking(dialect, options, body)
+    if form := options.get("response_format", {}).get("json_schema"):
+        described = {"description": form["description"]} if "description" in form else {}
+        output = {"type": "json_schema", "schema": enforceable(described | form["schema"])}
+        body["output_config"] = {**body.get("output_config", {}), "format": output}
+    return body
 
 
 def _tools(turns: list[ChatMessage], options: Mapping[str, Any]) -> dict[str, Any]:
     if "tools" in options:
-        functions, choice = functions_in(options), options.get("tool_choice")
+        functions, choice = functions_in(options), _tool_choice(options)
     else:  # An agent may lose its tools in mid-turn, and those that it used must still be defined.
         used = {call["function"]["name"] for turn in turns for call in turn.get("tool_calls", ())}
-        functions, choice = [{"name": name} for name in sorted(used)], "none"
-    tools = [
-        {
-            **{name: function[name] for name in ("name", "description") if function.get(name)},
-            "input_schema": function.get("parameters", {"type": "object"}),
-        }
-        for function in functions
-    ]
-    return (
-        {"tools": tools, **({"tool_choice": {"type": choice}} if choice else {})} if tools else {}
-    )
+        functions, choice = [{"name": name} for name in sorted(used)], {"type": "none"}
+    tools = list(map(_tool, functions))
+    return {"tools": tools, **({"tool_choice": choice} if choice else {})} if tools else {}
 
 
-def _thinking(dialect: Dialect, effort: str | None, body: dict[str, Any]) -> dict[str, Any]:
+def _tool(function: dict[str, Any]) -> dict[str, Any]:
+    tool = {
+        name: function[name] for name in ("name", "description", "strict") if function.get(name)
+    }
+    schema = function.get("parameters", {"type": "object"})
+    return tool | {"input_schema": enforceable(schema) if "strict" in tool else schema}
+
+
+def _tool_choice(options: Mapping[str, Any]) -> dict[str, Any]:
+    asked, name = options.get("tool_choice"), chosen_tool(options)
+    choice = {"type": "tool", "name": name} if name else _CHOICES.get(str(asked), {})
+    if options.get("parallel_tool_calls") is False and asked != "none":
+        return {"type": "auto", **choice, "disable_parallel_tool_use": True}
+    return choice
+
+
+def _thinking(dialect: Dialect, options: Mapping[str, Any], body: dict[str, Any]) -> dict[str, Any]:
+    effort = options.get("effort")
     if not effort or effort == "none":
         return {"thinking": {"type": "disabled"}} if effort else {}
     effort = "low" if effort == "minimal" else effort
@@ -74,7 +93,7 @@ def _thinking(dialect: Dialect, effort: str | None, body: dict[str, Any]) -> dic
         adaptive = {"type": "adaptive", "display": "summarized"}
         return {"thinking": adaptive, "output_config": {"effort": effort}}
     budget = min(_BUDGETS.get(effort, 0), body["max_tokens"] // 2)
-    if budget < MIN_BUDGET or _began_without_thinking(body["messages"]):
+    if budget < MIN_BUDGET or forces_a_call(options) or _began_without_thinking(body["messages"]):
         return {}
     return {"thinking": {"type": "enabled", "budget_tokens": budget}}
 
@@ -115,8 +134,10 @@ def _blocks_of(turn: ChatMessage) -> Iterator[dict[str, Any]]:
             yield kept
 
 
-def _image_block(data_url: str) -> dict[str, Any]:
-    head, _, data = data_url.partition(";base64,")
+def _image_block(url: str) -> dict[str, Any]:
+    if not url.startswith("data:"):
+        return {"type": "image", "source": {"type": "url", "url": url}}
+    head, _, data = url.partition(";base64,")
     source = {"type": "base64", "media_type": head.removeprefix("data:"), "data": data}
     return {"type": "image", "source": source}
 

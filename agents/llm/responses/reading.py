@@ -26,9 +26,12 @@ class ResponseReader(StreamReader):
 
     def _events_in(self, chunk: Any, data: str) -> Iterator[Event]:
         match chunk.get("type", "").removeprefix("response."):
-            case "output_text.delta" | "refusal.delta":
+            case "output_text.delta":
                 self._has_text = True
                 yield from self._said(chunk["delta"])
+            case "refusal.delta":
+                self._has_text = True
+                yield from self._declined(chunk["delta"])
             case "reasoning_summary_text.delta" | "reasoning_text.delta":
                 self._has_thought = True
                 yield from self._thought(chunk["delta"])

@@ -7,6 +7,8 @@ from agents.llm.dialect import (
     IMAGES,
     ChatMessage,
     Dialect,
+    chosen_tool,
+    detail_of,
     functions_in,
     parted,
     prepared,
@@ -15,7 +17,7 @@ from agents.llm.dialect import (
 from agents.llm.outline import Part, parts_of
 
 MIN_OUTPUT_TOKENS = 16
-_SAME_NAMES = ("model", "temperature", "top_p", "tool_choice")
+_SAME_NAMES = ("model", "temperature", "top_p", "tool_choice", "parallel_tool_calls")
 
 
 def lacks(options: Mapping[str, Any]) -> set[str]:
@@ -36,8 +38,12 @@ def write_request(
     if "tools" in options:
         # Strictness is the default here, and would make every optional argument required.
         body["tools"] = [
-            {"type": "function", **function, "strict": False} for function in functions_in(options)
+            {"type": "function", "strict": False, **function} for function in functions_in(options)
         ]
+    if name := chosen_tool(options):
+        body["tool_choice"] = {"type": "function", "name": name}
+    if text := _text(options):
+        body["text"] = text
     if "max_tokens" in options:
         body["max_output_tokens"] = max(options["max_tokens"], MIN_OUTPUT_TOKENS)
     if dialect.asks_for_sealed_reasoning:
@@ -47,6 +53,13 @@ def write_request(
     if reasoning := _reasoning(dialect, options):
         body["reasoning"] = reasoning
     return body
+
+
+def _text(options: Mapping[str, Any]) -> dict[str, Any]:
+    text = {"verbosity": options["verbosity"]} if "verbosity" in options else {}
+    if form := options.get("response_format"):
+        text["format"] = {"type": form["type"], **form.get("json_schema", {})}
+    return text
 
 
 def _reasoning(dialect: Dialect, options: Mapping[str, Any]) -> dict[str, str]:
@@ -63,9 +76,10 @@ def _items_of(turn: ChatMessage) -> Iterator[dict[str, Any]]:
         result = {"call_id": turn["tool_call_id"], "output": turn["content"]}
         yield {"type": "function_call_output", **result}
     elif turn.get(IMAGES):
-        images = ({"type": "input_image", "image_url": u, "detail": "auto"} for u in turn[IMAGES])
-        text = {"type": "input_text", "text": turn["content"]}
-        yield {"role": "user", "content": [text, *images]}
+        urls = ({"image_url": url, "detail": "auto", **detail_of(url)} for url in turn[IMAGES])
+        images = [{"type": "input_image", **url} for url in urls]
+        text = [{"type": "input_text", "text": turn["content"]}] if turn["content"] else []
+        yield {"role": "user", "content": text + images}
     else:
         yield {"role": "user", "content": turn["content"]}
 

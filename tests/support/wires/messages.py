@@ -56,6 +56,7 @@ class StandIn(Call):
                     result = {"tool_call_id": block["tool_use_id"], "content": block["content"]}
                     history.append({"role": "tool", **result})
             text = "".join(block.get("text", "") for block in blocks) or None
+            text = text or ("[images]" if blocks[0]["type"] == "image" else None)
             if text or blocks[0]["type"] != "tool_result":
                 history.append({"role": message["role"], "content": text, "tool_calls": calls})
         return history

@@ -69,7 +69,7 @@ class StandIn(Call):
                     history.append({"role": "tool", **result})
                 case {"role": role, "content": content}:
                     if not isinstance(content, str):
-                        content = "".join(part.get("text", "") for part in content)
+                        content = "".join(part.get("text", "") for part in content) or "[images]"
                     if history and role == history[-1]["role"] == "assistant":
                         history[-1]["content"] = (history[-1]["content"] or "") + content
                     else:
@@ -163,7 +163,8 @@ class StandIn(Call):
         ids = [item["call_id"] for item in self.items("function_call")]
         if len(set(ids)) < len(ids) or any(len(each) > 64 for each in ids):
             return "a call_id is repeated or too long"
-        if any(tool["strict"] is not False for tool in self.body.get("tools", [])):
+        strict = (tool for tool in self.body.get("tools", []) if tool["strict"] is not False)
+        if any(tool["parameters"].get("additionalProperties") is not False for tool in strict):
             return "'additionalProperties' is required to be supplied and to be false"
         for before, after in pairwise([{}, *self.body["input"], {}]):
             if before.get("type") == "reasoning" and "id" not in after:
