@@ -45,7 +45,7 @@ def media_type_of(data: bytes) -> str:
     # Some signatures are plain letters: a list of cars that starts with BMW is no bitmap.
     if b"\0" not in head and media_type not in {"application/pdf", *IMAGE_TYPES}:
         return "text/plain"
-    # These are tried last, since the zeros in a small PNG can pass for one of them.
+    # Wide encodings are tried last, since the zeros in a small PNG can pass for one of them.
     return _detected(head, *_WIDE_ENCODINGS) if media_type == UNKNOWN_TYPE else media_type
 
 
@@ -61,6 +61,10 @@ def image_type_of(data: bytes) -> str:
 
 def extension_of(name: str) -> str:
     return PurePath(name).suffix.lower().removeprefix(".")
+
+
+def names_a_table(name: str) -> bool:
+    return extension_of(name) in {"csv", "tsv"}
 
 
 def is_meant_to_be_seen(media_type: str, name: str) -> bool:

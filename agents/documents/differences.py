@@ -19,11 +19,11 @@ Kind = Literal["same", "removed", "added", "gap"]
 
 class Line(NamedTuple):
     kind: Kind
-    # Its number in the earlier text, and in the later one.
+    # These are the line's numbers in the earlier text and in the later one.
     before: int | None = None
     after: int | None = None
     text: str = ""
-    # Each is set only where it may be what differs.
+    # These flags are set only where they may be what differs.
     has_byte_order_mark: bool = False
     ends_in_crlf: bool = False
     lacks_newline: bool = False
@@ -57,8 +57,8 @@ def _rows(
     old: list[bytes], new: list[bytes]
 ) -> Iterator[tuple[Kind, int | None, int | None, bytes]]:
     # Leaving out what both begin and end with makes one edit of a long file quick.
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head = _common_prefix_length(old, new)
+    tail = _common_prefix_length(old[head:][::-1], new[head:][::-1])
     start, spare = max(head - CONTEXT, 0), max(tail - CONTEXT, 0)
     old, new = old[start : len(old) - spare], new[start : len(new) - spare]
     first = start + 1
@@ -75,7 +75,7 @@ def _rows(
                 yield from (("added", None, first + j, new[j]) for j in news)
 
 
-def _shared(old: list[bytes], new: list[bytes]) -> int:
+def _common_prefix_length(old: list[bytes], new: list[bytes]) -> int:
     return sum(takewhile(bool, map(bytes.__eq__, old, new)))
 
 

@@ -8,11 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from io import StringIO
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from agents.documents.plain import read_plain
 from agents.documents.readers import read_file
 from agents.documents.reading import Reading
+
+T = TypeVar("T")
 
 MAX_LENGTH = 50_000
 MAX_ROWS = 100
@@ -25,7 +27,7 @@ _HEADING = re.compile(r"#{1,6} ")
 
 @dataclass(frozen=True)
 class Part:
-    """Only one of its fields is filled."""
+    """A part is a heading, a stretch of text or a table, so only one field is filled."""
 
     heading: str = ""
     text: str = ""
@@ -48,17 +50,17 @@ def read_head(head: bytes, *, is_whole: bool) -> Reading:
 
 
 def of_table(reading: Reading, *, is_whole: bool) -> Glimpse:
-    """The separator is the one that parts most rows. A comma loses a tie: it may be a decimal's."""
+    """The separator that splits most rows wins. A comma loses a tie, as it may mark decimals."""
     by_separator = {each: _first_rows(reading.text, each, is_whole) for each in "\t;,"}
     rows = max(by_separator.values(), key=_share_parted)
     if _share_parted(rows) <= 0.5:  # It has one column, and a semicolon here and there.
         rows = by_separator[","]
-    table, is_cut = _table(rows if is_whole else rows[:-1] or rows)
+    table, is_cut = _table(rows if is_whole else _without_unfinished(rows))
     return Glimpse([table], reading.notes, is_cut or not is_whole)
 
 
 def of_document(data: bytes, name: str) -> Glimpse:
-    """Runs in a child process."""
+    """This parses the file, so it is for a child process."""
     return of_reading(read_file(data, name, max_rows=MAX_ROWS))
 
 
@@ -66,8 +68,10 @@ def of_reading(reading: Reading) -> Glimpse:
     """Finds a reader's headings and tables. As Markdown, a cell's `*` or `$` would be misread."""
     text, is_cut = reading.text[:MAX_LENGTH], len(reading.text) > MAX_LENGTH
     lines = text.split("\n")
+    if is_cut:
+        lines = _without_unfinished(lines)
     parts = []
-    for kind, group in groupby(lines[:-1] or lines if is_cut else lines, _kind_of_line):
+    for kind, group in groupby(lines, _kind_of_line):
         if kind == "row":
             table, is_table_cut = _table(map(_cells, _without_rule(list(group))))
             parts.append(table)
@@ -77,6 +81,11 @@ def of_reading(reading: Reading) -> Glimpse:
         elif stretch := "\n".join(group).strip("\n"):
             parts.append(Part(text=stretch))
     return Glimpse(parts, reading.notes, is_cut)
+
+
+def _without_unfinished(lines: list[T]) -> list[T]:
+    """The last line of a text that was cut may be incomplete. It stays if there is no other."""
+    return lines[:-1] or lines
 
 
 def _first_rows(text: str, separator: str, is_whole: bool) -> list[list[str]]:

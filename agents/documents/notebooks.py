@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from agents.documents.fences import fenced
 from agents.documents.markup import markdown_of
 from agents.documents.plain import read_plain
 from agents.documents.reading import Reading
@@ -14,7 +15,7 @@ PICTURE = "[Picture]"
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _INLINE_DATA = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]{100,}")
 _PICTURE_TYPES = ("image/", "video/", "audio/", "application/pdf", "application/vnd.")
-# Such as a colour-coded copy of a table, which stands beside the same thing as text.
+# These are no pictures. They repeat what stands beside them as text, such as a table in colour.
 _EXTRAS = ("application/vnd.google.colaboratory", "application/vnd.microsoft.datawrangler")
 
 
@@ -33,7 +34,7 @@ def _read_cells(source: Reading) -> Reading:
     parts = []
     for number, cell in enumerate(notebook["cells"], start=1):
         text = _joined(cell["source"])
-        parts.append(f"[Cell {number}]\n{_fenced(text, language) if 'outputs' in cell else text}")
+        parts.append(f"[Cell {number}]\n{fenced(text, language) if 'outputs' in cell else text}")
         parts += [PICTURE for _ in cell.get("attachments") or ()]
         for output in cell.get("outputs", ()):
             parts += _shown(output)
@@ -50,13 +51,14 @@ def _shown(output: dict[str, Any]) -> Iterator[str]:
         yield PICTURE
     if output["output_type"] == "error":
         lines = [*output["traceback"], f"{output['ename']}: {output['evalue']}"]
-        yield "Error:\n" + _fenced("\n".join(dict.fromkeys(_COLOURS.sub("", x) for x in lines)))
+        distinct = dict.fromkeys(_COLOURS.sub("", line) for line in lines)
+        yield "Error:\n" + fenced("\n".join(distinct))
     elif rich := _formatted(forms):
         yield f"Output:\n{rich}"
     elif "application/json" in forms:
-        yield f"Output:\n{_fenced(json.dumps(forms['application/json'], ensure_ascii=False))}"
+        yield f"Output:\n{fenced(json.dumps(forms['application/json'], ensure_ascii=False))}"
     elif plain := _joined(output.get("text") or forms.get("text/plain") or ""):
-        yield f"Output:\n{_fenced(_COLOURS.sub('', plain))}"
+        yield f"Output:\n{fenced(_COLOURS.sub('', plain))}"
 
 
 def _formatted(forms: dict[str, Any]) -> str:
@@ -67,8 +69,3 @@ def _formatted(forms: dict[str, Any]) -> str:
 
 def _joined(text: str | list[str]) -> str:
     return "".join(text).rstrip("\n")
-
-
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" + max(re.findall("``+", text), key=len, default="``")
-    return f"{fence}{language}\n{text}\n{fence}"

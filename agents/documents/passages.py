@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from agents.documents.checks import extension_of
+from agents.documents.checks import names_a_table
 from agents.documents.readers import read_file
 from agents.searching.terms import query_terms as query_terms
 from agents.searching.terms import terms_of as terms_of
@@ -16,9 +16,9 @@ from agents.searching.terms import terms_of_name
 
 PASSAGE_LENGTH = 1000
 OVERLAP = 100
-# Each is stored in one transaction, which a Stop's record may be waiting for.
+# A batch is stored in one transaction, which a Stop's record may be waiting for.
 BATCH = 100
-# Stands for whatever lies between a repeated heading or row and the passage itself.
+# This stands for whatever lies between a repeated heading or row and the passage itself.
 GAP = "[…]"
 MAX_HEADING_LENGTH = 200
 # A title, a blank row or a row that groups columns may come before a table's first full row.
@@ -45,10 +45,11 @@ class Cut:
 
 
 def passages_in(data: bytes, name: str) -> Cut:
-    reading, named = read_file(data, name), terms_of_name(name)
-    texts = in_context(reading.text, is_table=extension_of(name) in {"csv", "tsv"})
+    reading, name_terms = read_file(data, name), terms_of_name(name)
+    texts = in_context(reading.text, is_table=names_a_table(name))
+    passages = ((text, " ".join([*terms_of(text), name_terms])) for text in texts)
     batches, count = [], 0
-    while batch := [(text, " ".join([*terms_of(text), named])) for text in islice(texts, BATCH)]:
+    while batch := list(islice(passages, BATCH)):
         batches.append(zlib.compress(json.dumps(batch, ensure_ascii=False).encode(), level=1))
         count += len(batch)
     return Cut(batches, count, reading.notes)
@@ -57,10 +58,6 @@ def passages_in(data: bytes, name: str) -> Cut:
 def unpacked(batch: bytes) -> list[tuple[str, str]]:
     """Returns each passage with its search terms."""
     return [(text, terms) for text, terms in json.loads(zlib.decompress(batch))]
-
-
-def split(text: str) -> Iterator[str]:
-    return (text[start:end] for start, end in _spans(text))
 
 
 def in_context(text: str, *, is_table: bool = False) -> Iterator[str]:

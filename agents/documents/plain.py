@@ -9,9 +9,9 @@ from agents.wording import Wording
 
 # chardet is this sure only of what a file declares or proves, and never of its statistics.
 SURE = 0.8
-# It is sure of these too, which have no mark, although one NUL in a short file can suggest them.
+# chardet also claims to be sure of these, although one NUL in a short file can suggest them.
 UNMARKED = {"utf-16-le", "utf-16-be"}
-# Those that files are saved in today. With those of DOS and old Macs, guesses are worse.
+# Files are saved in these today. Adding the encodings of DOS and old Macs makes guesses worse.
 ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-32-le", "utf-32-be", *UNMARKED),
     *(f"cp{number}" for number in (874, 932, 949, *range(1250, 1259))),

@@ -1,7 +1,6 @@
 """What the page shows inside a tool call: its code, and what it printed."""
 
-import re
-
+from agents.documents.fences import fenced
 from agents.models import Step
 from agents.runs.history import parse_arguments
 from agents.tools.terminal import as_shown
@@ -23,9 +22,7 @@ def code_block(step: Step) -> str:
         case {"language": str(language), "code": str(code), **others} if (
             language in _HIGHLIGHTED_AS and not others
         ):
-            fence = "`" * (max(map(len, re.findall("``+", code)), default=2) + 1)
-            lines = code.removesuffix("\n")
-            return f"{fence}{_HIGHLIGHTED_AS[language]}\n{lines}\n{fence}"
+            return fenced(code.removesuffix("\n"), _HIGHLIGHTED_AS[language])
     return ""
 
 

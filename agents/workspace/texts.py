@@ -8,7 +8,7 @@ from typing import Protocol
 from django.conf import settings
 
 from agents.documents.bounds import MADE_FILES, run_reader
-from agents.documents.checks import HEAD_BYTES, extension_of, image_type_of
+from agents.documents.checks import HEAD_BYTES, image_type_of, names_a_table
 from agents.documents.plain import read_plain
 from agents.documents.readers import NOT_READ, READERS, kind_of, read_attachment
 from agents.errors import Refusal, ToolError
@@ -40,7 +40,7 @@ class Text(Protocol):
 @dataclass(eq=False)
 class MadeText:
     name: str
-    # Cut every PART_LENGTH characters.
+    # The text is cut into a part every PART_LENGTH characters.
     parts: list[str]
     notes: list[str] = field(default_factory=list)
 
@@ -50,7 +50,7 @@ class MadeText:
 
     @property
     def is_table(self) -> bool:
-        return extension_of(self.name) in {"csv", "tsv"}
+        return names_a_table(self.name)
 
     def read_text(self, start: int, length: int) -> str:
         first, skipped = divmod(start, PART_LENGTH)
@@ -84,7 +84,7 @@ async def _read(file: WorkspaceFile, workspace: Workspace) -> MadeText:
     if file.size > settings.MAX_UPLOAD_BYTES:
         limit = settings.MAX_UPLOAD_BYTES // MEGABYTE
         raise ToolError(f"{file.path} is over {limit:,} MB, which is too large to read as text.")
-    # Its beginning is enough to refuse one, of which a search may meet a gigabyte.
+    # A search may meet a gigabyte of files that are not text. Their beginnings suffice to say so.
     data = await workspace.read(file, PART_LENGTH + 1)
     if text := await asyncio.to_thread(_if_plain, file, data):
         return text

@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.documents.passages import GAP, PASSAGE_LENGTH, in_context, split
+from agents.documents.passages import GAP, PASSAGE_LENGTH, in_context
 
 
 @given(st.lists(st.tuples(st.integers(1, 400), st.sampled_from([" ", "\n", "。", ". ", "\n\n"]))))
 def test_passages_are_bounded_and_lose_no_word(shape):
     words = [f"<{number}{'x' * length}>" for number, (length, _) in enumerate(shape)]
 
-    passages = list(split("".join(word + gap for word, (_, gap) in zip(words, shape, strict=True))))
+    text = "".join(word + gap for word, (_, gap) in zip(words, shape, strict=True))
+    passages = list(in_context(text))
 
     assert all(0 < len(passage) <= PASSAGE_LENGTH for passage in passages)
     assert all(any(word in passage for passage in passages) for word in words)
@@ -81,6 +82,6 @@ def test_a_table_keeps_its_own_sheet_and_first_row_and_prose_only_its_headings()
 def test_a_line_longer_than_the_splitters_window_loses_nothing(gap):
     words = rows("w{n}x", 3 if len(gap) > 1 else 9000)
 
-    joined = "".join(split(gap.join(words)))
+    joined = "".join(in_context(gap.join(words)))
 
     assert set(re.findall(r"w\d+x", joined)) >= set(words)

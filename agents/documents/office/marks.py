@@ -7,7 +7,7 @@ from operator import itemgetter
 from lxml.etree import Element
 
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
-# Stands in for a tab, which anydoc would turn into a space, although it may part two columns.
+# This stands in for a tab, which may part two columns and which anydoc would turn into a space.
 TAB = "\N{EM QUAD}"
 
 # These fonts draw other characters in the places of the usual ones.

@@ -23,7 +23,7 @@ MAX_XML_BYTES = 35_000_000
 def read_prose(
     data: bytes, remarks: Iterable[str], *, is_deck: bool = False, is_prepared: bool = True
 ) -> Reading:
-    """A file that is prepared has its struck text marked already."""
+    """A prepared file is one that a reader has rewritten, which has marked its struck text."""
     try:
         document = anydoc.to_document(data)
     except anydoc.ResourceLimitError:
@@ -74,7 +74,8 @@ class _Writer:
         for number, item in enumerate(items.items, items.start):
             text = self.blocks(item.blocks, "\n").replace("\n", "\n  ")
             if items.marker != "bullet":
-                yield f"{item.marker_label or f'{numeral(number, items.marker)}.'} {text}"
+                label = item.marker_label or f"{numeral(number, items.marker)}."
+                yield f"{label} {text}"
             else:
                 # A list that starts at a deeper level comes inside an item with no text.
                 yield f"  {text}" if item.blocks and item.blocks[0].list else f"- {text}"

@@ -14,7 +14,7 @@ from agents.wording import Wording
 
 _P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 _FALSE = {"0", "false"}
-# More than this can be paired up in the wrong way.
+# With more text boxes than this on a slide, a value may be paired with the wrong label.
 MAX_LOOSE_SHAPES = 3
 
 

@@ -55,6 +55,7 @@ def _add_headers(package: Package) -> None:
     has_even = any(is_on(root.find(f"{W}evenAndOddHeaders")) for root in settings)
     has_first = any(map(is_on, body.iter(f"{W}titlePg")))
     in_use = {"even": has_even, "first": has_first}
+    # A header or footer is known by its text and its number of drawings. An empty one is skipped.
     seen, top = {("", 0)}, 0
     for reference in list(body.iter(f"{W}headerReference", f"{W}footerReference")):
         part = parts[reference.get(f"{RELATIONSHIP}id")]
@@ -63,7 +64,8 @@ def _add_headers(package: Package) -> None:
         content = deepcopy(package.xml(part))
         # Sections often have like copies of one header, and a logo or a watermark has no text.
         drawings = content.iter(f"{W}drawing", f"{W}pict")
-        if (look := ("".join(content.itertext()).strip(), len(list(drawings)))) in seen:
+        look = ("".join(content.itertext()).strip(), len(list(drawings)))
+        if look in seen:
             continue
         seen.add(look)
         _adopt_relationships(package, part, content)
@@ -110,7 +112,7 @@ def _simplify(root: Element) -> None:
 def _accept_changes(root: Element) -> Iterator[str]:
     if next(root.iter(f"{W}ins", f"{W}del", f"{W}moveFrom", f"{W}moveTo"), None) is not None:
         yield Wording("It has tracked changes, and was read as if all of them were accepted.")
-    # Backwards, so that a run of deleted paragraphs is emptied before anything is moved.
+    # Going backwards empties a run of deleted paragraphs before anything is moved.
     for deletion in reversed(list(root.iter(f"{W}del", f"{W}moveFrom"))):
         owner = deletion.getparent()
         if owner.tag == f"{W}rPr":
@@ -126,7 +128,7 @@ def _accept_changes(root: Element) -> Iterator[str]:
 
 
 def _join_to_next(paragraph: Element) -> None:
-    """Its end was deleted, so what is left of it begins the next paragraph."""
+    """The paragraph's end was deleted, so what is left of it begins the next one."""
     following = next(paragraph.itersiblings(f"{W}p", f"{W}tbl"), None)
     if following is not None and following.tag == f"{W}p":
         start = len(following.findall(f"{W}pPr"))

@@ -25,16 +25,18 @@ def spell_out(root: Element, styles: Styles) -> Iterator[str]:
         font = look[f"{W}rFonts"].get(f"{W}ascii") if f"{W}rFonts" in look else None
         for child in list(run):
             if child.tag == f"{W}t":
-                child.text = in_unicode(child.text or "", font)
+                text = child
+                text.text = in_unicode(text.text or "", font)
             elif seen := _seen(child):
-                child.addprevious(child := new_text(seen))
+                text = new_text(seen)
+                child.addprevious(text)
             else:
                 continue
             if not is_on(look.get(f"{W}vanish")):
-                texts.append((child, paragraph, _marks(look, child.text)))
+                texts.append((text, paragraph, _marks(look, text.text)))
                 continue
-            run.remove(child)
-            if child.text.strip():
+            run.remove(text)
+            if text.text.strip():
                 yield HIDDEN_TEXT
     mark_runs(texts)
 
@@ -49,7 +51,8 @@ def _show_field_codes(root: Element) -> Iterator[str]:
         if start is not None and _DRAWN_FIELD.match(code):
             start.getparent().addprevious(new_run(f"{{{code.strip()}}}"))
             yield Wording("Some fields have no saved result, so their codes are given in braces.")
-        start, code = part if part.get(f"{W}fldCharType") == "begin" else None, ""
+        start = part if part.get(f"{W}fldCharType") == "begin" else None
+        code = ""
 
 
 def _look(run: Element, paragraph: Element, styles: Styles) -> dict[str, Element]:

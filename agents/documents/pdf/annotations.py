@@ -21,7 +21,7 @@ _MARKS = {
 
 @dataclass
 class Annotations:
-    # Each takes its place among the page's words, beside its label.
+    # A form's field takes its place among the page's words, beside its label.
     fields: list[Word] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     has_drawings: bool = False
@@ -44,7 +44,8 @@ def annotations_of(page: PdfPage, text: PdfTextPage) -> Annotations:
         comment = _string(pdfium.FPDFAnnot_GetStringValue, each, b"Contents")
         if comment and kind not in {pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_LINK}:
             author = _string(pdfium.FPDFAnnot_GetStringValue, each, b"T")
-            found.remarks.append(f"[Comment{author and ' by '}{author}: {comment}]")
+            by = f" by {author}" if author else ""
+            found.remarks.append(f"[Comment{by}: {comment}]")
     return found
 
 

@@ -11,8 +11,10 @@ Line = list[Word]
 
 # A phrase that is this many ems wide is taken for running text.
 PROSE_WIDTH = 11
-# Gaps that part two cells, in ems: any gap, and one without a space where spaces are written.
-CELL_GAP, BARE_GAP = 0.7, 0.18
+# A gap of this many ems parts two cells.
+CELL_GAP = 0.7
+# In a file that writes its spaces, so does this much of a gap that has no space in it.
+BARE_GAP = 0.18
 LIST_INDENT = 2.5
 CELL_HEIGHT = 6
 _FIGURE = re.compile(r"[^\d^~]*\d[^^~]*")
@@ -91,10 +93,10 @@ def _joined(words: list[Word]) -> Word:
 
 def _in_reading_order(words: list[Word]) -> list[Word]:
     """Arabic and Hebrew run from the right, while numbers and Latin words within them do not."""
-    runs = [
-        (is_reversed, [*run][:: -1 if is_reversed else 1])
-        for is_reversed, run in groupby(words, lambda word: bool(RIGHT_TO_LEFT.search(word.text)))
-    ]
+    runs = []
+    for is_reversed, group in groupby(words, lambda word: bool(RIGHT_TO_LEFT.search(word.text))):
+        run = list(group)
+        runs.append((is_reversed, run[::-1] if is_reversed else run))
     if sum(len(run) for is_reversed, run in runs if is_reversed) * 2 >= len(words):
         runs.reverse()
     return [word for _, run in runs for word in run]

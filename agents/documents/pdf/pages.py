@@ -43,7 +43,7 @@ PICTURE_SHARE = 0.01
 STAMP_LENGTH = 100
 GARBLED_SHARE = 0.02
 MAX_RANGES = 20
-# Each costs a pass over the page's letters, so no more are looked into.
+# Looking into a shape costs a pass over the page's letters, so only this many are looked into.
 MAX_SHAPES = 100
 _MATH_FONT = re.compile(rb"CMMI|CMEX|Math(?!ematicalPi)|MTMI|MT-?Extra")
 _NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
@@ -160,4 +160,4 @@ def _ranges(pages: list[int]) -> str:
     for _, pairs in runs:
         run = [str(page) for _, page in pairs]
         ranges.append(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(run))
-    return ", ".join(ranges[:MAX_RANGES]) + ", …" * (len(ranges) > MAX_RANGES)
+    return ", ".join(ranges[:MAX_RANGES]) + (", …" if len(ranges) > MAX_RANGES else "")

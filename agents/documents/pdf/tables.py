@@ -29,7 +29,7 @@ def text_of(lines: list[Line]) -> tuple[str, bool]:
                 has_empty_cells = has_empty_cells or not all(cells)
                 written.append(f"| {' | '.join(cells)} |")
             else:
-                written.append("\n" * (drop > PARAGRAPH_GAP) + line[0].text)
+                written.append(f"\n{line[0].text}" if drop > PARAGRAPH_GAP else line[0].text)
             above = line
         written.append("")
     return "\n".join(written).replace("\n\n\n", "\n\n").strip(), has_empty_cells

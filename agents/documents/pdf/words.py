@@ -69,7 +69,7 @@ def words_by_angle(text: PdfTextPage, rules: list[Box]) -> dict[int, list[Word]]
 
     groups: dict[int, list[list[Word]]] = defaultdict(list)
     for angle, letter in _letters(text):
-        # It goes by letters, since a redline sets the new figure right against the old.
+        # Strikes go by letters, since a redline sets the new figure right against the old.
         for rule in strikes(angle, letter.baseline, letter.size):
             letter.is_struck |= rule.left < (letter.left + letter.right) / 2 < rule.right
         words = groups[angle]

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
+from agents.documents.fences import fenced
 from agents.transfer.limits import within
 
 MAX_LENGTH = 5_000_000
@@ -135,6 +136,4 @@ def _unapplied(canvas: Canvas, id: str, document: Document, text: str) -> Change
 
 
 def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(marks) + 1 for marks in re.findall("`+", text))])
-    language = re.sub("[^a-z0-9+#-]", "", language)
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+    return fenced(text.rstrip(), re.sub("[^a-z0-9+#-]", "", language))
