@@ -37,15 +37,19 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
-async def checked_addresses(
-    host: str, port: int, allowed: Collection[tuple[str, int]]
-) -> list[str]:
-    """The addresses to connect to. A second look-up could give others, so use only these."""
+async def look_up(host: str, port: int | None = None) -> list[str]:
     try:
         found = await anyio.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise UnknownHost(f"The name {host} was not found.") from None
-    addresses = list(dict.fromkeys(entry[4][0] for entry in found))
+    return list(dict.fromkeys(entry[4][0] for entry in found))
+
+
+async def checked_addresses(
+    host: str, port: int, allowed: Collection[tuple[str, int]]
+) -> list[str]:
+    """Returns the only addresses to connect to, since a second look-up could give others."""
+    addresses = await look_up(host, port)
     if (host, port) not in allowed and not all(
         is_public(address) or (address, port) in allowed for address in addresses
     ):

@@ -1,3 +1,5 @@
+"""The tool that reads a page or a file on the web."""
+
 from email.message import Message
 from functools import partial
 from typing import Annotated
@@ -35,7 +37,8 @@ async def fetch_url(url: Annotated[str, Field(max_length=8000)]) -> ToolResult:
 
 async def _get(url: httpx2.URL) -> tuple[httpx2.Response, bytes]:
     async with addresses.request("GET", url) as response:
-        return response, await read_bytes(response, web.MAX_BYTES) if response.is_success else b""
+        body = await read_bytes(response, web.MAX_BYTES) if response.is_success else b""
+        return response, body
 
 
 async def _readable_text(url: httpx2.URL, response: httpx2.Response, body: bytes) -> str:
@@ -47,7 +50,8 @@ async def _readable_text(url: httpx2.URL, response: httpx2.Response, body: bytes
         if not media_type_of(body).startswith("text/"):
             raise ToolError(f"The file is over the limit of {limit}.")
         notes.append(f"The page was cut: only its first {limit} were fetched.")
-    charset = response.charset_encoding and response.encoding  # The latter is one that Python has.
+    # A declared charset is taken from `encoding`, which is always one that Python has.
+    charset = response.encoding if response.charset_encoding else None
     reader = partial(
         read_file, name=name, charset=SUPERSETS.get(charset or "", charset), url=str(url)
     )

@@ -15,6 +15,14 @@ MAX_BYTES = 5 * 1024 * 1024
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
+class NotAUrl(ToolError):
+    pass
+
+
+class Unreachable(ToolError):
+    pass
+
+
 def parse_url(url: str, base: httpx2.URL | None = None) -> httpx2.URL:
     try:
         parsed = base.join(url) if base else httpx2.URL(url)
@@ -45,11 +53,3 @@ async def request(
     finally:
         with anyio.CancelScope(shield=True):
             await client.aclose()
-
-
-class NotAUrl(ToolError):
-    pass
-
-
-class Unreachable(ToolError):
-    pass

@@ -1,3 +1,5 @@
+"""The tool that searches the web, through the service that an admin has set up."""
+
 import json
 from contextlib import suppress
 from typing import Annotated, Any

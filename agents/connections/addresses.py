@@ -11,7 +11,8 @@ from agents.connections.notes import not_connected
 from agents.models import Connection, McpServer
 from agents.tools.mcp_address import McpAddress, NeedsSignIn, SignIn
 
-# An open session holds its own. A new sign-in may be to another account, so it gets a new session.
+# An open session keeps its entry alive. A new sign-in may be to another account, so it gets a new
+# entry, and with that a new session.
 _in_use: WeakValueDictionary[tuple[UUID, datetime | None], SignIn] = WeakValueDictionary()
 
 

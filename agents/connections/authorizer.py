@@ -71,11 +71,11 @@ class Authorizer(SignIn):
             self.tokens = (token, *self.tokens[: TOKENS_REMEMBERED - 1])
 
     async def _note_refusal(self, error: AuthorizationRequiredError) -> Wording:
+        is_for_scope = error.reason == "insufficient_scope"
         with suppress(*db.OUTAGE):
-            if error.reason != "insufficient_scope":
+            if not is_for_scope:
                 await db.write(self._row.update, has_expired=True)
             elif error.challenge:
                 wanted = storable(" ".join(error.challenge.scopes)[:MAX_SCOPES_LENGTH])
                 await db.write(self._row.update, wanted_scopes=wanted)
-        is_for_scope = error.reason == "insufficient_scope"
         return needs_permission(self._server) if is_for_scope else not_connected(self._server)

@@ -22,7 +22,7 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 REVOKED_AT_ONCE = 8
-# Longer than the SDK may wait for a refresh under way, and then for the server.
+# A claim lasts longer than the SDK may wait for a refresh under way, and then for the server.
 CLAIM = timedelta(minutes=2)
 
 
@@ -58,9 +58,10 @@ async def revoke_lapsed() -> None:
                 await _revoke(connection)
 
     outages = db.outages.count
-    while outages == db.outages.count and (
-        batch := await db.read(list, unclaimed[:REVOKED_AT_ONCE])
-    ):
+    # After an outage the same rows would come again and again, so they wait for the next call.
+    while outages == db.outages.count:
+        if not (batch := await db.read(list, unclaimed[:REVOKED_AT_ONCE])):
+            return
         async with anyio.create_task_group() as tasks:
             for connection in batch:
                 tasks.start_soon(claim, connection)

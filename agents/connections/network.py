@@ -4,21 +4,19 @@ The SDK judges an address as it is written. A name can lead anywhere, so each is
 the request goes to the very address that was judged.
 """
 
-import socket
 from contextlib import suppress
 from ipaddress import ip_address
 
-import anyio
 import httpx2
 
-from agents.builtin_tools.addresses import is_public
+from agents.builtin_tools.addresses import UnknownHost, is_public, look_up
 from agents.llm.certificates import tls_context
 
 PUBLIC = "public"
 
 
 class OutOfBounds(httpx2.ConnectError):
-    """Its message is the host that was refused."""
+    """A host lies outside the networks that are allowed. The message is that host."""
 
 
 def kind_of(address: str) -> str:
@@ -74,7 +72,6 @@ class _Fenced(httpx2.AsyncBaseTransport):
 
 async def _addresses_of(url: httpx2.URL) -> list[str]:
     try:
-        found = await anyio.getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+        return await look_up(url.raw_host.decode())
+    except UnknownHost:
         raise httpx2.ConnectError(f"The name {url.host} was not found.") from None
-    return list(dict.fromkeys(entry[4][0] for entry in found))

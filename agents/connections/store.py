@@ -14,13 +14,13 @@ from agents.models import Connection, SignInRecord, encryption
 if TYPE_CHECKING:
     from mcp.client.oauth import StoreKey
 
-# Each press of Connect leaves one. Beyond this many, the oldest can no longer be finished.
+# Each press of Connect leaves a record. Beyond this many, the oldest sign-in cannot be finished.
 MAX_RECORDS = 20
 _TOKENS = "tokens"
 
 
 class Store:
-    """It also serves a connection that has ended, so that a late refresh's token is revoked."""
+    """The store also serves a connection that has ended, so a late refresh's token is revoked."""
 
     def __init__(self, connection_id: UUID) -> None:
         self._id = connection_id

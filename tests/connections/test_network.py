@@ -25,7 +25,7 @@ def port(scripted, tmp_path, monkeypatch):
         return [(0, 0, 0, "", ("127.0.0.1", 0))]
 
     monkeypatch.setattr(network, "tls_context", lambda: trusting)
-    monkeypatch.setattr(network.anyio, "getaddrinfo", look_up)
+    monkeypatch.setattr("anyio.getaddrinfo", look_up)
     return scripted.port
 
 
