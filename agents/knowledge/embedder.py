@@ -30,6 +30,7 @@ local_model = EmbeddingModel.chosen(
 
 
 def provider_model_of(agent: Agent) -> str:
+    """Returns the name of the embedding model at the agent's provider, or an empty string."""
     provider = agent.effective_provider
     try:
         return provider.embedding_model if provider and provider.endpoint() else ""
@@ -103,13 +104,15 @@ class Embedder:
                 backoff = min(2**retries, MAX_BACKOFF_SECONDS)
                 delay = backoff if failure.retry_after is None else failure.retry_after
                 may_pass = failure.is_transient and delay <= MAX_STATED_DELAY_SECONDS
-                if not (may_pass and retries < most and await _waited(delay, is_wanted)):
+                if not may_pass or retries >= most:
+                    raise
+                if not await _still_wanted_after(delay, is_wanted):
                     raise
             retries += 1
 
     async def _attempt(self, texts: Sequence[str]) -> list[bytes]:
         """The estimate is charged beforehand, so that a Stop has nothing to write."""
-        call = Step(agent_id=self.agent_id, name=self.model)  # Never stored.
+        call = Step(agent_id=self.agent_id, name=self.model)  # This step is never stored.
         call.take_prices(self.facts)
         call.count(estimate_tokens({"role": "user", "content": text} for text in texts), 0)
         await db.write(reserve_embedding, self.payer_id, call)
@@ -127,7 +130,7 @@ class Embedder:
         return [vector.tobytes() for vector in vectors]
 
 
-async def _waited(seconds: float, is_wanted: Callable[[], bool]) -> bool:
+async def _still_wanted_after(seconds: float, is_wanted: Callable[[], bool]) -> bool:
     with anyio.move_on_after(seconds):
         while await db.read(is_wanted):  # noqa: ASYNC110  Any worker may take a document away.
             await anyio.sleep(LOOK_UP_EVERY_SECONDS)

@@ -27,7 +27,7 @@ State = Document.State
 
 
 async def index_pending(worker: UUID) -> None:
-    """Each is claimed first, so that no two workers index one document.
+    """A document is claimed first, so that no two workers index it.
 
     Embedding may take hours, so it gives way to any file that has yet to be read.
     """
@@ -46,7 +46,7 @@ async def index_pending(worker: UUID) -> None:
 
 
 def _lacking_local_vectors() -> QuerySet[Document]:
-    """Only these are embedded unasked, since a provider would be sent the text, and charge."""
+    """Only the local model embeds unasked, since a provider would be sent the text, and charge."""
     if not (local := ready_local_model()):
         return Document.objects.none()
     whole = Q(embedding_model=local.name, embedded_count__gte=F("passage_count"))
@@ -56,7 +56,7 @@ def _lacking_local_vectors() -> QuerySet[Document]:
 
 
 def _claimed(document: Document) -> QuerySet[Document]:
-    """Empty once it has been deleted, or taken from this worker."""
+    """Returns the document's row, or none once it has been deleted or taken from this worker."""
     return Document.objects.filter(pk=document.pk, worker=document.worker).select_for_update()
 
 
@@ -128,7 +128,7 @@ async def _embed(document: Document, gives_way_to: QuerySet[Document]) -> None:
 
 
 async def _embed_some(document: Document, embedder: Embedder | LocalEmbedder) -> bool:
-    """Returns whether any are left for this worker to embed."""
+    """Embeds one batch, and returns whether any passages are left for this worker."""
     ids = document.passages.order_by("pk").values("pk")[document.embedded_count :]
     following = Passage.objects.filter(pk__in=ids[: embedder.batch_size])
     if not (batch := await db.read(list, following.only("text").order_by("pk"))):

@@ -21,7 +21,7 @@ def add_document(
         raise Refusal(422, "invalid_request", "No file was sent.")
     document = Document(agent=agent, name=upload.name or "", payer=payer)
     check_size(upload.size, settings.MAX_UPLOAD_BYTES)
-    kind_of(upload.read(HEAD_BYTES), document.name)
+    kind_of(upload.read(HEAD_BYTES), document.name)  # This refuses a file that no reader takes.
     upload.seek(0)
     if agent.documents.count() >= MAX_DOCUMENTS:
         raise Refusal(
@@ -32,6 +32,6 @@ def add_document(
 
 
 def index_again(document: Document, payer: User | None = None) -> None:
-    """Also takes it from any worker that is indexing it now."""
+    """Queues the document, and takes it from any worker that is indexing it now."""
     document.state = Document.State.WAITING
     Document.objects.filter(pk=document.pk).update(state=document.state, worker=None, payer=payer)

@@ -40,7 +40,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Version:
-    """While these stay the same, a document's vectors are only added to."""
+    """While these fields stay the same, a document's vectors are only added to."""
 
     document: UUID
     read_at: datetime | None
@@ -136,7 +136,7 @@ def _compare_some(blocks: list[Block], vector: bytes) -> list[tuple[float, int]]
 def _compared(block: Block, unit: "NDArray[np.float32]") -> "NDArray[np.float32]":
     import numpy as np
 
-    # Not by `@`, whose library would spin a thread on every core.
+    # The library behind `@` would spin a thread on every core, and einsum does not.
     products: NDArray[np.float32] = np.einsum("ij,j", block.rounded.astype(np.float32), unit)
     return products / block.lengths
 

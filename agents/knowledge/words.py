@@ -41,7 +41,7 @@ _ON_POSTGRESQL = """
 
 async def by_words(agent_id: str, query: str, username: str) -> list[int]:
     keywords = weighed_keywords(query)
-    # Word by word, so that a Stop leaves no more than one look-up to finish.
+    # Words are looked up one by one, so that a Stop leaves no more than one look-up to finish.
     holders = {term: await db.read_for(username, _holders_of, term, agent_id) for term in keywords}
     if not any(holders.values()):
         return []
@@ -60,7 +60,7 @@ def _holders_of(term: str, agent_id: str) -> str:
 
 
 def _ranked(holders: dict[str, str], keywords: dict[str, float], agent_id: str) -> list[int]:
-    import numpy as np  # Late, since an install without documents never needs its 20 MB.
+    import numpy as np  # An install without documents never needs its 20 MB.
 
     ids = {term: np.fromstring(text, np.int64, sep=",") for term, text in holders.items() if text}
     weights = _weights({term: len(ids.get(term, ())) for term in holders}, keywords, agent_id)

@@ -40,7 +40,7 @@ class SandboxError(ToolError):
 
 
 class Sandbox:
-    pid: int | None = None  # Of the first process, as the host numbers it.
+    pid: int | None = None  # This is the first process, as the host numbers it.
 
     def __init__(self, pipes: ExitStack) -> None:
         self._pipes = pipes

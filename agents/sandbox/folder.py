@@ -147,7 +147,7 @@ class Folder:
             for path, known in self._index.items()
             if path in entries
             and known == (files.get(path), _signature(entries[path]))
-            and entries[path].st_nlink == 1  # Or a change to one name would change another.
+            and entries[path].st_nlink == 1  # With a hard link, one change would alter two files.
         }
         for path, status in reversed(entries.items()):
             self._check_wanted()

@@ -33,7 +33,7 @@ class Limits:
 
     def of_each_process(self) -> dict[int, int]:
         return {
-            # Not RLIMIT_AS, since allocators reserve far more address space than they use.
+            # RLIMIT_AS would not do: allocators reserve far more address space than they use.
             resource.RLIMIT_DATA: self.memory_bytes,
             resource.RLIMIT_NPROC: self.processes,
             resource.RLIMIT_FSIZE: self.disk_bytes,
@@ -65,7 +65,7 @@ _LAST_WORDS = {
 
 
 def limit_behind(exit_code: int, output: str) -> Limit | None:
-    """The kernel tells only the code of a hard bound, so its last line is all that shows one."""
+    """Only the code itself hears that it met an rlimit, so its last line is the only sign."""
     if exit_code == 0:
         return None
     if exit_code == 128 + signal.SIGXFSZ:

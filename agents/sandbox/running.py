@@ -18,7 +18,7 @@ from agents.sandbox.watching import FILES_SECONDS, PROCESSES_SECONDS, Watcher, w
 PROBE_SECONDS = 30
 DEFAULT_LIMITS = Limits()
 
-# Between reads, so that a flood of output waits in its pipe and arrives in few pieces.
+# Reads are this far apart, so that a flood of output waits in its pipe and arrives in few pieces.
 _PAUSE_SECONDS = 0.005
 
 

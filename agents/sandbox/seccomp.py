@@ -70,7 +70,7 @@ def program(machine: str) -> bytes:
         refuse(_FALLOCATE, errno.EOPNOTSUPP),
         # A virtual machine's sockets to its host pass through a network namespace.
         refuse(_SOCKET, errno.EAFNOSUPPORT, _IF_EQUAL, _AF_VSOCK),
-        # With the one it could outlive the worker, and with the other hide from the watcher.
+        # With the first, code could outlive the worker. With the second, it could hide its usage.
         refuse(_PRCTL, errno.EPERM, _IF_EQUAL, _PR_SET_PDEATHSIG),
         refuse(_PRCTL, errno.EPERM, _IF_EQUAL, _PR_SET_DUMPABLE),
         _step(_RETURN, _ALLOW),

@@ -21,7 +21,7 @@ def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def remove_tree(folder: Path) -> None:
-    """Unlike shutil.rmtree, these cope with any depth and mode. Neither follows a link."""
+    """Unlike shutil.rmtree, chmod and rm cope with any depth and mode. Neither follows a link."""
     for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
         subprocess.run([*command, "--", folder], stderr=subprocess.DEVNULL, check=False)  # noqa: S603
 

@@ -36,7 +36,7 @@ async def watch(look: Callable[[], Limit | None], seconds: float) -> Limit:
 
 
 class Watcher:
-    """Its methods block. It is made before the code starts, since it bounds the folder's growth."""
+    """A watcher is made before the code starts, to bound the folder's growth. Its methods block."""
 
     def __init__(self, folder: Path, limits: Limits) -> None:
         self._folder, self._limits = folder, limits

@@ -1,8 +1,8 @@
 """Works out which passages a text drew on: by its citations, and by what it repeats."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -45,7 +45,10 @@ class _Part(NamedTuple):
 
 class Attribution:
     def __init__(
-        self, question: str, passages: Sequence[Offered], checkpoint: Callable[[], object] = bool
+        self,
+        question: str,
+        passages: Sequence[Offered],
+        checkpoint: Callable[[], object] = lambda: None,
     ) -> None:
         """`checkpoint` is called between small pieces of work, and may raise to end it."""
         self._passages, self._checkpoint = passages, checkpoint
@@ -58,7 +61,8 @@ class Attribution:
             for start in range(0, max(len(passage.text) - PART_LENGTH, 0) + PART_STEP, PART_STEP):
                 checkpoint()
                 self._parts.append(_Part(number, set()))
-                self._add(len(self._parts) - 1, _terms_in(passage.text[start:][:PART_LENGTH]))
+                text = passage.text[start : start + PART_LENGTH]
+                self._add(len(self._parts) - 1, _terms_in(text))
 
     def read_report(self, text: str) -> None:
         """Adds a delegate's words for a passage to it, since they are all that is passed on."""
@@ -97,16 +101,17 @@ class Attribution:
     def _repeated_in(self, terms: set[str]) -> list[int]:
         """Each term is credited once, so a passage that only agrees with a better one is not."""
         own, parts = terms - self._question, []
-        while counts := Counter(part for term in own for part in self._holders.get(term, ())):
-            backing = [
-                (len(self._evidence(part, own)), len(terms & self._parts[part].terms), -part)
-                for part in counts
+        while holders := {part for term in own for part in self._holders.get(term, ())}:
+            backing = {
+                part: (len(self._evidence(part, own)), len(terms & self._parts[part].terms))
+                for part in holders
                 if self._backs(part, own, terms)
-            ]
+            }
             if not backing:
                 break
-            parts.append(-max(backing)[-1])
-            own -= self._parts[parts[-1]].terms
+            best = _best_of(backing)
+            parts.append(best)
+            own -= self._parts[best].terms
         return parts
 
     def _backs(self, part: int, own: set[str], terms: set[str]) -> bool:
@@ -122,7 +127,7 @@ class Attribution:
         terms, names = _terms_in(text), _terms_in(names_in(text))
         if len(terms) > SHORT:
             return []
-        own, fitting = terms - self._question, []
+        own, fitting = terms - self._question, {}
         for part in range(len(self._parts)):
             self._checkpoint()
             evidence, share = self._evidence(part, own), self._share_of_question(part)
@@ -133,11 +138,11 @@ class Attribution:
                 or (words and share >= 0.5)
                 or (share > 0.5 and (evidence or _YES_OR_NO.match(text)))
             ):
-                fitting.append((len(evidence), share, -part))
-        return [(-max(fitting)[-1], terms)] if fitting else []
+                fitting[part] = (len(evidence), share)
+        return [(_best_of(fitting), terms)] if fitting else []
 
     def _share_of_question(self, part: int) -> float:
-        """Names count twice."""
+        """Returns the share of the question's terms that the part holds. Names count twice."""
         held = self._question & self._parts[part].terms
         return (len(held) + len(held & self._named)) / (len(self._question) + len(self._named) or 1)
 
@@ -145,7 +150,7 @@ class Attribution:
         """A citation is believed. A file that is merely named may be one that did not help."""
         name, own = mention[0], terms - self._question
         named = [n for n, p in enumerate(self._parts) if self._passages[p.passage].name == name]
-        best = max(named, key=lambda n: (n in used, len(self._evidence(n, own)), -n))
+        best = _best_of({part: (part in used, len(self._evidence(part, own))) for part in named})
         is_bracketed = _OPEN_BRACKET.search(mention.string[: mention.start()][-300:])
         return [best] if is_bracketed or "://" in name or self._evidence(best, own) else []
 
@@ -154,6 +159,11 @@ class Attribution:
 
     def _asked_for(self, part: int) -> set[str]:
         return self._asked[self._passages[self._parts[part].passage].asked]
+
+
+def _best_of(scores: Mapping[int, tuple[float, float]]) -> int:
+    """Returns the part with the highest score. The earlier of two equals wins."""
+    return max(sorted(scores), key=scores.__getitem__)
 
 
 def _terms_in(text: str) -> set[str]:

@@ -26,6 +26,8 @@ _LONGEST_CLAUSE = 500
 
 
 def without_denials(text: str, checkpoint: Callable[[], object]) -> str:
+    """Drops the clauses that deny and, if there were any, the asides that go with them."""
+
     def leaving_out(pattern: re.Pattern[str], clauses: list[str]) -> Iterator[str]:
         for clause in clauses:
             checkpoint()

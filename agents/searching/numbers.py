@@ -11,7 +11,7 @@ _VALUES = {word: n for n, word in enumerate(_SMALL)} | {w: 10 * n for n, w in en
 _IN_WORDS = re.compile(
     rf"\b(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL[2:])})\b"
 )
-# Those of 1,250 and 3.5, which would otherwise be cut into small numbers that match by chance.
+# With their separators, 1,250 and 3.5 would be cut into small numbers that match by chance.
 _SEPARATORS = re.compile(r"(?<=\d)[.,](?=\d)")
 
 

@@ -50,10 +50,10 @@ class Query:
         return term in self._whole or term.startswith(self._prefixes)
 
     def _stretches_in(self, run: str, offset: int) -> Iterator[tuple[int, int]]:
-        flags = "".join(
-            " x"[not self._whole.isdisjoint((char, run[at : at + 2], run[at - 1 : at + 1]))]
-            for at, char in enumerate(run)
-        )
+        def is_asked(at: int) -> bool:
+            return not self._whole.isdisjoint((run[at], run[at : at + 2], run[at - 1 : at + 1]))
+
+        flags = "".join("x" if is_asked(at) else " " for at in range(len(run)))
         return ((offset + m.start(), offset + m.end()) for m in re.finditer("x+", flags))
 
 

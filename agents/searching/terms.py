@@ -15,12 +15,14 @@ _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\s{_UNSPACED}]+)")
 
 def terms_of(text: str, *, as_query: bool = False) -> Iterator[str]:
     for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text).casefold()):
-        if word:
-            yield from re.split("[^\\w\u0300-\u0dff]+", word) if as_query else [word]
-            continue
-        yield from pairs_in(unspaced)
-        if len(unspaced) == 1 or not as_query:
-            yield from unspaced
+        if unspaced:
+            yield from pairs_in(unspaced)
+            if len(unspaced) == 1 or not as_query:
+                yield from unspaced
+        elif as_query:
+            yield from re.split("[^\\w\u0300-\u0dff]+", word)
+        else:
+            yield word
 
 
 def terms_of_name(name: str) -> str:

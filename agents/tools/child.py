@@ -37,7 +37,7 @@ async def run_in_child(
     async with _slots:
         await anyio.lowlevel.checkpoint_if_cancelled()
         lifeline, keepers_end = socket.socketpair()
-        # A task of its own, since asyncio would kill the keeper on a cancel during the spawn.
+        # The spawn has a task of its own, since asyncio would kill the keeper on a cancel.
         starting = asyncio.create_task(_start(keepers_end))
         with lifeline:
             try:

@@ -36,17 +36,17 @@ class ToolFile:
 @pydantic.dataclasses.dataclass(frozen=True)
 class ToolResult:
     text: str
-    # Listed under the answer, if the run completes.
+    # These are listed under the answer, if the run completes.
     sources: list[Source] = field(default_factory=list)
-    # Saved in the workspace, each under a name that is free. The model is told their paths.
+    # Each file is saved in the workspace under a free name, and the model is told its path.
     files: list[ToolFile] = field(default_factory=list)
-    # Marks the step as failed, which the text should tell the model. Its files are still saved.
+    # This marks the step as failed, which the text should tell the model. Files are still saved.
     is_error: bool = False
 
 
 @dataclass(frozen=True)
 class ToolContext:
-    """Passed to a parameter of this type, which the model does not see."""
+    """A tool gets this through a parameter of its type, which the model does not see."""
 
     agent_id: str
     run_id: str
@@ -62,7 +62,7 @@ class Tool:
     description: str
     parameters: dict[str, Any]
     invoke: Invoke
-    # Raises ToolError, before anybody is asked to approve the call.
+    # This raises ToolError for bad arguments, before anybody is asked to approve the call.
     check: Callable[[dict[str, Any]], object] = lambda arguments: None
     # What people see it called. Without one, its name is put into words.
     title: str = ""
@@ -71,7 +71,7 @@ class Tool:
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     # How long it may take in all, if each report of progress is to start `timeout` again.
     max_timeout: float = 0
-    # Follows the instructions of an agent that is offered it. Tools that share one add it once.
+    # This text follows the instructions of an agent that has the tool. A shared one is added once.
     guidance: str = ""
     # Whether the end of `invoke` proves the end of the work. With remote work it may not.
     confirms_end: bool = True

@@ -18,7 +18,7 @@ from contextlib import suppress
 
 import psutil
 
-# Between SIGTERM and SIGKILL, so that a program such as git can remove its lock file.
+# SIGKILL follows SIGTERM this much later, so that a program such as git can remove its lock file.
 TIDY_UP_SECONDS = 0.1
 POLL_SECONDS = 0.005
 NOT_STARTED = 127
@@ -27,7 +27,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def kept(command: Sequence[str], lifeline: int, *, may_leave_daemons: bool = False) -> list[str]:
-    """The command line that runs `command` under a keeper.
+    """Returns the command line that runs `command` under a keeper.
 
     With `may_leave_daemons`, a command that succeeds may leave processes in sessions of their own.
     """
@@ -79,12 +79,14 @@ class Keeper:
     def _reap(self) -> bool:
         """Collects the children that have died, and says whether any is left."""
         try:
-            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == self._child.pid:
-                    self.exit_code = os.waitstatus_to_exitcode(ended[1])
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if not pid:
+                    return True
+                if pid == self._child.pid:
+                    self.exit_code = os.waitstatus_to_exitcode(status)
         except ChildProcessError:
             return False
-        return True
 
 
 def _session_of(pid: int) -> int | None:

@@ -51,7 +51,7 @@ class Leash:
         self.fault: BaseException | None = None
         self._renewed_at = anyio.current_time()
         self._pauses, self._paused_at, self._paused_seconds = 0, 0.0, 0.0
-        # Not in a task group, which would wait for it for ever.
+        # A task group would wait for ever for work that will not end.
         self._task = asyncio.create_task(self._run(work))
 
     @property
@@ -64,12 +64,12 @@ class Leash:
 
     @property
     def late_result(self) -> ToolResult | None:
-        """What it returned, even if it had been cancelled by then."""
+        """Returns the work's result, even if it had been cancelled by then."""
         return self._outcome if isinstance(self._outcome, ToolResult) else None
 
     @property
     def doubt(self) -> str:
-        """Why the cancelled work may be going on, if the tool has said so."""
+        """Says why the cancelled work may be going on, if the tool has said so."""
         return str(self._outcome) if isinstance(self._outcome, StillRunning) else ""
 
     async def result(self, timeout: float, max_timeout: float = 0) -> ToolResult:
@@ -142,5 +142,6 @@ class Leash:
         self._nag()
 
     def _nag(self) -> None:
+        """Cancels the task once more every NAG_SECONDS, until it ends."""
         if self._task.cancel():
             asyncio.get_running_loop().call_later(NAG_SECONDS, self._nag)

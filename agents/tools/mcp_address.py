@@ -16,9 +16,11 @@ DEFAULT_TIMEOUT_SECONDS = 300
 # However much progress a call reports, it ends after this many of its server's timeouts.
 MAX_TIMEOUTS = 12
 
+HIDDEN = "[secret]"
+
 _SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie|\bpin\b", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@]*:([^/@]+)@")
-# As in a URL's query, or in a header that is given as an argument.
+# This finds a value in a URL's query, or in a header that is given as an argument.
 _NAMED_VALUE = re.compile(r"(?<![\w-])([\w-]+)(?:=|: *(?:(?:Bearer|Basic) +)?)(?=([^\s&]+))")
 # A shorter value with an innocent name is a mode or a number, and would match ordinary words.
 _SHORTEST_UNNAMED_SECRET = 8
@@ -76,15 +78,15 @@ class McpAddress:
             if _SECRET_NAME.search(name) and value.strip():
                 # The last word alone is the token of a header such as "Bearer TOKEN".
                 for secret in (value, json.dumps(value)[1:-1], value.split()[-1]):
-                    text = text.replace(secret, "[secret]")
+                    text = text.replace(secret, HIDDEN)
         for token in self.sign_in.tokens if self.sign_in else ():
-            text = text.replace(token, "[secret]")
+            text = text.replace(token, HIDDEN)
         return text
 
     def redact_own_words(self, text: str) -> str:
         """Blanks out more of what the server itself reports, which may quote its settings."""
         for secret in sorted(filter(None, self._secrets_in_passing()), key=len, reverse=True):
-            text = text.replace(secret, "[secret]")
+            text = text.replace(secret, HIDDEN)
         return self.redact(text)
 
     def _secrets_in_passing(self) -> Iterator[str]:

@@ -81,7 +81,11 @@ async def _read(session: Session, links: dict[str, int], seconds: float) -> Link
             linked[uri] = str(error)
         else:
             size = sum(map(_size_of, contents))
-            linked[uri], room = (too_large, room) if size > room else (contents, room - size)
+            if size > room:
+                linked[uri] = too_large
+            else:
+                linked[uri] = contents
+                room -= size
     return linked
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx2
 
-from agents.llm.connection import tls_context
+from agents.llm.certificates import tls_context
 from agents.tools.mcp_messages import LARGE_BYTES, Shelf, TooLarge, extend, lines_of
 
 # The code of the error that stands in for a reply over the limit. JSON-RPC does not reserve it.

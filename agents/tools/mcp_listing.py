@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mcp import Client, types
     from mcp.client import MCPMessage
 
-# It only ends an endless list. An agent is offered far fewer, and says what it goes without.
+# This limit only ends an endless list. An agent is offered far fewer, and says what it lacks.
 MAX_TOOLS = 1000
 MAX_SCHEMA_LENGTH = 200_000
 SHOWN_NAME_LENGTH = 128
@@ -104,7 +104,8 @@ def _sorted_out(pages: list["types.ListToolsResult"], instructions: str) -> List
         for name, fault in (page.meta or {}).get(_MALFORMED, [])
     ]
     for entry in [entry for page in pages for entry in page.tools][:MAX_TOOLS]:
-        if reason := NAME_TAKEN if entry.name in tools else _obstacle(entry):
+        reason = NAME_TAKEN if entry.name in tools else _obstacle(entry)
+        if reason:
             left_out.append((entry.name, reason))
         else:
             tools[entry.name] = entry

@@ -3,9 +3,8 @@
 import re
 import shlex
 
+from agents.tools.mcp_address import HIDDEN as HIDDEN
 from agents.tools.mcp_address import McpAddress
-
-HIDDEN = "[secret]"
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _LONG_RUN = re.compile(r"[a-z0-9]{20,}", re.I)

@@ -72,16 +72,14 @@ def _split(data: bytearray, ticket: str) -> tuple[bytearray, dict[str, Any]] | N
         message = bulk.parse_json(data.decode(errors="replace"))
     except (ValueError, RecursionError):
         return None
-    match message:
-        case {"result": dict(result)} if lists := [
-            name for name in _LISTS if isinstance(result.get(name), list)
-        ]:
-            parts = {n: result.pop(n) for n in (*lists, "structuredContent") if n in result}
-            light: dict[str, Any] = (
-                result | {name: [] for name in lists} | {"_meta": {_TICKET: ticket}}
-            )
-            return bulk.as_json(message | {"result": light}), parts
-    return None
+    result = message.get("result") if isinstance(message, dict) else None
+    if not isinstance(result, dict):
+        return None
+    if not (lists := [name for name in _LISTS if isinstance(result.get(name), list)]):
+        return None
+    parts = {name: result.pop(name) for name in (*lists, "structuredContent") if name in result}
+    light = {**result, **{name: [] for name in lists}, "_meta": {_TICKET: ticket}}
+    return bulk.as_json(message | {"result": light}), parts
 
 
 def with_content(result: "types.CallToolResult", shelved: dict[str, Any]) -> "types.CallToolResult":

@@ -124,7 +124,7 @@ class McpProcess:
         lifeline.setblocking(False)
         unfinished = b""
         while piece := await asyncio.get_running_loop().sock_recv(lifeline, KEPT_BYTES):
-            # By whole lines, so that no secret is split between two notes.
+            # Only whole lines are noted, so that no secret is split between two notes.
             lines, _, unfinished = (unfinished[-KEPT_BYTES:] + piece).rpartition(b"\n")
             self._note(lines)
             await asyncio.sleep(READ_GAP_SECONDS)

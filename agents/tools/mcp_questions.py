@@ -77,7 +77,7 @@ class Questions:
     def __init__(self, address: McpAddress) -> None:
         self._address = address
         self._calls: list[_Call] = []
-        # Whose calls were cancelled. A server that ignores a cancel may still ask for them.
+        # These callers had a call cancelled. A server that ignores a cancel may still ask for it.
         self._abandoned: set[Hashable] = set()
         # When each person's latest call ended.
         self._ended_at: dict[int | None, float] = {}
@@ -91,7 +91,7 @@ class Questions:
             yield
         except asyncio.CancelledError:
             call.was_cancelled = True
-            if len(self._abandoned) < 2:  # With two, one is always somebody else.
+            if len(self._abandoned) < 2:  # Two suffice: one of them differs from any caller.
                 self._abandoned.add(call.identity)
             raise
         finally:

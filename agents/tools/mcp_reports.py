@@ -40,5 +40,5 @@ class Reports:
 
 
 def is_same_server(one: McpAddress, other: McpAddress) -> bool:
-    """Whoever is signed in to it, and however its processes are shared."""
+    """The comparison ignores who is signed in to the server, and how its processes are shared."""
     return (one.command, one.url, one.secrets) == (other.command, other.url, other.secrets)

@@ -84,7 +84,7 @@ class _Reading:
         if len(text) <= MAX_RESULT_LENGTH:
             return text
         name = self._keep_text(text, ".json" if isinstance(_parsed(text), dict | list) else ".txt")
-        # It comes first, since a small model is sent less still.
+        # The note comes first, since the text is cut shorter still for a small model.
         note = f"[The result has {len(text):,} characters, and is whole in the file {name}.]\n"
         return note + text[: MAX_RESULT_LENGTH - len(note)]
 

@@ -74,7 +74,7 @@ class McpServers:
         return await self._list(address, None, ask_again=True)
 
     def keep_only(self, names: Collection[str]) -> None:
-        for key in [key for key in self._sessions if key[0] not in names]:
+        for key in [key for key, s in self._sessions.items() if s.address.name not in names]:
             self._sessions.pop(key).close()
 
     @property
@@ -138,8 +138,11 @@ class McpServers:
 
     def _make_room(self) -> None:
         """At the limit, the chat whose process has been idle for longest loses it."""
-        of_chats = {k: s for k, s in self._sessions.items() if k[1] and not s.address.sign_in}
-        held = {key: session for key, session in of_chats.items() if not session.is_over}
+        held = {
+            (name, chat): session
+            for (name, chat), session in self._sessions.items()
+            if chat and not session.address.sign_in and not session.is_over
+        }
         if len(held) < MAX_CHAT_PROCESSES:
             return
         if not (idle := [key for key, session in held.items() if not session.calls_in_flight]):

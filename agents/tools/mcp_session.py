@@ -56,7 +56,7 @@ class Session:
     def __init__(
         self, address: McpAddress, after: "Session | None" = None, reports: Reports | None = None
     ) -> None:
-        """It starts only once `after` has ended, for a server that must be single."""
+        """The session starts only once `after` has ended, for a server that must not run twice."""
         self.address = address
         self.listed: Listing | None = None
         self.has_resources = False
@@ -77,7 +77,7 @@ class Session:
 
     @property
     def is_over(self) -> bool:
-        """One that hung at its start lingers a while, or every message would wait for it anew."""
+        """A session that hung at its start lingers, or every message would wait for it anew."""
         if self._scope.cancel_called and self._scope.deadline < math.inf:
             return anyio.current_time() > self._scope.deadline + COOL_OFF_SECONDS
         has_died = bool(self._process and self._process.is_dead.is_set())

@@ -36,7 +36,7 @@ class Blank(BaseModel):
 
 
 class Question(BaseModel):
-    """It asks for a form to be filled in or, if it has a `url`, for a visit."""
+    """A question asks for a form to be filled in or, if it has a `url`, for a visit."""
 
     id: UUID = Field(default_factory=uuid4)
     server: str

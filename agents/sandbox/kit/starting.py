@@ -16,5 +16,5 @@ class CalamineChooser:
 
 
 sys.meta_path.insert(0, CalamineChooser())
-# Last on the path, or an attachment named token.py would break the standard library.
+# The workspace comes last, or an attachment named token.py would break the standard library.
 sys.path.append("/workspace")
