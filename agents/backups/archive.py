@@ -51,7 +51,7 @@ def table_file(model: type[Model]) -> str:
 
 
 def write_row(row: dict[str, Any]) -> bytes:
-    # Not Django's encoder, which drops microseconds, and with them the order of messages.
+    # Django's encoder would drop microseconds, and with them the order of messages.
     def as_text(value: object) -> str:
         return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 

@@ -65,7 +65,7 @@ def restore_backup(path: Path, *, keeps_own_secret: bool) -> archive.Manifest:
 
 
 def resume_nothing() -> None:
-    """What was live has probably gone on since, so it ends as if its worker had been lost."""
+    """A run that was live has probably gone on since, so it ends as if its worker had been lost."""
     is_waiting = Q(steps__state=Step.State.AWAITING_APPROVAL)
     would_go_on = Run.objects.live().filter(Q(is_resumable=True) | is_waiting)
     would_go_on.update(worker=uuid4(), is_resumable=False, workers_lost=MAX_WORKERS_LOST)
@@ -109,7 +109,7 @@ def _build_schema(migrations: list[archive.Migration]) -> list[type[Model]]:
     _drop_schema()  # An existing schema is empty, and may be newer than the backup's.
     executor = MigrationExecutor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    wanted = [step for step in plan if (step[0].app_label, step[0].name) in migrations]
+    wanted = [(each, back) for each, back in plan if (each.app_label, each.name) in migrations]
     executor.migrate(list(migrations), wanted)
     return archive.models_at(executor.loader, migrations)
 

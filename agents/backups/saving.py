@@ -101,7 +101,7 @@ def _write_table(zipped: ZipFile, model: type[Model]) -> int:
 def _write_uploads(zipped: ZipFile, model: type[Model]) -> None:
     rows = model._base_manager.order_by()
     if model._meta.label_lower == "agents.blob":
-        # The others are still being written, and nothing uses them.
+        # A blob that is not whole is still being written, and nothing uses it.
         rows = rows.filter(is_whole=True)
     for field in (f for f in model._meta.concrete_fields if isinstance(f, FileField)):
         names = rows.values_list(field.attname, flat=True).distinct()

@@ -105,6 +105,7 @@ class Records:
         self._at += 1
 
     def _pieces(self) -> Iterator[bytes]:
+        """Yields the bytes of the next value, a buffer at a time."""
         if (mark := self.peek()) in b",:]}":
             raise self.broken()
         is_scalar, in_string, depth, start = mark not in b'"[{', False, 0, self._at
@@ -124,9 +125,10 @@ class Records:
                 depth += (mark in b"[{") - (mark in b"]}")
                 if not (depth or in_string):
                     break
-            mark = self._pass(
-                _SCALAR if is_scalar else _UNTIL_QUOTE if in_string else _UNTIL_BRACKET
-            )
+            if is_scalar:
+                mark = self._pass(_SCALAR)
+            else:
+                mark = self._pass(_UNTIL_QUOTE if in_string else _UNTIL_BRACKET)
         yield self._buffer[start : self._at]
 
     def _pass(self, pattern: re.Pattern[bytes]) -> bytes:

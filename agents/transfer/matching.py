@@ -60,10 +60,8 @@ def stored_turns(chat_id: UUID) -> list[Here]:
     for run_id, pk, parent_id, at, text in questions.iterator(ROWS_AT_ONCE):
         if run_id in by_id:
             turns[pk] = turn = Here(pk, run_id, Gist.of(text), pk, at)
-            turn.is_imported, turn.is_live = (
-                by_id[run_id].worker == NO_WORKER,
-                by_id[run_id].is_live,
-            )
+            turn.is_imported = by_id[run_id].worker == NO_WORKER
+            turn.is_live = by_id[run_id].is_live
             follows[turn] = parent_id
     turn_of, unanswered = dict(turns), set(by_id)
     answers = messages.filter(role=Message.Role.ASSISTANT).order_by("run", "created_at")

@@ -250,9 +250,8 @@ class Rows:
         contents = self.chat.contents
         for change in run.changes:
             before, after = change.before or "", change.after or ""
-            if (
-                after and after not in contents
-            ):  # No file is better than an earlier one in its place.
+            # If the export lacks the new bytes, the file is deleted rather than left as it was.
+            if after and after not in contents:
                 self.chat.left_out["files"] += 1
                 after = ""
             if before != after:

@@ -124,7 +124,11 @@ def _keep(chat_id: UUID, blobs: list[Blob]) -> None:
         held = stored_names(chat_id, [blob.digest for blob in blobs])
         new = [blob.pk for blob in blobs if blob.digest not in held]
         if Blob.objects.filter(pk__in=new).update(is_whole=True, is_kept=True) < len(new):
-            raise Refusal(409, "import_conflict", "It changed meanwhile. Import the file again.")
+            raise _changed_meanwhile()
+
+
+def _changed_meanwhile() -> Refusal:
+    return Refusal(409, "import_conflict", "It changed meanwhile. Import the file again.")
 
 
 def _delete_unless_kept(blobs: list[Blob]) -> None:
@@ -134,7 +138,7 @@ def _delete_unless_kept(blobs: list[Blob]) -> None:
 
 
 def _delete_if_unused(row: Attachment) -> None:
-    """Its batch may have failed, or another import may have stored the same row first."""
+    """The row's batch may have failed, or another import may have stored the same row first."""
     with suppress(Error):
         if not Attachment.objects.filter(pk=row.pk, file=row.file.name).exists():
             row.file.delete(save=False)
@@ -143,7 +147,7 @@ def _delete_if_unused(row: Attachment) -> None:
 def _succeed(chat_id: UUID, turn: Succession) -> None:
     question = Message.objects.filter(pk=turn.question_id)
     if not question.filter(run__in=[turn.old_run_id, turn.new_run_id]).update(run=turn.new_run_id):
-        raise Refusal(409, "import_conflict", "It changed meanwhile. Import the file again.")
+        raise _changed_meanwhile()
     next_questions = Message.objects.filter(parent=turn.old_end_id, role=Message.Role.USER)
     next_questions.update(parent=turn.new_end_id)
     Conversation.objects.filter(pk=chat_id, leaf=turn.old_end_id).update(leaf=turn.new_end_id)

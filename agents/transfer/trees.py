@@ -1,3 +1,5 @@
+"""Checks that the turns or messages of a file form a tree, and puts them in order."""
+
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Protocol, TypeVar

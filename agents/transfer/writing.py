@@ -136,11 +136,8 @@ def _move_of_leaf(chat: Staged, into: Conversation, rows: Rows, stored: list[Her
     It goes over to the file's branch only if that is new, and nobody has written in the chat here.
     """
     theirs = rows.turns.get(chat.head.leaf_id)
-    asked = (
-        Message.objects.filter(pk__in=[into.leaf_id])
-        .values_list("run__question", flat=True)
-        .first()
-    )
+    leaf = Message.objects.filter(pk__in=[into.leaf_id])
+    asked = leaf.values_list("run__question", flat=True).first()
     if not (shown := next((turn for turn in stored if turn.question_id == asked), None)):
         return Move(None, theirs.end_id) if theirs else None
     ancestor = theirs

@@ -54,7 +54,7 @@ def listing_of(
     """
     attached, listing = _attachments_by_run(conversation_id), Listing()
     changes = ThreadChanges(conversation_id)
-    # Those of undone runs stay taken, so that an undo renames no attachment.
+    # The names that undone runs used stay taken, so that an undo renames no attachment.
     taken: set[str] = set()
     for run_id in thread:
         for file in attached.get(run_id, ()):
@@ -105,7 +105,7 @@ def _lay_under(listing: Listing, conversation_id: UUID, project: Project) -> Non
 class ChangingRun(NamedTuple):
     id: UUID
     is_undone: bool
-    # What it left at each path that it changed. None: it deleted the file.
+    # This is what the run left at each path that it changed, or None where it deleted the file.
     contents: dict[str, Content | None]
 
 
@@ -119,17 +119,13 @@ class ThreadChanges:
             "run", "path", "digest_after", "size_after"
         ):
             self._contents[run_id][path] = Content(digest, size) if digest else None
-        runs = (
-            Run.objects.filter(conversation=conversation_id)
-            if self._contents
-            else Run.objects.none()
-        )
-        states = list(runs.values_list("pk", "continues_id", "is_undone"))
+        runs = Run.objects.filter(conversation=conversation_id)
+        states = list(runs.values_list("pk", "continues_id", "is_undone")) if self._contents else []
         self._continued = {pk: earlier for pk, earlier, _ in states}
         self._undone = {pk for pk, _, is_undone in states if is_undone}
 
     def runs_of_turn(self, latest: UUID) -> Iterator[ChangingRun]:
-        """Yields those that changed files, oldest first. A retried run is no part of its turn."""
+        """Yields the runs that changed files, oldest first. A retried run is no part of a turn."""
         chain = [latest]
         while earlier := self._continued.get(chain[-1]):
             chain.append(earlier)

@@ -44,7 +44,7 @@ class Snapshot:
     """The workspace at one moment. A commit makes another, and leaves this as it is."""
 
     files: Mapping[str, WorkspaceFile] = field(default_factory=dict)
-    # They are not recorded, so they last only as long as the run.
+    # Empty folders are not recorded, so they last only as long as the run.
     empty_folders: frozenset[str] = frozenset()
     revision: int = 0
     # The revision at which the run last changed each path.
@@ -71,7 +71,7 @@ class Workspace:
         self.run = run
         self.now = Snapshot(files or {})
         self._at_start: dict[str, Content] | None = None
-        # It is first come, first served, so a round's calls take effect in their order.
+        # The lock is first come, first served, so a round's calls take effect in their order.
         self._lock = anyio.Lock()
 
     async def snapshot(self) -> Snapshot:
@@ -107,14 +107,14 @@ class Workspace:
             digests = {file.content.digest for file in snapshot.files.values()}
             return stored_names(self.run.conversation_id, digests)
 
+        def source_of(file: WorkspaceFile) -> IO[bytes]:
+            if file.is_of_project:
+                return _opened(self.run, file)
+            return default_storage.open(names()[file.content.digest])
+
         def copy(path: str, target: IO[bytes]) -> None:
-            file = snapshot.files[path]
             try:
-                with (
-                    _opened(self.run, file)
-                    if file.is_of_project
-                    else default_storage.open(names()[file.content.digest])
-                ) as source:
+                with source_of(snapshot.files[path]) as source:
                     shutil.copyfileobj(source, target, quota.MEGABYTE)
             except (KeyError, FileNotFoundError):
                 raise _missing(path) from None

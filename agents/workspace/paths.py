@@ -69,7 +69,7 @@ def clashes(paths: Collection[str], others: Collection[str]) -> list[str]:
 
 
 def some_of(paths: Collection[str]) -> str:
-    """Lists paths for a model."""
+    """Names the first few paths for a model, and counts the rest."""
     more = [f"and {len(paths) - MAX_NAMED:,} more"] if len(paths) > MAX_NAMED else []
     return ", ".join([*sorted(paths)[:MAX_NAMED], *more])
 

@@ -33,7 +33,7 @@ def reserve(conversation_id: UUID, contents: Collection[Content]) -> list[Blob]:
 
 
 def fill(blob: Blob, source: IO[bytes]) -> None:
-    """Its time grows with the file, so it is not for the database's writer."""
+    """Stores a blob's bytes. That takes longer for a larger file, so it is not for the writer."""
     default_storage.save(blob.file.name, File(source))
 
 

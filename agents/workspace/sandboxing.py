@@ -25,7 +25,7 @@ RETRY_SECONDS = 15
 
 @dataclass(frozen=True)
 class Notice:
-    """It names paths and programs of the server, so it is for staff alone."""
+    """A notice says why code cannot run. It names the server's paths, so it is for staff alone."""
 
     cause: Cause
     command: str = ""
@@ -135,7 +135,7 @@ def _report(found: Runtime | Notice) -> None:
     if isinstance(found, Runtime):
         logger.info("the sandbox is ready", extra=about("sandbox_ready", python=found.python))
         return
-    # Not as fields, which are quoted: the command ends the line, ready to be copied.
+    # Fields would be quoted. In the message, the command ends the line, ready to be copied.
     detail = f" {found.detail!r}" if found.detail else ""
     remedy = f" To mend it, run: {found.command}" if found.command else ""
     logger.log(

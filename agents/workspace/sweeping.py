@@ -39,7 +39,7 @@ def no_sweeping() -> AbstractContextManager[None]:
 
 
 async def delete_blobs(blobs: Collection[Blob]) -> None:
-    """Their bytes go first, and not on the writer, since the time that takes grows with them."""
+    """The bytes are deleted first, and not by the writer, since a large file takes long."""
     for blob in blobs:
         await db.carry(partial(default_storage.delete, str(blob.file.name)))
     await db.write(Blob.objects.filter(pk__in=[blob.pk for blob in blobs]).delete)

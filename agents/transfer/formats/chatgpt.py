@@ -164,10 +164,16 @@ def _files_of(message: Message) -> list[str]:
     kinds = [
         str(part.get("content_type")) for part in parts if not isinstance(part.get("text"), str)
     ]
-    unnamed = ["an image" if "image" in k else "a recording" if "audio" in k else "" for k in kinds]
+    unnamed = list(map(_stand_in_name, kinds))
     # An uploaded image is in both lists.
     named = list(map(name_of, message.metadata.attachments))
     return named + unnamed[len(named) :]
+
+
+def _stand_in_name(content_type: str) -> str:
+    if "image" in content_type:
+        return "an image"
+    return "a recording" if "audio" in content_type else ""
 
 
 def _with_links(text: str, metadata: Metadata, otherwise: Callable[[str], str]) -> str:
