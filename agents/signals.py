@@ -165,7 +165,7 @@ def recheck_signed_out_sockets(instance: Session, **kwargs: Any) -> None:
 
 
 @receiver([post_save, post_delete], sender=User)
-@receiver(post_delete, sender=Token)
+@receiver([post_save, post_delete], sender=Token)
 @receiver(m2m_changed, sender=Agent.groups.through)
 @receiver(m2m_changed, sender=Agent.people.through)
 def recheck_streams(update_fields: Any = None, **kwargs: Any) -> None:
@@ -203,6 +203,7 @@ def recheck_chats_of_groups(
 def recheck_everybody(**kwargs: Any) -> None:
     broadcast.status_changed()
     broadcast.access_changed()
+    broadcast.allowance_changed()
 
 
 @receiver(m2m_changed, sender=Agent.groups.through)

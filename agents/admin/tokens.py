@@ -12,10 +12,10 @@ class TokenAdmin(OneByOneDeletion):
 
     list_display = ["__str__", "user", "created_at"]
     search_fields = ["user__username"]
-    readonly_fields = ["user", "created_at"]
+    fields = readonly_fields = ["name", "user", "created_at"]
     has_add_permission = has_change_permission = never
 
     def delete_model(self, request: HttpRequest, obj: Token) -> None:
-        name = f"“{obj}” ({obj.user})"
-        AuditEntry.record(staff_of(request), AuditEntry.Action.REVOKE_TOKEN, name)
-        obj.delete()
+        action = AuditEntry.Action.REVOKE_TOKEN
+        AuditEntry.record(staff_of(request), action, obj.name_with_owner)
+        obj.revoke()

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from ninja.security import APIKeyCookie, HttpBearer
 
 from agents import db
+from agents.api.token_limits import refuse_beyond_limits
 from agents.callers import bearer_token_of, is_upload, require_staff, signed_in_user
 from agents.errors import Refusal
 from agents.models import Token
@@ -30,6 +31,7 @@ class BearerAuth(HttpBearer):
         if refusal := found.why_unusable():
             raise refusal
         user = self.require(found.user)
+        await refuse_beyond_limits(request, found)
         vars(request)["token"] = found
         if is_upload(request) and request.content_type == "multipart/form-data":
             await sync_to_async(lambda: request.FILES)()  # Ninja would parse it on the event loop.

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from agents import db
 from agents.api import schemas
-from agents.api.auth import caller
+from agents.api.auth import caller, token_of
+from agents.models import Token
 from agents.runs.choosing import offered_models
 
 router = Router(tags=["conversations"], by_alias=True)
@@ -26,11 +27,12 @@ class OfferedModels(schemas.Schema):
 @router.get("/models", url_name="models", response=OfferedModels)
 async def list_offered_models(request: HttpRequest) -> OfferedModels:
     """Those that the caller may give as `model`, to any agent that does not fix its own."""
-    return await db.read_for(caller(request).username, _offered, caller(request))
+    user = caller(request)
+    return await db.read_for(user.username, _offered, user, token_of(request))
 
 
-def _offered(user: User) -> OfferedModels:
-    rows = offered_models(user).items()
+def _offered(user: User, token: Token | None) -> OfferedModels:
+    rows = [(id, row) for id, row in offered_models(user).items() if not token or token.may_use(id)]
     return OfferedModels(
         models=[OfferedModel(id=id, provider=row.provider.name, name=row.name) for id, row in rows]
     )

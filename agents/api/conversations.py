@@ -7,7 +7,7 @@ from ninja import Router
 
 from agents import db, sse
 from agents.api import schemas
-from agents.api.auth import caller
+from agents.api.auth import caller, token_of
 from agents.api.events import EVENT_STREAM_REPLY, read_run, stream_of
 from agents.api.transcript import read_conversation
 from agents.errors import Refusal
@@ -75,6 +75,7 @@ async def send_message(
         body.client_id or "",
         when_busy=body.when_busy,
         attachments=body.attachments,
+        token=token_of(request),
         pick=body.pick,
         resumable=body.resumable,
     )

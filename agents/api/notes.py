@@ -6,10 +6,12 @@ from pydantic import Field
 
 from agents import db
 from agents.api import schemas
-from agents.api.auth import caller
+from agents.api.auth import caller, token_of
 from agents.api.events import read_run
 from agents.runs import notes
 from agents.runs.choosing import MAX_MODEL_ID_LENGTH
+from agents.runs.text import check_text
+from agents.runs.token_rules import refuse_unless_listed
 from agents.runs.unread import MAX_NOTE_LENGTH
 
 router = Router(tags=["runs"], by_alias=True)
@@ -42,5 +44,8 @@ async def add_note(request: HttpRequest, id: str, body: NewNote) -> schemas.Run:
 @router.post("/runs/{id}/steps/{stepId}/redirect", response=schemas.Run)
 async def redirect_step(request: HttpRequest, id: str, stepId: str, body: Redirect) -> schemas.Run:
     """Cuts off one nested agent, which goes on with the note, and on the model if one is given."""
+    if body.model and (token := token_of(request)):
+        check_text(body.model, "model", MAX_MODEL_ID_LENGTH)
+        refuse_unless_listed(token, body.model)
     run_id = await db.write(notes.redirect, caller(request), id, stepId, body.text, body.model)
     return await read_run(caller(request), run_id)

@@ -1,7 +1,6 @@
 """The console's routes. Each change here is written to the audit log."""
 
 from datetime import datetime
-from decimal import Decimal
 from typing import Annotated
 from uuid import UUID
 
@@ -13,7 +12,7 @@ from agents import db, models
 from agents.api.auth import STAFF, caller
 from agents.api.schemas import CostLimit, Schema, Text, TokenLimit, Usage
 from agents.api.schemas.base import Username
-from agents.models.users import find_user
+from agents.models.users import find_group, find_user
 from agents.runner import controls
 from agents.runs import allowances, oversight
 from agents.runs.pause import is_paused, set_paused
@@ -75,18 +74,26 @@ class AuditLog(Schema):
     entries: list[AuditEntry]
 
 
-class Allowance(Schema):
+class Figures(Schema):
     model_config = ConfigDict(extra="forbid")
 
-    user: Name | None = Field(None, description="Null: everybody who has none of their own.")
     daily_tokens: TokenLimit = None
     monthly_tokens: TokenLimit = None
     daily_cost: CostLimit = None
     monthly_cost: CostLimit = None
 
 
+class Allowance(Figures):
+    user: Name | None = Field(None, description="Null: everybody who has none of their own.")
+
+
+class GroupAllowance(Figures):
+    group: str
+
+
 class Allowances(Schema):
     allowances: list[Allowance]
+    groups: list[GroupAllowance] = Field(description="What each group's members share.")
     warnings: list[str] = Field(description="Of each model that a cost allowance cannot count.")
 
 
@@ -136,7 +143,7 @@ async def list_allowances(request: HttpRequest) -> Allowances:
 async def set_allowance(request: HttpRequest, body: Allowance) -> Allowances:
     """Replaces one person's, or the default. A limit that is left out is lifted."""
     user = None if body.user is None else await db.read(find_user, body.user)
-    limits: dict[str, int | Decimal | None] = body.model_dump(exclude={"user"})
+    limits = body.model_dump(exclude={"user"})
     await db.write(allowances.set_allowance, caller(request), user, limits)
     return await db.read_slowly(_allowances)
 
@@ -148,8 +155,26 @@ async def remove_allowance(request: HttpRequest, username: str) -> Allowances:
     return await db.read_slowly(_allowances)
 
 
+@router.put("/group-allowances/{path:name}", response=Allowances)
+async def set_group_allowance(request: HttpRequest, name: str, body: Figures) -> Allowances:
+    """Replaces what the group's members may spend between them."""
+    group = await db.read(find_group, name)
+    await db.write(allowances.set_group_allowance, caller(request), group, body.model_dump())
+    return await db.read_slowly(_allowances)
+
+
+@router.delete("/group-allowances/{path:name}", response=Allowances)
+async def remove_group_allowance(request: HttpRequest, name: str) -> Allowances:
+    group = await db.read(find_group, name)
+    await db.write(allowances.remove_group_allowance, caller(request), group)
+    return await db.read_slowly(_allowances)
+
+
 def _allowances() -> Allowances:
     rows = models.Allowance.objects.select_related("user").order_by("pk")
     listed = [vars(row) | {"user": row.user and row.user.username} for row in rows]
     warnings = [each.warning for each in unpriced_under_allowances()]
-    return Allowances.model_validate({"allowances": listed, "warnings": warnings}, extra="ignore")
+    shared = models.GroupAllowance.objects.select_related("group").order_by("pk")
+    groups = [row.figures | {"group": row.group.name} for row in shared]
+    reply = {"allowances": listed, "groups": groups, "warnings": warnings}
+    return Allowances.model_validate(reply, extra="ignore")

@@ -1,11 +1,13 @@
 """What can be done after a stop, or instead of one."""
 
+from dataclasses import replace
+
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Router
 
 from agents import db
 from agents.api import schemas
-from agents.api.auth import caller
+from agents.api.auth import caller, token_of
 from agents.api.events import read_run
 from agents.api.transcript import read_conversation
 from agents.models import Run
@@ -31,13 +33,14 @@ async def continue_run(
     request: HttpRequest, id: str, body: schemas.ModelOptions = AS_THE_CHAT_HAS
 ) -> schemas.Accepted:
     """A new run goes on from where this one was stopped or failed. A held run is sent now."""
-    return await _begin(Continue(caller(request), id, pick=body.pick))
+    return await _begin(request, Continue(caller(request), id, pick=body.pick))
 
 
 @router.post("/runs/{id}/wrap-up", response=ACCEPTED)
 async def wrap_up_run(request: HttpRequest, id: str) -> schemas.Accepted:
     """Ends its tools and asks for a last answer. For a run that has ended, a new run does that."""
-    return schemas.Accepted(run_id=await controls.wrap_up(caller(request), id))
+    run_id = await controls.wrap_up(caller(request), id, token=token_of(request))
+    return schemas.Accepted(run_id=run_id)
 
 
 @router.post("/runs/{id}/steps/{stepId}/skip", url_name="skip", throttle=[], response=schemas.Run)
@@ -60,7 +63,7 @@ async def retry_run(
     request: HttpRequest, id: str, body: schemas.ModelOptions = AS_THE_CHAT_HAS
 ) -> schemas.Accepted:
     """Asks a failed run's question again, from the start."""
-    return await _begin(Retry(caller(request), id, pick=body.pick))
+    return await _begin(request, Retry(caller(request), id, pick=body.pick))
 
 
 @router.post("/runs/{id}/discard", response=schemas.Run)
@@ -75,7 +78,7 @@ async def regenerate_answer(
     request: HttpRequest, id: str, body: schemas.ModelOptions = AS_THE_CHAT_HAS
 ) -> schemas.Accepted:
     """Asks this run's question again, as a new version of its turn."""
-    return await _begin(branching.Revise(caller(request), id, pick=body.pick))
+    return await _begin(request, branching.Revise(caller(request), id, pick=body.pick))
 
 
 @router.post("/runs/{id}/edit", response=ACCEPTED)
@@ -84,7 +87,7 @@ async def edit_question(request: HttpRequest, id: str, body: schemas.Edit) -> sc
     edit = branching.Revise(
         caller(request), id, body.text, attachments=body.attachments, pick=body.pick
     )
-    return await _begin(edit)
+    return await _begin(request, edit)
 
 
 @router.post("/runs/{id}/select", response=schemas.Conversation)
@@ -94,5 +97,6 @@ async def select_version(request: HttpRequest, id: str) -> StreamingHttpResponse
     return await read_conversation(caller(request), conversation_id)
 
 
-async def _begin(start: Start) -> schemas.Accepted:
+async def _begin(request: HttpRequest, start: Start) -> schemas.Accepted:
+    start = replace(start, token=token_of(request))
     return schemas.Accepted(run_id=(await current_runner().submit(start)).pk)

@@ -66,8 +66,10 @@ def hide_person(person: User, by: User) -> None:
     # These rows are few, and each would go on showing the person in some list.
     person.groups.clear()
     person.shared_agents.clear()
-    for model in (Allowance, Member, Token):
+    for model in (Allowance, Member):
         model.objects.filter(user=person).delete()
+    for token in Token.objects.of(person):
+        token.revoke()
     theirs = Run.objects.filter(user=person, state=Run.State.HELD)
     lock_runs(theirs.values_list("pk", flat=True))
     theirs.delete()

@@ -27,7 +27,7 @@ class Budget:
         spawn: Spawn,
         on_asked: Callable[[], None],
     ) -> None:
-        self.meter = Meter(run.agent)
+        self.meter = Meter(run.agent, run.token_id)
         self.check_ins = CheckIns(run, spawn, on_asked, self._apply)
         self._run, self._stop, self._spawn = run, stop, spawn
         self._timers = Timers(self.check_ins.ask_about, self._time_is_up)

@@ -1,10 +1,11 @@
-"""What a run's tree has spent, against its own limits and its sender's allowance."""
+"""What a run's tree has spent, against its own limits and the allowances that it spends."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from uuid import UUID
 
 from agents.models import Agent, Provider, Step
-from agents.runs.charges import embeddings_of_tool
+from agents.runs.charges import embeddings_of_tool, token_of_tool
 from agents.runs.limits import NEAR_SHARE, NOTHING, Limit, Spend, first_met, limits_of
 from agents.runs.unpriced import price_warning
 from agents.wording import joined, lines_of
@@ -16,7 +17,8 @@ READ_AFTER_SHARE = 1000
 
 
 class Meter:
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Agent, token_id: UUID | None = None) -> None:
+        self._token_id = token_id
         self.limits = limits_of(agent)
         # The part of what has ended that is in none of the run's own steps.
         self.spent_apart = NOTHING
@@ -24,7 +26,7 @@ class Meter:
         self._open: list[Step] = []
         self._allowance: list[Limit] = []
         self._spent_at_reading = NOTHING
-        # Set when staff have changed an allowance.
+        # Set when an allowance has been changed.
         self.must_read = False
 
     @property
@@ -78,11 +80,12 @@ class Meter:
     @contextmanager
     def counting_embeddings(self, tool_call: Step) -> Iterator[None]:
         calls: list[Step] = []
-        token = embeddings_of_tool.set(calls)
+        counted, charged = embeddings_of_tool.set(calls), token_of_tool.set(self._token_id)
         try:
             yield
         finally:
-            embeddings_of_tool.reset(token)
+            embeddings_of_tool.reset(counted)
+            token_of_tool.reset(charged)
             self._ended += Spend.of(calls)
             self.spent_apart += Spend.of(calls)
             if calls and (note := self.note_on(calls[-1], writes=False)):

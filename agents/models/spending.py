@@ -103,6 +103,12 @@ class AllowanceFigures(models.Model):
         return {name: getattr(self, name) for name in ALLOWANCE_FIELDS}
 
     @property
+    def figures_as_text(self) -> dict[str, str]:
+        """The figures that are set, as a form shows them."""
+        figures = self.figures.items()
+        return {name: f"{Decimal(n).normalize():f}" for name, n in figures if n is not None}
+
+    @property
     def has_allowance(self) -> bool:
         return any(figure is not None for figure in self.figures.values())
 

@@ -30,6 +30,10 @@ class TokenManager(models.Manager["Token"]):
     def of(self, user: User) -> FindingQuerySet["Token"]:
         return self.get_queryset().filter(user=user).order_by("-created_at")
 
+    def overseen_by(self, user: User) -> FindingQuerySet["Token"]:
+        """The tokens that the user may see, limit and pause."""
+        return self.get_queryset().order_by("-created_at") if user.is_staff else self.of(user)
+
     def issue(self, user: User, name: str = "") -> str:
         """Returns the new token. It cannot be read again."""
         secret = f"stp_{secrets.token_urlsafe(32)}"
@@ -67,9 +71,14 @@ class Token(UUIDModel, AllowanceFigures):
     revoked_at = models.DateTimeField(null=True, editable=False)
 
     objects = TokenManager()
+    with_revoked = models.Manager()
 
     def __str__(self) -> str:
         return self.name or f"Token {str(self.pk)[:8]}"
+
+    @property
+    def name_with_owner(self) -> str:
+        return f"“{self}” ({self.user})"
 
     @property
     def is_paused(self) -> bool:
@@ -87,6 +96,11 @@ class Token(UUIDModel, AllowanceFigures):
         """Takes an agent's id, or an offered model's. Its user's own rights are checked apart."""
         return self.allowed_models is None or model in self.allowed_models
 
+    def revoke(self) -> None:
+        """No secret has the new digest, so a worker of an earlier release refuses it too."""
+        self.revoked_at, self.digest = timezone.now(), f"revoked {self.pk}"
+        self.save(update_fields=["revoked_at", "digest"])
+
     def why_unusable(self) -> Refusal | None:
         if self.revoked_at:
             return unknown_token()
@@ -95,7 +109,7 @@ class Token(UUIDModel, AllowanceFigures):
             return Refusal(401, "token_expired", expired)
         if not self.is_paused:
             return None
-        names = {"name": str(self), "by": self.paused_by}
+        names = {"name": str(self), "by": self.paused_by or Wording("Staff")}
         by_owner = Wording("{by} paused the token “{name}”. Resume it in Settings.", **names)
         by_staff = Wording("{by} paused the token “{name}”. Ask staff to resume it.", **names)
         return Refusal(403, "token_paused", by_staff if self.is_paused_by_staff else by_owner)

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from agents import db
 from agents.chats import deleting
 from agents.errors import Refusal, not_found
-from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop
+from agents.models import Agent, AuditEntry, Conversation, Partial, Run, Stop, Token
 from agents.models.base import as_key, as_uuid
 from agents.models.run import RunQuerySet
 from agents.runner.lifecycle import current_runner
@@ -89,11 +89,14 @@ async def wrap_up(
     stop_if_abandoned: bool = False,
     pick: Pick = NO_PICK,
     resumable: bool = False,
+    token: Token | None = None,
 ) -> UUID:
     """Returns the run that gives the last answer: this one, or if it has ended a continuation."""
     if live_id := await db.write(skips.wrap_up, user, run_id):
         return live_id
-    last = Continue(user, run_id, stop_if_abandoned, wraps_up=True, pick=pick, resumable=resumable)
+    last = Continue(
+        user, run_id, stop_if_abandoned, wraps_up=True, pick=pick, resumable=resumable, token=token
+    )
     return (await current_runner().submit(last)).pk
 
 

@@ -21,6 +21,7 @@ from agents.runs.limits import NOTHING, Limit, Spend, first_met, standing_of
 from agents.runs.own_rules import refuse_if_model_is_closed
 from agents.runs.pause import is_paused
 from agents.runs.text import title_from
+from agents.runs.token_rules import refuse_unless_allowed, token_behind
 from agents.runs.versions import publish_change
 from agents.wording import Wording
 
@@ -58,12 +59,16 @@ class Start(ABC):
         return None
 
 
-def refuse_unless_free_to_spend(user: User, run: Run | None = None) -> None:
+def refuse_unless_free_to_spend(
+    user: User, run: Run | None = None, token: Token | None = None
+) -> None:
     if not user.is_active:
         raise Refusal(401, "not_signed_in", "Your account has been deactivated.")
     if is_paused():
         raise Refusal(503, "paused", "Staff have paused new work. Try again later.")
-    standing = standing_of(user.pk)
+    if token and (refusal := token.why_unusable()):
+        raise refusal
+    standing = standing_of(user.pk, token)
     least = _least_prompt(run, standing) if standing and run else NOTHING
     if limit := first_met(standing, least):
         is_daily = limit.name.startswith("daily")
@@ -71,6 +76,10 @@ def refuse_unless_free_to_spend(user: User, run: Run | None = None) -> None:
         used_up = Wording(
             "You have used up {limit}. It starts afresh {when}.", limit=limit, when=when
         )
+        if limit.group:
+            used_up = Wording(
+                "Your group has used up {limit}. It starts afresh {when}.", limit=limit, when=when
+            )
         too_much = Wording(
             "This would not fit in {limit}. It starts afresh {when}.", limit=limit, when=when
         )
@@ -137,6 +146,8 @@ def store(run: Run, question: Message, pick: Pick) -> None:
     # The two rows refer to each other, which is sound because keys are checked at commit.
     run.conversation, run.agent, run.question = conversation, conversation.agent, question
     run.is_resumable &= not run.agent.is_trial
+    if token := token_behind(run):
+        refuse_unless_allowed(token, run)
     question.run = run
     run.save()
     question.save()
@@ -148,5 +159,5 @@ def enter(run: Run, question: Message, pick: Pick, **changes: object) -> Run:
     changes = {"leaf": question.pk, "title": title, "updated_at": timezone.now(), **changes}
     run.version = publish_change(question.conversation_id, None, **changes)
     store(run, question, pick)
-    refuse_unless_free_to_spend(run.user, run)  # Only now is its model known.
+    refuse_unless_free_to_spend(run.user, run, run.token)  # Only now is its model known.
     return run

@@ -53,7 +53,7 @@ class Revise(Start):
             author=author if self.text is None else "",
         )
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
-        run.is_resumable = self.resumable
+        run.token, run.is_resumable = self.token, self.resumable
         is_edit = self.text is not None
         run.reruns = (Rerun.EDITED if is_edit else Rerun.REGENERATED).by(self.user.username)
         if is_edit:

@@ -13,9 +13,12 @@ from agents.models.metering import TOKEN_FIELDS
 from agents.models.spending import BILLION
 from agents.runs.hang_ups import keeps_billing
 from agents.runs.limits import Spend, first_met, standing_of
+from agents.runs.token_rules import read_token
 
 # A run's meter sets this around a tool's work, and so learns of the embeddings that it asks for.
 embeddings_of_tool: ContextVar[list[Step]] = ContextVar("embeddings_of_tool")
+# It sets this too, to the id of the API token that they are charged to.
+token_of_tool: ContextVar[UUID | None] = ContextVar("token_of_tool", default=None)
 
 
 def charge(user_id: int | None, steps: Iterable[Step], token_id: UUID | None = None) -> None:
@@ -31,17 +34,17 @@ def charge_for_deleted_run(steps: list[Step]) -> None:
 
 
 @transaction.atomic
-def reserve_embedding(user_id: int | None, call: Step) -> None:
+def reserve_embedding(user_id: int | None, call: Step, token_id: UUID | None = None) -> None:
     """Charges the estimate for a request that is about to be sent, if it fits the allowance."""
-    standing = standing_of(user_id, to_spend=True) if user_id else []
+    standing = standing_of(user_id, read_token(token_id), to_spend=True) if user_id else []
     if limit := first_met(standing, Spend.of([call])):
         raise RunFailure("budget_exceeded", "Embedding it would not fit in {limit}.", limit=limit)
-    charge_embedding(user_id, call)
+    charge_embedding(user_id, call, token_id)
 
 
-def charge_embedding(user_id: int | None, call: Step) -> None:
+def charge_embedding(user_id: int | None, call: Step, token_id: UUID | None = None) -> None:
     """Replaces what was reserved for the call."""
-    entry = _charge_for(_unless_deleted(user_id), call)
+    entry = _charge_for(_unless_deleted(user_id), call, token_id)
     entry.is_embedding = True
     entry.save()
 

@@ -14,6 +14,7 @@ from agents.models import Run, Step
 from agents.models.run import NOBODY, RunQuerySet, lock_runs
 from agents.runs import admission
 from agents.runs.settling import settle
+from agents.runs.token_rules import token_behind
 from agents.runs.versions import publish_change
 
 # Each worker marks its open pages' runs once a second.
@@ -67,7 +68,7 @@ def _may_go_on(run: Run) -> bool:
     """Fails a run that has yet to begin, if its sender could no longer start it."""
     try:
         if run.state == Run.State.QUEUED:
-            admission.refuse_unless_free_to_spend(run.user)
+            admission.refuse_unless_free_to_spend(run.user, token=token_behind(run))
     except Refusal as refusal:
         settle(run.pk, NOBODY, [], RunFailure(refusal.code, refusal.message))
         return False

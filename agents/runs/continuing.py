@@ -44,6 +44,7 @@ class Continue(Start):
                 self.user,
                 earlier.pk,
                 self.stop_if_abandoned,
+                token=self.token,
                 pick=self.pick,
                 resumable=self.resumable,
             )
@@ -57,6 +58,7 @@ class Continue(Start):
         rerun = Rerun.WRAPPED_UP if self.wraps_up else Rerun.CONTINUED
         run = Run(
             user=self.user,
+            token=self.token,
             worker=worker,
             stop_if_abandoned=self.stop_if_abandoned,
             wraps_up=self.wraps_up or earlier.wraps_up,

@@ -37,6 +37,7 @@ def hand_over(ended: Run, *, was_lost: bool) -> Run | None:
             question=earlier.question,
             agent_id=earlier.agent_id,
             user=ended.user,
+            token_id=earlier.token_id,
             worker=NOBODY,
             continues_id=earlier.pk,
             is_resumable=True,

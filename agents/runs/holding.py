@@ -26,7 +26,7 @@ def queue_of(conversation_id: UUID) -> list[Run]:
 
 
 def hold(run: Run, question: Message, pick: Pick) -> Run:
-    admission.refuse_unless_free_to_spend(run.user)
+    admission.refuse_unless_free_to_spend(run.user, token=run.token)
     if Run.objects.held_in(question.conversation_id).count() >= MAX_HELD:
         raise Refusal(409, "queue_full", "A chat can have {limit} messages queued.", limit=MAX_HELD)
     run.state = Run.State.HELD
@@ -48,6 +48,8 @@ class Release(Start):
         run = _held_run(self.user, self.run_id)
         admission.refuse_if_busy(run.conversation)
         run.state, run.worker, run.released_by = Run.State.QUEUED, worker, self.after
+        if not self.after:  # It is sent by hand, and so counts against whatever sends it.
+            run.token = self.token
         if self.stop_if_abandoned is not None:
             run.stop_if_abandoned = self.stop_if_abandoned
         run.created_at = run.watched_at = run.question.created_at = timezone.now()

@@ -1,23 +1,25 @@
-"""The limits on what a run, and a person, may spend."""
+"""The limits on what a run, a person, a group and a token may spend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
-from typing import Self
+from typing import Any, Self
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import F, Q, Sum, Value
 from django.utils import timezone
 
-from agents.models import Agent, Allowance, Charge, Step
+from agents.models import Agent, Allowance, Charge, GroupAllowance, Run, Step, Token
 from agents.models.base import take_turn
-from agents.models.run import LIVE_STATES
-from agents.models.spending import BILLION
+from agents.models.spending import ALLOWANCE_FIELDS, BILLION, AllowanceFigures
 from agents.wording import Wording
 
 Amount = int | Decimal
 
 NEAR_SHARE = Decimal("0.2")
+# A group's name is cut to this, so that a limit's words fit in the record of a stop.
+MAX_NAME_IN_WORDS = 80
+_TOKENS = F("prompt_tokens") + F("completion_tokens")
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,13 @@ class Limit:
     agent_id: str = ""
     # The part of the amount that the run's sender has added by going on.
     granted: Amount = 0
+    # The name of the group or token whose allowance it is. A person's own has neither.
+    group: str = ""
+    token: str = ""
 
     @property
-    def key(self) -> tuple[str, str]:
-        return self.name, self.agent_id
+    def key(self) -> tuple[str, ...]:
+        return self.name, self.agent_id, self.group, self.token
 
     @property
     def is_of_cost(self) -> bool:
@@ -84,7 +89,13 @@ class Limit:
         return self.amount - self.used - self.part_of(spend)
 
     def __str__(self) -> str:
-        return Wording(_WORDS[self.name], amount=figure(self.amount))
+        words = Wording(_WORDS[self.name], amount=figure(self.amount))
+        if self.group:
+            name = self.group[:MAX_NAME_IN_WORDS]
+            return Wording("{limit} that the group “{name}” shares", limit=words, name=name)
+        if self.token:
+            return Wording("{limit} for the token “{name}”", limit=words, name=self.token)
+        return words
 
 
 def figure(amount: Amount) -> str:
@@ -119,22 +130,37 @@ def time_limits_of(agent: Agent) -> list[Limit]:
     return [Limit("maxSeconds", Decimal(str(seconds)), agent_id=agent.pk)] if seconds else []
 
 
-def standing_of(user_id: int, *, to_spend: bool = False) -> list[Limit]:
-    """Each of a person's limits, with what is used of it, live calls included.
+def standing_of(user_id: int, token: Token | None = None, *, to_spend: bool = False) -> list[Limit]:
+    """Returns each allowance that holds, with what is used of it, live calls included.
 
-    With `to_spend`, no other call of theirs is admitted until this transaction ends.
+    The token's come first, then the person's, and then those of the person's groups. With
+    `to_spend`, no other call that counts against one is admitted until this transaction ends.
     """
-    own_or_default = Allowance.objects.filter(Q(user=user_id) | Q(user=None))
-    if not (allowance := own_or_default.order_by(F("user").asc(nulls_last=True)).first()):
-        return []
-    if to_spend:
-        take_turn(f"allowance {user_id}")
-    today = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    day, month = _spent_since(user_id, today, today.replace(day=1))
-    return limits_in(allowance, day, month)
+    own, of_groups = _allowances_of(user_id)
+    if to_spend:  # Always in this order, so that no two transactions wait for each other.
+        if own or (token and token.has_allowance):
+            take_turn(f"allowance {user_id}")
+        for group_id, _, _ in of_groups:
+            take_turn(f"allowance of group {group_id}")
+    return [
+        *(standing_of_token(token) if token else ()),
+        *(_standing(own, user=user_id) if own else ()),
+        *(limit for group in of_groups for limit in standing_of_group(*group)),
+    ]
 
 
-def limits_in(allowance: Allowance, day: Spend = NOTHING, month: Spend = NOTHING) -> list[Limit]:
+def standing_of_token(token: Token) -> list[Limit]:
+    return [replace(limit, token=str(token)) for limit in _standing(token, token=token.pk)]
+
+
+def standing_of_group(group_id: int, name: str, allowance: AllowanceFigures) -> list[Limit]:
+    """A group has spent what its present members have."""
+    return [replace(limit, group=name) for limit in _standing(allowance, user__groups=group_id)]
+
+
+def limits_in(
+    allowance: AllowanceFigures, day: Spend = NOTHING, month: Spend = NOTHING
+) -> list[Limit]:
     return _those_set(
         dailyTokens=(allowance.daily_tokens, day.tokens),
         dailyCost=(allowance.daily_cost, day.cost),
@@ -153,16 +179,62 @@ def _those_set(**limits: tuple[Amount | None, Amount]) -> list[Limit]:
     ]
 
 
-def _spent_since(user_id: int, *starts: datetime) -> list[Spend]:
-    # Open calls first. One that ends between the two reads is then left out of the second.
-    live = list(Step.objects.filter(run__user=user_id, run__state__in=LIVE_STATES, ended_at=None))
-    charges = Charge.objects.filter(user=user_id).exclude(pk__in=[step.pk for step in live])
-    return [Spend.of(live) + _sum(charges.filter(at__gte=start)) for start in starts]
+def _allowances_of(user_id: int) -> tuple[Allowance | None, list[tuple[int, str, Allowance]]]:
+    """Returns the person's allowance, and the id, name and allowance of each of their groups.
 
-
-def _sum(charges: QuerySet[Charge]) -> Spend:
-    sums = charges.aggregate(
-        tokens=Sum("prompt_tokens", default=0) + Sum("completion_tokens", default=0),
-        cost=Sum("cost_billionths", default=0),
+    It is one statement, since every run asks twice, and most find nothing.
+    """
+    own_or_default = Allowance.objects.filter(Q(user=user_id) | Q(user=None))
+    shared = GroupAllowance.objects.filter(group__user=user_id)
+    rows = own_or_default.values_list("user", Value(""), *ALLOWANCE_FIELDS).union(
+        shared.values_list("group", "group__name", *ALLOWANCE_FIELDS), all=True
     )
-    return Spend(sums["tokens"], Decimal(sums["cost"]) / BILLION)
+    found = [
+        (pk or 0, group, Allowance(**dict(zip(ALLOWANCE_FIELDS, figures, strict=True))))
+        for pk, group, *figures in rows
+    ]
+    found.sort(key=lambda row: row[0])  # The default comes before the person's own.
+    personal = [allowance for _, group, allowance in found if not group]
+    return personal[-1] if personal else None, [row for row in found if row[1]]
+
+
+def _standing(allowance: AllowanceFigures, **whose: object) -> list[Limit]:
+    """`whose` is a filter that selects both the runs and the charges that count."""
+    if not allowance.has_allowance:
+        return []
+    # Open calls first. One that ends between the two reads is then left out of the second.
+    live = Run.objects.live().filter(**whose)
+    steps = Step.objects.filter(run__in=live, ended_at=None)
+    calls = list(steps.values_list("pk", _TOKENS, "cost"))
+    under_way = sum((Spend(tokens, cost or Decimal()) for _, tokens, cost in calls), NOTHING)
+    is_monthly = (allowance.monthly_tokens, allowance.monthly_cost) != (None, None)
+    charges = Charge.objects.filter(at__gte=this_month() if is_monthly else _today(), **whose)
+    ended = charges.exclude(pk__in=[pk for pk, _, _ in calls])
+    day, month = day_and_month_in(ended.aggregate(**sums_for_day_and_month()))
+    return limits_in(allowance, day + under_way, month + under_way)
+
+
+def sums_for_day_and_month() -> dict[str, Sum]:
+    """Returns the sums to take over this month's charges. `day_and_month_in` reads them."""
+    is_today = Q(at__gte=_today())
+    return {
+        "day_tokens": Sum(_TOKENS, filter=is_today),
+        "day_cost": Sum("cost_billionths", filter=is_today),
+        "month_tokens": Sum(_TOKENS),
+        "month_cost": Sum("cost_billionths"),
+    }
+
+
+def day_and_month_in(sums: Mapping[str, Any]) -> list[Spend]:
+    return [
+        Spend(sums.get(f"{span}_tokens") or 0, Decimal(sums.get(f"{span}_cost") or 0) / BILLION)
+        for span in ("day", "month")
+    ]
+
+
+def this_month() -> datetime:
+    return _today().replace(day=1)
+
+
+def _today() -> datetime:
+    return timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)

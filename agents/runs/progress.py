@@ -16,6 +16,7 @@ from agents.runs.limits import Limit, LimitMet, first_met, standing_of
 from agents.runs.notifying import follow_waits
 from agents.runs.pieces import Draft as Draft
 from agents.runs.pieces import save_drafts as save_drafts
+from agents.runs.token_rules import read_token, token_for_call
 from agents.runs.unread import mark_read
 from agents.runs.versions import publish_change, tell_members
 
@@ -68,7 +69,7 @@ def advance_to_call(
     """
     if not advance(run, changed, new):
         return None
-    standing = standing_of(run.user_id, to_spend=True)
+    standing = standing_of(run.user_id, token_for_call(run), to_spend=True)
     if limit := first_met(standing):
         raise LimitMet(limit)
     return standing
@@ -91,7 +92,7 @@ def mark_answered(run: Run, changed: Collection[Draft]) -> bool:
 def report_spending(run: Run, drafts: Collection[Draft]) -> list[Limit]:
     """Tells the user's other runs what this one has spent, and reads what they have."""
     save_drafts(drafts, run.worker)
-    return standing_of(run.user_id)
+    return standing_of(run.user_id, read_token(run.token_id))
 
 
 def save_step(draft: Draft, answer_state: Message.State) -> None:

@@ -64,6 +64,7 @@ class Send(Start):
         question = Message(conversation=conversation, role=Message.Role.USER, text=self.text)
         run = Run(
             user=self.user,
+            token=self.token,
             worker=worker,
             client_id=self.client_id,
             is_resumable=self.resumable,
@@ -96,7 +97,7 @@ class Send(Start):
 
     def runs_in_the_way(self) -> list[UUID]:
         """Returns the runs to interrupt. A send that would be refused anyway interrupts nothing."""
-        admission.refuse_unless_free_to_spend(self.user)
+        admission.refuse_unless_free_to_spend(self.user, token=self.token)
         runs = Run.objects.live().joined_by(self.user).filter(conversation=self._conversation_pk())
         return list(runs.values_list("pk", flat=True))
 
@@ -136,6 +137,7 @@ class Retry(Start):
         if failed.state != Run.State.FAILED or not admission.is_last_on_thread(failed):
             raise Refusal(409, "not_retryable", "Only the last question can be retried.")
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
+        run.token = self.token
         run.is_resumable = self.resumable or failed.is_resumable
         run.reruns = Rerun.RETRIED.by(self.user.username, after=failed.reruns)
         run.unread_notes = [note for note in notes_of(failed) if note["call"] is None][-MAX_UNREAD:]

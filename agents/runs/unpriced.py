@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from agents.llm.discovery import ListedModel
-from agents.models import Agent, Allowance, Provider, ProviderModel
+from agents.models import Agent, Allowance, GroupAllowance, Provider, ProviderModel, Token
 from agents.wording import Wording
 
 
@@ -47,7 +47,9 @@ def unpriced_in_answers_of(agent: Agent) -> list[Unpriced]:
 
 
 def unpriced_under_allowances(at: Provider | None = None) -> list[Unpriced]:
-    if not Allowance.objects.filter(Q(daily_cost__gte=0) | Q(monthly_cost__gte=0)).exists():
+    limits_cost = Q(daily_cost__gte=0) | Q(monthly_cost__gte=0)
+    kinds = (Allowance.objects, GroupAllowance.objects, Token.objects)
+    if not any(rows.filter(limits_cost).exists() for rows in kinds):
         return []
     in_service = Agent.objects.filter(is_retired=False, is_trial=False).defer("instructions")
     agents = list(in_service.prefetch_related("provider"))

@@ -13,6 +13,7 @@ from agents.web import (
     draft_files,
     files,
     first_run,
+    group_allowances,
     health,
     member_agents,
     member_tools,
@@ -36,6 +37,8 @@ from agents.web import (
 
 _management = [
     path("allowances", console.allowances, name="allowances"),
+    path("allowances/groups", group_allowances.list_groups, name="group_allowances"),
+    path("allowances/groups/<int:pk>", group_allowances.edit, name="group_allowance"),
     path("agents", agent_pages.list_agents, name="agents"),
     path("new-agent", agent_pages.edit_agent, name="add_agent"),
     path("agents/<slug:pk>", agent_pages.edit_agent, name="edit_agent"),

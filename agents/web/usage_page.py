@@ -17,6 +17,7 @@ from agents.own.trials import TRIAL_PREFIX
 from agents.runs.limits import standing_of
 from agents.usage import report
 from agents.usage.stops import stops_in
+from agents.usage.tokens import totals_by_token
 from agents.web.access import page
 from agents.workspace.quota import stored_for
 
@@ -42,6 +43,8 @@ def usage(request: HttpRequest, user: User) -> HttpResponse:
     days, stops = report.totals_by("day", period), stops_in(period)
     total = report.total(period)
     breakdowns = {group: report.totals_by(group, period) for group in groups}
+    if by_token := totals_by_token(period):
+        breakdowns["token"] = by_token
     context = {
         "period": period,
         "periods": PERIODS,

@@ -1,15 +1,25 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Self
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+)
 
-from agents.api.schemas import Schema
+from agents.api.schemas import CostLimit, Money, Schema, Text, TokenLimit
+from agents.api.schemas.base import NullIfBlank, Username
 from agents.models.invite import MAX_NOTE_LENGTH
 from agents.models.token import MAX_NAME_LENGTH
-from agents.people import forms, invites, roster
+from agents.people import forms, invites, roster, token_limits
+from agents.runs.choosing import MAX_MODEL_ID_LENGTH
+from agents.usage.tokens import TokenSpending
 
 
 def _email_or_blank(text: str) -> str:
@@ -129,14 +139,61 @@ class Reset(Body):
     password: Password
 
 
-class NewToken(Body):
+class TokenLimits(Body):
+    """In a change, a limit that is left out stays, and null lifts one."""
+
+    daily_tokens: TokenLimit = None
+    monthly_tokens: TokenLimit = None
+    daily_cost: CostLimit = None
+    monthly_cost: CostLimit = None
+    allowed_models: list[Annotated[Text, _line(1, MAX_MODEL_ID_LENGTH)]] | None = Field(
+        None,
+        alias="models",
+        min_length=1,
+        max_length=token_limits.MAX_MODELS,
+        description="Ids of agents and of offered models. Null: all that its owner may use.",
+    )
+    expires_at: AwareDatetime | None = None
+
+    @property
+    def given(self) -> token_limits.Limits:
+        fields = self.model_fields_set & {*token_limits.LIMIT_FIELDS}
+        return {name: getattr(self, name) for name in fields}
+
+
+class NewToken(TokenLimits):
     name: Annotated[str, _line(1, MAX_NAME_LENGTH)]
+
+
+class Spent(Schema):
+    tokens: int
+    cost: Money
 
 
 class Token(Schema):
     id: UUID
     name: str
     created_at: datetime
+    user: Username
+    daily_tokens: TokenLimit
+    monthly_tokens: TokenLimit
+    daily_cost: CostLimit
+    monthly_cost: CostLimit
+    allowed_models: list[str] | None = Field(alias="models")
+    expires_at: datetime | None
+    is_limited_by_staff: bool = Field(description="If so, only staff can change its limits.")
+    is_paused: bool
+    paused_by: NullIfBlank
+    is_paused_by_staff: bool = Field(description="If so, only staff can resume it.")
+    spent_today: Spent
+    spent_this_month: Spent
+
+    @classmethod
+    def of(cls, spending: TokenSpending, **more: str) -> Self:
+        token = spending.token
+        spent = {"spent_today": spending.today, "spent_this_month": spending.this_month}
+        derived = {"user": token.user, "is_paused": token.is_paused}
+        return cls.model_validate(vars(token) | derived | spent | more)
 
 
 class MadeToken(Token):

@@ -5,9 +5,9 @@ from django.contrib.auth.models import Group
 from django.utils.translation import gettext_lazy as _
 
 from agents.models.invite import MAX_NOTE_LENGTH
-from agents.models.token import MAX_NAME_LENGTH
 from agents.people import invites, roster
 from agents.people.forms import EMAIL_HELP, MAX_EMAIL_LENGTH, STAFF_HELP
+from agents.web.people.token_forms import TokenForm as TokenForm
 
 
 class RightsForm(forms.Form):
@@ -40,9 +40,3 @@ class InviteForm(RightsForm):
 
 class GroupForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=roster.MAX_GROUP_NAME_LENGTH)
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(
-        label=_("Name"), help_text=_("What will use it."), max_length=MAX_NAME_LENGTH
-    )

@@ -1,25 +1,34 @@
-"""A person's own API tokens."""
+"""A person's own API tokens, and for staff everybody's."""
 
 from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from agents.models.token import Token
-from agents.people import tokens
-from agents.web.access import page
+from agents.people import token_limits, tokens
+from agents.runs.limits import standing_of_token
+from agents.usage.tokens import spending_of
+from agents.web.access import is_staff, page
 from agents.web.people import repeats
-from agents.web.people.forms import TokenForm
-from agents.web.people.refusals import shown_in
+from agents.web.people.refusals import shown_as_banner, shown_in
+from agents.web.people.token_forms import TokenForm, TokenLimitsForm
+from agents.web.saving import say_once
+
+TOKENS_PER_PAGE = 50
 
 
 @page()
 def list_tokens(request: HttpRequest, user: User) -> HttpResponse:
-    form, secret = TokenForm(request.POST if request.method == "POST" else None), None
+    blank = Token(user=user)
+    form, secret = TokenForm(request.POST if request.method == "POST" else None, blank), None
     if form.is_valid():
         with shown_in(form), repeats.remembered(request) as is_new:
             if not is_new:
@@ -29,10 +38,54 @@ def list_tokens(request: HttpRequest, user: User) -> HttpResponse:
                 )
                 messages.info(request, advice)
                 return redirect("tokens")
-            secret = tokens.make(user, form.cleaned_data["name"])[1]
-            form = TokenForm()
-    context = {"form": form, "secret": secret, "tokens": Token.objects.of(user)}
+            secret = tokens.make(user, form.cleaned_data["name"], form.limits)[1]
+            form = TokenForm(None, blank)
+    context = {"form": form, "secret": secret, "rows": spending_of(Token.objects.of(user))}
     return render(request, "accounts/tokens.html", context)
+
+
+@require_safe
+@page(is_staff)
+def list_all_tokens(request: HttpRequest, user: User) -> HttpResponse:
+    every = Token.objects.overseen_by(user).select_related("user")
+    shown = Paginator(every, TOKENS_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "tokens/all.html", {"page": shown, "rows": spending_of(shown)})
+
+
+@page()
+def limit_token(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    token = Token.objects.overseen_by(user).select_related("user").find(pk)
+    list_url = reverse("tokens" if token.user == user else "all_tokens")
+    may_limit = token_limits.may_limit(user, token)
+    form = TokenLimitsForm(request.POST if request.method == "POST" else None, token)
+    for field in form.fields.values():
+        field.disabled = not may_limit
+    if may_limit and form.is_valid():
+        with shown_in(form):
+            token_limits.set_limits(user, pk, form.limits)
+            say_once(request, _("The token's limits have been saved."))
+            return redirect(list_url)
+    context = {"form": form, "token": token, "standing": standing_of_token(token)}
+    context |= {"list_url": list_url, "may_limit": may_limit}
+    return render(request, "tokens/limits.html", context)
+
+
+@require_POST
+@page()
+def pause_token(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    token_limits.pause(user, pk)
+    say_once(request, _("The token has been paused, and any answers to it have been stopped."))
+    return _back(request)
+
+
+@require_POST
+@page()
+def resume_token(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
+    token = Token.objects.overseen_by(user).find(pk)
+    with shown_as_banner(request):
+        token_limits.resume(user, token.pk)
+        say_once(request, _("The token has been resumed."))
+    return _back(request)
 
 
 @require_POST
@@ -41,3 +94,9 @@ def revoke_token(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     tokens.revoke(user, pk)
     messages.success(request, _("The token has been revoked."))
     return redirect("tokens")
+
+
+def _back(request: HttpRequest) -> HttpResponse:
+    wanted = request.POST.get("next", "")
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
+    return redirect(wanted if is_ours else "tokens")
