@@ -61,11 +61,24 @@ def heavy_scene(bystander: User) -> dict[str, str]:
     }
 
 
+def gateway_scene(first_person: User) -> dict[str, str]:
+    provider = Provider.objects.default()
+    assert provider
+    provider.offer_only([provider.default_model])
+    Provider.objects.update(context_tokens=400_000)
+    return {
+        "provider": str(provider.pk),
+        "model": f"{provider.name}/{provider.default_model}",
+        "database": str(settings.DATABASES["default"]["NAME"]),
+    }
+
+
 SCENES = {
     "plain": lambda first_person: {},
     "long": long_scene,
     "heavy": heavy_scene,
     "moving": moving_scene,
+    "gateway": gateway_scene,
 }
 
 

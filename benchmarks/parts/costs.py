@@ -54,11 +54,11 @@ async def _count_runs(subject: Subject, chat: Callable[[], Chat]) -> Figures:
     await load.warm_up(chat)
     async with load.opened(chat, RUNS) as chats:
         await asyncio.sleep(0.3)
-        before = len(_statements(subject))
+        before = len(statements_of(subject))
         for each in chats:
             await each.ask(Order(3)).reading
         await asyncio.sleep(0.3)
-        made = _statements(subject)[before:]
+        made = statements_of(subject)[before:]
     commits = [s for s in made if s.verb in {"BEGIN", *WRITES} and not s.is_in_transaction]
     return {
         "SQL statements per run": sum(s.verb not in PUNCTUATION for s in made) / RUNS,
@@ -72,9 +72,9 @@ async def _saved(subject: Subject, tokens: int) -> float:
         while len(chat.lags) <= tokens:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
         await asyncio.sleep(1.5)  # By then the head start has been saved.
-        before = len(_statements(subject))
+        before = len(statements_of(subject))
         await asyncio.sleep(SAVING_SECONDS)
-        written = sum(s.size for s in _statements(subject)[before:] if s.verb in WRITES)
+        written = sum(s.size for s in statements_of(subject)[before:] if s.verb in WRITES)
         await chat.time_stop()
     return written / SAVING_SECONDS
 
@@ -95,6 +95,6 @@ async def _time_long_history(provider: int) -> Figures:
     return {"First token, 2,000 messages, p50 (ms)": percentile_ms(first_tokens, 50)}
 
 
-def _statements(subject: Subject) -> list[Statement]:
+def statements_of(subject: Subject) -> list[Statement]:
     noted = re.findall(r"SQL (\w+) ([01]) (\d+)\n", subject.log.read_text())
     return [Statement(verb, inside == "1", int(size)) for verb, inside, size in noted]
