@@ -18,7 +18,7 @@ from agents.wording import Wording
 # A slot that is given is announced at once. This is for the place shown, and for lost messages.
 POLL_SECONDS = 1
 
-AWAITING_MODEL = Wording("The model is still downloading. It will answer as soon as it is ready.")
+AWAITING_MODEL = Wording("The model is still being set up. It will answer as soon as it is ready.")
 
 
 async def wait_for_model(

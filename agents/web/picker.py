@@ -11,6 +11,7 @@ from django.shortcuts import render
 from agents.models import Agent, Conversation, Effort, Provider, ProviderModel
 from agents.models.choice import model_id
 from agents.models.profile import profile_of
+from agents.runner.lifecycle import current_runner
 from agents.runs.choosing import offered_models, offered_row
 from agents.web.access import fragment
 from agents.web.rendering import Viewer
@@ -65,9 +66,17 @@ def _option(row: ProviderModel | None, id: str = "") -> Option:
         return Option("", "")
     provider, name = row.provider, row.name
     if provider.kind == Provider.Kind.LOCAL:
-        name = provider.model or PurePath(provider.gguf_path).stem
+        name = _local_name(provider)
     takes_effort = bool(provider.facts_about(row.name, row).can_reason)
     return Option(id, name or provider.name, provider.name, takes_effort)
+
+
+def _local_name(provider: Provider) -> str:
+    """The fallback is stored as the choice only once it has arrived, but it is named at once."""
+    status = current_runner().services.targets.local_model.status
+    if status.note:
+        return status.model
+    return provider.model or PurePath(provider.gguf_path).stem
 
 
 def own_model(agent: Agent) -> ProviderModel | None:

@@ -153,6 +153,15 @@ def test_the_fallback_becomes_the_choice_and_the_hub_is_not_asked_again(start, h
     assert (Provider.objects.get().model, hub.ranges) == ("SmolLM2-1.7B", [])
 
 
+def test_the_composer_names_the_fallback_while_that_is_on_its_way(start, hub, tiny_model):
+    hub.files, hub.halfway = tiny_model, "hold"
+    _, site = start()
+    site.submit("/model", source="download", hub_model="Qwen3-4B")
+    until_shown(site, "Downloading SmolLM2-1.7B")
+
+    assert 'data-name="SmolLM2-1.7B"' in site.get("/agents/assistant").text
+
+
 def test_an_earlier_releases_model_outlasts_the_upgrade_and_a_save(start, folder, hub):
     folder.mkdir(exist_ok=True)
     (folder / "SmolLM2-360M.gguf").write_bytes(WEIGHTS)
