@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agents.llm.events import Event, ReasoningDetail, Text, ToolCallPiece, storable
+from agents.llm.prompt_progress import percent_read_in
 from agents.llm.reader import StreamReader, checked
 from agents.llm.refusals import refusal
 from agents.llm.usage import usage_in
@@ -24,6 +25,8 @@ class ChunkReader(StreamReader):
             yield Text(text)
             return
         chunk = chunk[0] if isinstance(chunk, list) else chunk  # Gemini wraps an error so.
+        if (percent := percent_read_in(chunk.get("prompt_progress"))) is not None:
+            self.percent_read = max(percent, self.percent_read or 0)
         choice = (chunk.get("choices") or [{}])[0]
         yield from self._events_in_delta(choice.get("delta") or choice.get("message") or {})
         groq = chunk.get("x_groq") or {}

@@ -1,6 +1,6 @@
 """A model's reply as a stream of events."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
@@ -22,14 +22,22 @@ from agents.wording import Wording
 # A connection can be kept only once its body has ended, which may be just after the last event.
 BODY_END_SECONDS = 0.05
 
+OnReading = Callable[[int | None], Awaitable[None]]
+
 
 @asynccontextmanager
 async def stream_chat(
-    endpoint: Endpoint, body: Mapping[str, Any], lines: Lines | None = None, *, joins: bool = True
+    endpoint: Endpoint,
+    body: Mapping[str, Any],
+    lines: Lines | None = None,
+    *,
+    joins: bool = True,
+    on_reading: OnReading | None = None,
 ) -> AsyncIterator[AsyncIterator[Event]]:
     """`body` is in the endpoint's wire. The events end without an error only if the answer did.
 
-    With `joins`, the text that came in one read is one event.
+    With `joins`, the text that came in one read is one event. `on_reading` is told what
+    percentage of the prompt a slow server has read, and None once that is over.
     """
     holds_calls = endpoint.preset.holds_tool_calls and "tools" in body
     watchdog = Watchdog(endpoint.timeouts.patient if holds_calls else endpoint.timeouts)
@@ -38,17 +46,24 @@ async def stream_chat(
             with (lines or Lines()).holding(response):
                 async with (
                     Pacer(response.aiter_bytes()) as pacer,
-                    aclosing(_events(response, endpoint, pacer, watchdog, joins)) as events,
+                    aclosing(
+                        _events(response, endpoint, pacer, watchdog, joins, on_reading)
+                    ) as events,
                 ):
                     yield events
 
 
 async def _events(
-    response: httpx2.Response, endpoint: Endpoint, pacer: Pacer, watchdog: Watchdog, joins: bool
+    response: httpx2.Response,
+    endpoint: Endpoint,
+    pacer: Pacer,
+    watchdog: Watchdog,
+    joins: bool,
+    on_reading: OnReading | None,
 ) -> AsyncGenerator[Event, None]:
     wire = WIRES[endpoint.wire]
     reader = wire.reader(thinks_untagged=endpoint.thinks_untagged)
-    was_unseen = False
+    was_unseen, percent_told = False, None
     try:
         async for chunks in _reads_of(response, pacer, wire.max_event_bytes):
             events = reader.read_all(chunks)
@@ -59,6 +74,12 @@ async def _events(
                 yield event
             if reader.is_working_unseen != was_unseen:
                 watchdog.allow_for(unseen_work=(was_unseen := reader.is_working_unseen))
+            percent = None if pacer.is_on else reader.percent_read
+            if percent != percent_told:
+                percent_told = percent
+                watchdog.note_reading()
+                if on_reading:
+                    await on_reading(percent)
             if reader.is_done:
                 await pacer.skip_to_end(BODY_END_SECONDS)
                 break

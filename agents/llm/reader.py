@@ -27,6 +27,8 @@ class StreamReader(ABC):
         self.is_finished = self.is_done = self._is_declining = False
         # Whether the model is writing something that its server may not send until it is whole.
         self.is_working_unseen = False
+        # How much of the prompt a slow server has said that it has read. It only grows.
+        self.percent_read: int | None = None
         self._tags = ThinkTags(is_open=thinks_untagged)
         self._text, self._reasoning = _Characters(), _Characters()
 

@@ -35,6 +35,11 @@ class Watchdog:
             self._timer.cancel()
             self._check()
 
+    def note_reading(self) -> None:
+        """A server that has read more of the prompt is at work, so the wait begins again."""
+        if not self._has_begun:
+            self._deadline = self._loop.time() + self._timeouts.first_token
+
     def allow_for(self, *, unseen_work: bool) -> None:
         self._silence = (self._timeouts.patient if unseen_work else self._timeouts).silence
         if self._has_begun:

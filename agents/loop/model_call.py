@@ -137,11 +137,18 @@ async def _ask(
     context: AgentContext, target: Target, requests: CallRequests, reply: Reply, toolbox: Toolbox
 ) -> None:
     execution, step = context.execution, reply.draft.step
+
+    async def show_reading(percent: int | None) -> None:
+        step.percent_read = percent
+        await execution.admit()
+
     while True:
         try:
             body, is_remembered = await requests.begin(), False
             joins = not execution.meter.is_limited  # A limit is checked at every token.
-            async with stream_chat(requests.endpoint, body, execution.lines, joins=joins) as stream:
+            async with stream_chat(
+                requests.endpoint, body, execution.lines, joins=joins, on_reading=show_reading
+            ) as stream:
                 async for event in stream:
                     was_seamless = step.is_seamless
                     reply.record(event)
@@ -159,6 +166,7 @@ async def _ask(
                         await execution.keep_within_limits()
             return reply.end(body.get("max_output_tokens"))
         except ProviderFailure as failure:
+            step.percent_read = None
             if not reply.can_begin_again(failure):
                 raise
             if (delay := await requests.delay_after(failure)) is None:

@@ -175,6 +175,11 @@ class Migration(migrations.Migration):
             field=models.BooleanField(db_default=False, default=False),
         ),
         migrations.AddField(
+            model_name="step",
+            name="percent_read",
+            field=models.PositiveSmallIntegerField(editable=False, null=True),
+        ),
+        migrations.AddField(
             model_name="token",
             name="allowed_models",
             field=models.JSONField(blank=True, null=True),

@@ -80,6 +80,8 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     read_notes = models.JSONField(default=list, db_default=[], blank=True, editable=False)
     # Set while it waits in its provider's queue.
     place = models.PositiveIntegerField(null=True)
+    # How much of the prompt a slow server has read. See `reading_percent`.
+    percent_read = models.PositiveSmallIntegerField(null=True, editable=False)
     # Set while it waits to be tried again.
     retry_at = models.DateTimeField(null=True)
     retry_reason = models.TextField(blank=True)
@@ -166,13 +168,18 @@ class Step(UUIDModel, WordedModel, MeteredModel):
     @property
     def outward_state(self) -> tuple[object, ...]:
         """A change in this is one that viewers must be told of."""
-        waits = self.retry_at, self.place, self.question_id
+        waits = self.retry_at, self.place, self.question_id, self.reading_percent
         return self.state, self.note, *waits, self.is_inherited, self.is_seamless
 
     @property
     def question_id(self) -> str | None:
         """The id of the question that it is waiting to have answered."""
         return self.question["id"] if self.question and not self.ended_at else None
+
+    @property
+    def reading_percent(self) -> int | None:
+        """How far its model has got with the prompt, while it is slowly reading that."""
+        return None if self.ended_at else self.percent_read
 
     @property
     def seconds_to_retry(self) -> float:

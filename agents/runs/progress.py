@@ -24,7 +24,7 @@ from agents.runs.versions import publish_change, tell_members
 _WORKERS_FIELDS = [
     *("state", "result", "output", "note", "ended_at", "acted", "is_undoable", "sources", "images"),
     *("finish_reason", *TOKEN_FIELDS, "usage_is_reported"),
-    *("input_price", "output_price", "cost"),
+    *("percent_read", "input_price", "output_price", "cost"),
     *("replay", "retry_at", "retry_reason", "place", "is_inherited", "started_at", "delegate_id"),
     *("is_seamless", "name", "summarised_run", "summarised_rounds", "question"),
 ]

@@ -40,6 +40,7 @@ def work_context(
         "to_connect": servers_to_connect(notes) if run.user_id == user.pk else [],
         "thumbnails": _latest_images(run, steps) if run.is_live else [],
         "retries": [step for step in steps if step.retry_at],
+        "reading": [step for step in steps if step.reading_percent is not None],
         "approvals": [step for step in asking if not step.decision],
         "awaits_worker": has_yet_to_resume or any(step.decision for step in asking),
         "questions": [step for step in steps if step.question_id],
@@ -66,7 +67,8 @@ def was_handed_over(step: Step, run: Run) -> bool:
 
 def is_shown_as_work(step: Step) -> bool:
     has_row = step.is_tool or step.parent_id or step.is_for_summary
-    return bool(has_row or step.note or step.read_notes or step.retry_at or step.place)
+    is_waiting = step.retry_at or step.place or step.reading_percent is not None
+    return bool(has_row or step.note or step.read_notes or is_waiting)
 
 
 class ShownWork:

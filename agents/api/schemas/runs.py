@@ -69,6 +69,9 @@ class Step(Schema):
     finish_reason: str = Field(description="`length` if the token limit cut a model call short.")
     retry_at: datetime | None = Field(description="Set while it waits to be tried again.")
     place: int | None = Field(description="Set while it waits in its provider's queue.")
+    reading_percent: int | None = Field(
+        None, description="Set while a slow llama.cpp reads the prompt: how much it has read."
+    )
     question_id: UUID | None = Field(description="Set while it waits for the answer to a question.")
     is_inherited: bool = Field(description="Whether it is from the run that this one continues.")
     is_for_summary: bool = Field(description="Whether it summarises the chat's oldest part.")
