@@ -5,10 +5,13 @@ from functools import partial
 
 from agents import db
 from agents.errors import RunFailure, ToolError
+from agents.gateway.answering import note_reply
+from agents.loop.client_call import ClientCall, memory_of, with_files_of_chat
 from agents.loop.context import AgentContext, Services
 from agents.loop.execution import Execution
 from agents.loop.files import PromptFiles
 from agents.loop.fitted_call import FittedCall
+from agents.loop.handing import is_for_client
 from agents.loop.images import PromptImages, round_with_images
 from agents.loop.memory import Memory
 from agents.loop.pace import Pace
@@ -38,7 +41,7 @@ async def answer(execution: Execution, services: Services) -> None:
         await execution.inherit_steps()
     context = AgentContext(execution, services, run.agent, run.agent.max_depth)
     context = await db.read(context.read_with, run.agent, run.user)
-    if project_id := run.conversation.project_id:
+    if (project_id := run.conversation.project_id) and not run.client_prompt:
         context = replace(context, project=await db.read(project_for, run.user, project_id))
     with execution.budget.in_force(context.agent):
         conversing = partial(_answer_with_sources, *await _read_history(context))
@@ -51,7 +54,10 @@ async def answer(execution: Execution, services: Services) -> None:
 
 async def _answer_with_sources(context: AgentContext, memory: Memory) -> None:
     await converse(context, memory)
-    await credit_sources(context.execution)
+    execution = context.execution
+    await credit_sources(execution)
+    if prompt := context.client_prompt:
+        await db.write(note_reply, execution.run, prompt, execution.drafts)
 
 
 async def converse(context: AgentContext, memory: Memory) -> str:
@@ -66,12 +72,17 @@ async def converse(context: AgentContext, memory: Memory) -> str:
         await pace.wait_if_repeating()
         context, target, toolbox = await _equip(context, memory, agent.instructions)
         begun = await _read_notes(context, memory, begun)
-        call = FittedCall(context, toolbox, memory, images, begun)
+        call: FittedCall | ClientCall = FittedCall(context, toolbox, memory, images, begun)
+        if prompt := context.client_prompt:
+            call = ClientCall(context, toolbox, memory, images, prompt)
         said = await call.make(target, is_last=await pace.is_next_call_last())
         text = text_after(begun, said.step, said.text)
         if said.calls and not (pace.wraps_up and text.strip()):
-            await pace.allow_tools(said.step)
+            if not all(is_for_client(context, each) for each in said.calls):
+                await pace.allow_tools(said.step)
             steps = await call_tools(context, said.calls, delegate)
+            if any(step.is_clients for step in steps):
+                return text
             memory.add_round(round_with_images(text, said.step.replay, steps))
             begun = ""
         elif await _has_more_to_read(context):
@@ -166,6 +177,8 @@ async def _read_history(context: AgentContext) -> tuple[AgentContext, Memory]:
     It reads in batches, so that a stop ends the reading and no thread is held for long.
     """
     run = context.execution.run
+    if run.client_prompt:
+        return await with_files_of_chat(context), memory_of(run.client_prompt)
     if run.is_plain_opening and not context.project:
         return context, Memory(
             {"role": "user", "content": run.question.text}, run.conversation.preamble

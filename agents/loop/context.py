@@ -11,6 +11,7 @@ from agents.loop.execution import Execution
 from agents.loop.files import PromptFiles
 from agents.loop.targets import Target, Targets
 from agents.models import Agent, Project, Provider, Step
+from agents.models.client_prompt import ClientPrompt
 from agents.models.project import project_for
 from agents.runs import choosing, own_rules
 from agents.sandbox.folders import Folders
@@ -64,10 +65,11 @@ class AgentContext:
     def read_with(self, agent: Agent, sender: User) -> Self:
         """Reads the agent's model and delegates, and what the sender may use, from the database."""
         run = self.execution.run
-        if "preamble" in run.conversation.get_deferred_fields():  # It is too large for the writer.
+        # It is too large for the writer, and a client's own prompt takes its place.
+        if "preamble" in run.conversation.get_deferred_fields() and not run.client_prompt:
             run.conversation.refresh_from_db(fields=["preamble"])
         provider, model = self._model_of(agent, sender)
-        delegates = own_rules.delegates_for(agent, sender)
+        delegates = {} if agent.is_bare else own_rules.delegates_for(agent, sender)
         agent = own_rules.within_limits(agent)
         return replace(
             self,
@@ -80,6 +82,11 @@ class AgentContext:
             briefing=self.briefing or briefing_for(run),
             project=self.project and _still_open(self.project, sender),
         )
+
+    @property
+    def client_prompt(self) -> ClientPrompt | None:
+        """What a client of /v1 has sent, which is for the run's own agent alone."""
+        return None if self.parent else self.execution.run.client_prompt
 
     async def target(self) -> Target:
         return await self.services.targets.at(self.provider, self.model)

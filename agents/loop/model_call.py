@@ -1,5 +1,6 @@
 """One call to a model, as a step."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -54,11 +55,14 @@ async def call_model(
     for_summary: bool = False,
     can_summarise: bool = False,
     begun: str = "",
+    clients_options: Mapping[str, Any] | None = None,
 ) -> Said:
     """Tool calls are returned only from a stream that ended well, so none is half received."""
     execution = context.execution
     options = _options(context, target, for_title=for_title, for_summary=for_summary)
-    if toolbox.offered:
+    if clients_options:  # They include all the tools.
+        options |= clients_options
+    elif toolbox.offered:
         options |= {"tools": toolbox.offered, **({"tool_choice": "none"} if is_last else {})}
     retries = target.provider.max_retries
     requests = await requests_to(target, messages, options, retries, can_summarise=can_summarise)
@@ -90,9 +94,15 @@ async def call_model(
         text = reply.draft.settled["text"]
         if calls := [] if for_summary else reply.calls.calls():
             step.replay = reply.replay(requests.origin)
-        elif not text.strip() and not begun.strip():
+        elif not (text.strip() or begun.strip() or _may_say_nothing(context)):
             raise RunFailure("empty_answer", _OUT_OF_TOKENS if step.was_cut_short else _NO_ANSWER)
     return Said(step, text, calls, requests.prompt)
+
+
+def _may_say_nothing(context: AgentContext) -> bool:
+    """A model often has nothing to add to a tool's result, and its provider would pass that on."""
+    prompt = context.client_prompt
+    return bool(prompt and (prompt.tools or context.agent.is_bare))
 
 
 def _options(

@@ -12,6 +12,7 @@ from agents.llm.events import storable
 from agents.llm.tool_calls import ToolCall
 from agents.loop.context import AgentContext
 from agents.loop.execution import Execution, end_step
+from agents.loop.handing import hand_to_client, is_for_client
 from agents.loop.live_output import showing_output
 from agents.loop.questions import taking_questions
 from agents.loop.results import keep
@@ -23,7 +24,6 @@ from agents.runs.history import parse_arguments
 from agents.runs.rounds import steps_under
 from agents.runs.settling import interrupted_result
 from agents.tools import ToolResult
-from agents.tools.registry import DELEGATE
 from agents.wording import Wording
 
 MAX_CALLS_AT_ONCE = 32
@@ -44,7 +44,13 @@ async def call_tools(
         context.step(Step.Kind.TOOL, call.name, call_id=call.id, arguments=call.arguments)
         for call in calls
     ]
-    await _run_side_by_side(context, steps, delegate, new=steps)
+    for call, step in zip(calls, steps, strict=True):
+        if is_for_client(context, call):
+            hand_to_client(step)
+    if own := [step for step in steps if not step.is_clients]:
+        await _run_side_by_side(context, own, delegate, new=steps)
+    else:
+        await context.execution.admit(*steps)
     return steps
 
 
@@ -75,6 +81,8 @@ async def resume_tools(context: AgentContext, steps: list[Step], delegate: Deleg
 
 def _is_taken_up(step: Step, *, by_itself: bool) -> bool:
     """Only a person has a failed agent try again. A Skip that came too late to act still does."""
+    if step.is_clients:
+        return False
     if by_itself:
         return step.was_interrupted and not step.result.startswith(ERROR)
     has_failed = bool(step.delegate_id) and step.state == Step.State.FAILED
@@ -116,13 +124,13 @@ async def _run_side_by_side(
 
 def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegate) -> Work:
     if step.name not in toolbox.names:
-        known = ", ".join(toolbox.names) or "none"
+        known = ", ".join([*toolbox.names, *sorted(toolbox.clients)]) or "none"
         raise ToolError(f"Unknown tool {step.name!r}. The tools that you have: {known}.")
     try:
         arguments = parse_arguments(step.arguments)
     except ValueError as error:
         raise ToolError(f"Invalid arguments. They must be a JSON object, but: {error}.") from None
-    if step.name == DELEGATE:
+    if step.name == toolbox.delegation:
         step.delegate, task = _check_delegation(context, toolbox, arguments)
         return partial(_delegate, partial(delegate, context, step, step.delegate, task), step)
     tool = toolbox.tools[step.name]

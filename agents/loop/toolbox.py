@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, count
 from typing import Any
 
 from django.conf import settings
@@ -24,6 +25,7 @@ from agents.wording import Wording, joined
 
 # OpenAI refuses a request with more.
 MAX_TOOLS = 128
+MAX_NAME_LENGTH = 64
 MAX_NAMES_IN_NOTE = 5
 
 WORKSPACE_TOOLS = (run_code, list_files, read_file, write_file, edit_file)
@@ -39,6 +41,17 @@ class Toolbox:
     left_out: list[str] = field(default_factory=list)
     # The names of those that read and search the thread's files, if the agent did not list them.
     for_files: list[str] = field(default_factory=list)
+    # The names of a client's tools, which keep those names and their share of the room.
+    clients: set[str] = field(default_factory=set)
+
+    @property
+    def room(self) -> int:
+        return MAX_TOOLS - len(self.clients)
+
+    @property
+    def delegation(self) -> str:
+        """The name of the tool that delegates."""
+        return self._unclaimed(DELEGATE)
 
     @property
     def file_reader(self) -> str:
@@ -50,7 +63,7 @@ class Toolbox:
 
     @property
     def names(self) -> list[str]:
-        return [*self.tools, *([DELEGATE] if self.delegates else [])]
+        return [*self.tools, *([self.delegation] if self.delegates else [])]
 
     @property
     def guidance(self) -> list[str]:
@@ -58,7 +71,9 @@ class Toolbox:
 
     @cached_property
     def offered(self) -> list[dict[str, Any]]:
-        delegation = [_describe_delegation(self.delegates)] if self.delegates else []
+        delegation = (
+            [_describe_delegation(self.delegation, self.delegates)] if self.delegates else []
+        )
         return [
             *(function_json(t.name, t.description, t.parameters) for t in self.tools.values()),
             *delegation,
@@ -69,15 +84,18 @@ class Toolbox:
         return next((t.name for t in self.tools.values() if t.invoke is wanted.invoke), "")
 
     def add(self, tool: Tool, *, needs_approval: bool) -> None:
-        if len(self.names) >= MAX_TOOLS and tool.name not in self.tools:
-            self.left_out.append(tool.name)
+        name = self._unclaimed(tool.name)
+        if len(self.names) >= self.room and name not in self.tools:
+            self.left_out.append(name)
             return
-        self.tools[tool.name] = replace(tool, needs_approval=tool.needs_approval or needs_approval)
+        asks = tool.needs_approval or needs_approval
+        self.tools[name] = replace(tool, name=name, needs_approval=asks)
 
     def add_for_files(self, tools: list[Tool]) -> None:
         """They take the place of the agent's last tools, if there is no other."""
-        while self.tools and len(self.names) + len(tools) > MAX_TOOLS:
+        while self.tools and len(self.names) + len(tools) > self.room:
             self.left_out.insert(0, self.tools.popitem()[0])
+        tools = [replace(tool, name=self._unclaimed(tool.name)) for tool in tools]
         self.tools |= {tool.name: tool for tool in tools}
         self.for_files = [tool.name for tool in tools]
 
@@ -87,6 +105,11 @@ class Toolbox:
 
     def do_without(self, reason: object) -> None:
         self.note = joined(" ", [self.note, str(reason)])
+
+    def _unclaimed(self, name: str) -> str:
+        """Gives one of ours another name if the client has a tool of the same."""
+        others = (f"agent{number or ''}_{name}"[:MAX_NAME_LENGTH] for number in count())
+        return next(each for each in chain([name], others) if each not in self.clients)
 
 
 def python_tools() -> dict[str, Tool]:
@@ -100,7 +123,10 @@ def is_of_workspace(tool: Tool) -> bool:
 
 async def toolbox_for(context: AgentContext, target: Target, *, ask_again: bool = True) -> Toolbox:
     """Without `ask_again`, an MCP server is taken to have the tools that it last listed."""
-    agent, toolbox = context.agent, Toolbox(delegates=context.delegates)
+    agent, prompt = context.agent, context.client_prompt
+    if prompt and agent.is_bare:
+        return Toolbox()
+    toolbox = Toolbox(delegates=context.delegates, clients=prompt.tool_names if prompt else set())
     equipment, servers = Equipment(agent, []), list[McpServer]()
     if not Equipment.is_surely_empty(context):
         equipment, servers = await db.read(_add_python_tools, toolbox, context)
@@ -193,7 +219,7 @@ def _some_of(names: list[str]) -> str:
     return ", ".join([*names[:MAX_NAMES_IN_NOTE], *(["…"] if names[MAX_NAMES_IN_NOTE:] else [])])
 
 
-def _describe_delegation(delegates: dict[str, Agent]) -> dict[str, Any]:
+def _describe_delegation(name: str, delegates: dict[str, Agent]) -> dict[str, Any]:
     roster = "\n".join(f"- {a.pk}: {a.description or a.name}" for a in delegates.values())
     description = (
         "Hand a task to another agent, and get its answer. It sees nothing of this conversation, "
@@ -207,4 +233,4 @@ def _describe_delegation(delegates: dict[str, Agent]) -> dict[str, Any]:
         },
         "required": ["agent", "task"],
     }
-    return function_json(DELEGATE, description, parameters)
+    return function_json(name, description, parameters)

@@ -49,15 +49,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("earlier_id", models.UUIDField(null=True)),
-                ("history_digest", models.CharField(db_index=True, max_length=32)),
+                ("history_digest", models.CharField(max_length=32)),
                 ("reply_digest", models.CharField(blank=True, db_index=True, max_length=32)),
-                ("details_digest", models.CharField(max_length=32)),
+                ("details_digest", models.CharField(blank=True, max_length=32)),
                 ("handed", models.JSONField(default=list)),
                 ("has_unsent_parts", models.BooleanField(default=False)),
                 ("retold", models.JSONField(null=True)),
                 ("between", models.JSONField(default=list)),
                 ("system_pieces", models.JSONField(default=list)),
                 ("images", models.JSONField(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
@@ -382,6 +383,12 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="+",
                 to="agents.conversation",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="exchange",
+            index=models.Index(
+                fields=["history_digest", "created_at"], name="exchanges_by_history"
             ),
         ),
         migrations.AddField(

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from agents.models.conversation import Conversation
 from agents.models.run import Run
@@ -14,10 +15,10 @@ class Exchange(models.Model):
     # The run that it goes on from, in the same conversation. Not a key: see Run.continues_id.
     earlier_id = models.UUIDField(null=True)
     # Digests of the request's history and of a finished reply. Each includes the token's id.
-    history_digest = models.CharField(max_length=32, db_index=True)
+    history_digest = models.CharField(max_length=32)
     reply_digest = models.CharField(max_length=32, db_index=True, blank=True)
-    # A digest of what the history's leaves out: the instructions, and the results' text.
-    details_digest = models.CharField(max_length=32)
+    # For a request that opens a chat, a digest of its instructions and messages to the letter.
+    details_digest = models.CharField(max_length=32, blank=True)
     # The positions of the steps that it handed to the client.
     handed = models.JSONField(default=list)
     # Whether the model must be sent more of this run than the client was: see gateway/restoring.py.
@@ -29,6 +30,12 @@ class Exchange(models.Model):
     # The digests of ClientTexts: the pieces of its system messages, and its question's images.
     system_pieces = models.JSONField(default=list)
     images = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["history_digest", "created_at"], name="exchanges_by_history")
+        ]
 
     def __str__(self) -> str:
         return f"Exchange {str(self.pk)[:8]}"

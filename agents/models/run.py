@@ -11,6 +11,7 @@ from django.utils import timezone
 from agents.models.agent import Agent
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.choice import ModelChoice
+from agents.models.client_prompt import ClientPrompt
 from agents.models.conversation import Conversation, Message, shared_with
 from agents.models.membership import Member
 from agents.models.step import Step as Step
@@ -172,6 +173,8 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     is_plain_opening = False
     # Set by the claim of a parked run, whose job goes on from the stored steps.
     was_parked = False
+    # Set by the request of a client of /v1. Such a run is never parked or resumed.
+    client_prompt: ClientPrompt | None = None
 
     class Meta:
         indexes = [

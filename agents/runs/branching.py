@@ -51,6 +51,7 @@ class Revise(Start):
             role=Message.Role.USER,
             text=first.text if self.text is None else self.text,
             author=author if self.text is None else "",
+            is_automatic=first.is_automatic and self.text is None,
         )
         run = Run(user=self.user, worker=worker, stop_if_abandoned=self.stop_if_abandoned)
         run.token, run.is_resumable = self.token, self.resumable
@@ -58,7 +59,7 @@ class Revise(Start):
         run.reruns = (Rerun.EDITED if is_edit else Rerun.REGENERATED).by(self.user.username)
         if is_edit:
             bring_back(first.conversation_id)
-        _leave_thread(first.conversation)
+        leave_thread(first.conversation)
         admission.enter(run, question, self.pick, **redrawn())
         if added := [pk for pk in self.attachments or () if pk not in had]:
             attach(self.user, question, added)
@@ -75,7 +76,7 @@ def select(user: User, run_id: object, found: tuple[int, UUID] | None = None) ->
     run = _turn_at_rest(user, run_id)
     leaf = found[1] if found and found[0] == run.conversation.version else leaf_under(run)
     if leaf != run.conversation.leaf_id:
-        _leave_thread(run.conversation)
+        leave_thread(run.conversation)
     publish_change(run.conversation_id, leaf=leaf, **redrawn())
     return run.conversation_id
 
@@ -99,7 +100,7 @@ def add_versions(conversation: Conversation, turns: list[Turn]) -> None:
         turn.versions = siblings[turn.question.parent_id]
 
 
-def _leave_thread(conversation: Conversation) -> None:
+def leave_thread(conversation: Conversation) -> None:
     if conversation.leaf_id:
         Message.objects.filter(pk=conversation.leaf_id).update(left_at=timezone.now())
     # The queue was written for this thread, so no other's answer sends it.

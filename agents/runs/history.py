@@ -19,6 +19,7 @@ from agents.llm.window import BYTES_PER_TOKEN, prompt_budget
 from agents.models import Attachment, Conversation, Project, Run, Step, Stop
 from agents.models.run import LIVE_STATES
 from agents.runs.attaching import Question
+from agents.runs.client_words import in_words
 from agents.runs.excerpts import FileRoom
 from agents.runs.note_prompts import exchange
 from agents.runs.rounds import text_after
@@ -29,6 +30,9 @@ from agents.workspace.listing import Listing, listing_of
 STOPPED_BY_USER = "[The user stopped this request. I will not go on with it unless asked.]"
 STOPPED = "[This request was stopped. I will not go on with it unless asked.]"
 FAILED = "[This answer failed before it was finished.]"
+NOTHING_MORE = "[I have nothing to add.]"
+# It stands for an automatic step's empty question, where the step cannot join the turn before.
+GO_ON_WITH_RESULTS = "[Go on, with the results of your calls.]"
 
 TURNS_AT_ONCE = 100
 # What no summary covers is read, and so summarised, back to this many context windows.
@@ -36,6 +40,10 @@ MAX_WINDOWS = 8
 # No more than this is read for any model.
 LARGEST_WINDOW_TOKENS = 2_000_000
 
+_RUN_COLUMNS = [
+    *("pk", "state", "stop__reason"),
+    *("question__text", "question__is_automatic", "exchange__between"),
+]
 _STEP_COLUMNS = [
     *("run", "kind", "name", "call_id", "arguments", "result", "replay", "is_seamless"),
     *("is_for_summary", "summarised_rounds", "read_notes", "message__text"),
@@ -51,6 +59,8 @@ class PromptedTurn:
     run_id: UUID | None = None
     # If it has one, this stands for all earlier turns, and for the rounds that its messages lack.
     summary: str = ""
+    # Whether it is a client's automatic step, and so the rest of the turn before.
+    is_automatic: bool = False
 
 
 class History:
@@ -79,8 +89,11 @@ class History:
     @property
     def preamble(self) -> list[ChatMessage]:
         """What a client of /v1 sent before its question. Its instructions outlast a summary."""
-        sent: list[ChatMessage] = self._conversation.preamble
-        return [each for each in sent[:1] if each["role"] == "system"] if self.summary else sent
+        sent = in_words(self._conversation.preamble)
+        if self.summary:
+            return [each for each in sent[:1] if each["role"] == "system"]
+        is_unanswered = sent and sent[-1]["role"] == "user"
+        return [*sent, {"role": "assistant", "content": NOTHING_MORE}] if is_unanswered else sent
 
     @property
     def messages(self) -> list[ChatMessage]:
@@ -97,10 +110,10 @@ class History:
         turns = _turns_of(batch, self.listing.attached, self.undo_notes)
         for _ in batch:
             if turn := turns.get(self.unread.pop()):
-                self.turns.insert(0, turn)
                 self.summary = turn.summary
                 self._room -= sum(len(message["content"] or "") for message in turn.messages)
                 self._room -= self._file_room.guess_length(turn.asked.files)
+                self._put_first(turn)
             if self.summary or self._room < 0:
                 break
         if self.unread and not self.summary:
@@ -108,6 +121,14 @@ class History:
         if self.summary:
             self.unread = []
         self.is_complete = not self.unread or self._room < 0
+
+    def _put_first(self, turn: PromptedTurn) -> None:
+        """A client's loop is one turn. The step that is being answered stays a turn of its own."""
+        ends_with_results = len(turn.messages) > 1 and turn.messages[-2]["role"] == "tool"
+        if len(self.turns) > 1 and self.turns[0].is_automatic and ends_with_results:
+            rest = self.turns.pop(0)
+            turn.messages, turn.run_id = [*turn.messages[:-1], *rest.messages[1:]], rest.run_id
+        self.turns.insert(0, turn)
 
 
 def _summaries_ending_at(run_ids: list[UUID]) -> dict[UUID | None, str]:
@@ -121,7 +142,7 @@ def _turns_of(
 ) -> dict[UUID, PromptedTurn]:
     """Builds each run's messages from plain values. Model instances would be most of the cost."""
     runs = Run.objects.filter(pk__in=run_ids)
-    rows = list(runs.values_list("pk", "state", "stop__reason", "question__text"))
+    rows = list(runs.values_list(*_RUN_COLUMNS))
     ended = [pk for pk, state, *_ in rows if state not in LIVE_STATES]
     steps_of, summaries = defaultdict(list), {}
     own_steps = Step.objects.filter(run__in=ended, parent=None, is_for_title=False)
@@ -131,12 +152,15 @@ def _turns_of(
         elif step.summarised_rounds:
             summaries[step.run] = step.result, step.summarised_rounds
     turns = {}
-    for pk, state, reason, asked in rows:
-        text = "\n\n".join([*(note.text for note in notes if note.turn == pk), asked])
+    for pk, state, reason, asked, is_automatic, between in rows:
+        before = [note.text for note in notes if note.turn == pk]
+        before += (f"[{each['role']}: {each['content']}]" for each in in_words(between or ()))
+        text = "\n\n".join([*before, GO_ON_WITH_RESULTS if is_automatic else asked])
         summary, rounds = summaries.get(pk, ("", 0))
         answer = _answer(steps_of[pk], state, reason, rounds)
         messages = [{"role": "user", "content": text}, *answer]
-        turns[pk] = PromptedTurn(messages, Question(text, files.get(pk, ())), pk, summary)
+        question = Question(text, files.get(pk, ()))
+        turns[pk] = PromptedTurn(messages, question, pk, summary, is_automatic and not before)
     return turns
 
 
@@ -157,7 +181,7 @@ def _answer(
             if call.read_notes:
                 text, noted = "", [*noted, *exchange(text, call.read_notes)]
             text, replay = text_after(text, call, call.message__text or ""), call.replay
-    closing = "\n\n".join(filter(None, [text, _closing_note(state, stop_reason)]))
+    closing = "\n\n".join(filter(None, [text, _closing_note(state, stop_reason)])) or NOTHING_MORE
     return [*chain(*rounds[rounds_summarised:]), *noted, {"role": "assistant", "content": closing}]
 
 

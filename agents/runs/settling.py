@@ -81,6 +81,7 @@ def settle(
     state = Run.State.STOPPED if stop else Run.State.FAILED if error else Run.State.DONE
     own.update(
         state=state,
+        awaits_client=run.needs_whole_answer and _settle_handed_calls(run, state),
         version=publish_change(run.conversation_id),
         ended_at=timezone.now(),
         error_code=error.code if error else "",
@@ -136,6 +137,15 @@ def interrupted_result(*, had_acted: bool, is_undoable: bool = False) -> str:
 
 def output_to_keep(step: Step) -> str:
     return terminal.abridged(terminal.as_shown(step.output), KEPT_OF_EACH_END, KEPT_OF_EACH_END)
+
+
+def _settle_handed_calls(run: Run, state: Run.State) -> bool:
+    """Returns whether its client is given any calls, as only a run that is done gives them."""
+    handed = run.steps.filter(state=Step.State.HANDED)
+    if state == Run.State.DONE:
+        return handed.exists()
+    handed.update(state=Step.State.STOPPED, result=interrupted_result(had_acted=False))
+    return False
 
 
 def _close_what_is_open(run: Run, answer_state: Message.State) -> None:

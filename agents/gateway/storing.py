@@ -1,0 +1,153 @@
+"""Stores a client's request as a run: in the chat that it goes on with, or else in a new one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef
+from django.utils import timezone
+
+from agents.gateway.matching import Known
+from agents.gateway.news import News, Sequel
+from agents.llm.dialect import ChatMessage
+from agents.models import Agent, Conversation, Exchange, Filing, Message, Run, Step
+from agents.models.client_prompt import ClientPrompt
+from agents.models.conversation import lock_conversation
+from agents.runs import admission, blocks
+from agents.runs.admission import Start
+from agents.runs.branching import leave_thread
+from agents.runs.versions import publish_change, redrawn
+
+
+@dataclass(frozen=True)
+class _Place:
+    chat: Conversation
+    # The message that the question follows.
+    parent_id: UUID | None
+    # The request before this one or beside it, whose instructions the chat already has.
+    neighbour: Known | None
+
+
+@dataclass(frozen=True)
+class ClientAsk(Start):
+    """gateway/asking.py makes it. It is never refused because its chat is busy."""
+
+    agent: Agent
+    prompt: ClientPrompt
+    sampling: dict[str, Any]
+    request_digest: str
+    news: News
+    sequel: Sequel | None
+    # An earlier request that opened a chat with the same messages.
+    twin: Known | None
+    # Returns the whole history as news, for a request that cannot join the chat that it continues.
+    all_as_news: Callable[[], News]
+
+    @transaction.atomic
+    def accept(self, worker: UUID) -> Run:
+        earlier = self.sequel.earlier if self.sequel else None
+        if known := earlier or self.twin:
+            lock_conversation(known.conversation_id)
+        run = self._new_run(worker)
+        blocks.refuse_if_blocked(run)
+        is_as_stored = self._record_results()
+        if earlier and (place := self._after(earlier)):
+            retold = None if is_as_stored else self.news.retold
+            sequel = {"earlier_id": earlier.run_id, "retold": retold, "between": self.news.before}
+            self._enter(run, place, self.news, **sequel)
+        else:
+            news = self.all_as_news() if earlier else self.news
+            self._enter(run, self._beside_twin() or self._in_new_chat(news), news)
+        if self.sequel and self.sequel.results:
+            self._show_results(self.sequel.earlier, run)
+        return run
+
+    def _new_run(self, worker: UUID) -> Run:
+        run = Run(
+            user=self.user,
+            token=self.token,
+            worker=worker,
+            sampling=self.sampling,
+            request_digest=self.request_digest,
+            needs_whole_answer=bool(self.prompt.tools) or self.prompt.is_structured,
+        )
+        goes_on = self.sequel if self.sequel and self.sequel.is_same_loop else None
+        run.loop_id = goes_on.earlier.loop_id if goes_on else run.pk
+        run.client_prompt = self.prompt
+        return run
+
+    def _record_results(self) -> bool:
+        """A call keeps its first result. Returns whether the stored turn is what the client has."""
+        if not self.sequel:
+            return True
+        is_as_stored = self.sequel.is_faithful
+        for position, result in self.sequel.results.items():
+            step = Step.objects.filter(run=self.sequel.earlier.run_id, position=position)
+            ended = {"state": Step.State.DONE, "result": result, "ended_at": timezone.now()}
+            if not step.filter(state=Step.State.HANDED).update(**ended):
+                is_as_stored = is_as_stored and step.filter(result=result).exists()
+        return is_as_stored
+
+    def _show_results(self, earlier: Known, run: Run) -> None:
+        if run.conversation_id == earlier.conversation_id:
+            Run.objects.filter(pk=earlier.run_id).update(version=run.version)
+        else:
+            publish_change(earlier.conversation_id, earlier.run_id)
+
+    def _after(self, earlier: Known) -> _Place | None:
+        if not (chat := self._chat_at_rest(earlier)):
+            return None
+        if vars(chat)["last_run_id"] == earlier.run_id:
+            return _Place(chat, chat.leaf_id, earlier)
+        # A person may have had the turn answered again, which gives its question another run.
+        latest = Run.objects.filter(pk=earlier.run_id).values("question__run")
+        turn = Message.objects.filter(run__in=latest).values_list("pk", flat=True)
+        return _Place(chat, turn.last(), earlier)
+
+    def _beside_twin(self) -> _Place | None:
+        chat = self.twin and self._chat_at_rest(self.twin)
+        return _Place(chat, None, self.twin) if chat else None
+
+    def _chat_at_rest(self, known: Known) -> Conversation | None:
+        """A chat has one agent, and one live run."""
+        is_busy = Exists(Run.objects.live().filter(conversation=OuterRef("pk")))
+        chats = Conversation.objects.owned_by(self.user).filter(~is_busy, agent=self.agent.pk)
+        chats = chats.defer("preamble").annotate(last_run_id=F("leaf__run"))
+        if chat := chats.filter(pk=known.conversation_id).first():
+            chat.agent = self.agent
+        return chat
+
+    def _in_new_chat(self, news: News) -> _Place:
+        if self.agent.is_bare:
+            Agent.objects.bulk_create([self.agent], ignore_conflicts=True)
+        instructions = self.prompt.instructions
+        system: list[ChatMessage] = [{"role": "system", "content": instructions}]
+        preamble = [*system, *news.before] if instructions else news.before
+        chat = Conversation.objects.create(
+            owner=self.user, agent=self.agent, preamble=preamble, title=news.title
+        )
+        Filing.objects.create(conversation=chat, user=self.user, place=Filing.Place.ARCHIVED)
+        return _Place(chat, None, None)
+
+    def _enter(self, run: Run, place: _Place, news: News, **sequel: object) -> None:
+        question = Message(
+            conversation=place.chat,
+            parent_id=place.parent_id,
+            role=Message.Role.USER,
+            text=news.question or "",
+            is_automatic=news.question is None,
+        )
+        if is_fork := place.parent_id != place.chat.leaf_id:
+            leave_thread(place.chat)
+        admission.enter(run, question, self.pick, **(redrawn() if is_fork else {}))
+        news.texts.save(place.chat.pk, place.neighbour.system_pieces if place.neighbour else ())
+        Exchange.objects.create(
+            run=run,
+            history_digest=self.prompt.history_digest,
+            details_digest=news.details_digest,
+            system_pieces=news.system_pieces,
+            images=news.images,
+            **sequel,
+        )

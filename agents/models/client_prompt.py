@@ -1,0 +1,28 @@
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from agents.llm.dialect import ChatMessage
+
+
+@dataclass(frozen=True)
+class ClientPrompt:
+    """What a client of /v1 wants its model to be sent. It is kept in memory, for one run."""
+
+    instructions: str
+    messages: list[ChatMessage]
+    # Its tools, its format and the like, named as in chat completions. The run has the sampling.
+    options: dict[str, Any]
+    history_digest: str
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        return self.options.get("tools") or []
+
+    @cached_property
+    def tool_names(self) -> set[str]:
+        return {tool["function"]["name"] for tool in self.tools}
+
+    @property
+    def is_structured(self) -> bool:
+        return bool(self.options.get("response_format", {}).get("type", "text") != "text")
