@@ -35,6 +35,7 @@ def a_source_in(chat):
     """Stores a finished run with a source, and returns what the source's address needs."""
     run = Run.objects.filter(conversation=chat).first()
     run.pk, run.state, run.ended_at, run.client_id = uuid4(), "done", run.created_at, ""
+    run.loop_id = run.pk
     Run.objects.bulk_create([run])
     source = {"title": "A", "url": "https://a.test/", "passage": "Words", "is_used": True}
     run.steps.create(agent_id="assistant", sources=[source])

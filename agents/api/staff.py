@@ -10,11 +10,13 @@ from pydantic import ConfigDict, Field
 
 from agents import db, models
 from agents.api.auth import STAFF, caller
+from agents.api.loops import Loop
 from agents.api.schemas import CostLimit, Schema, Text, TokenLimit, Usage
 from agents.api.schemas.base import Username
 from agents.models.users import find_group, find_user
 from agents.runner import controls
 from agents.runs import allowances, oversight
+from agents.runs.loop_watch import current_loops
 from agents.runs.pause import is_paused, set_paused
 from agents.runs.unpriced import unpriced_under_allowances
 
@@ -54,10 +56,12 @@ class LiveRun(Schema):
     seconds: float = Field(description="This and `usage` include any runs that it took over from.")
     usage: Usage
     has_worker: bool = Field(description="False while it is parked, or waits to be resumed.")
+    token_name: str | None = Field(description="That of the token which started it, if any did.")
 
 
 class Console(Pause):
     runs: list[LiveRun]
+    loops: list[Loop] = Field(description="Those of /v1's clients, also between their calls.")
 
 
 class AuditEntry(Schema):
@@ -120,10 +124,13 @@ async def get_console(request: HttpRequest) -> Console:
             "user": live.run.user,
             "usage": Usage.of(live.whole.spent),
             "has_worker": live.has_worker,
+            "token_name": str(live.run.token) if live.run.token else None,
         }
         for live in await db.read_slowly(oversight.live_runs)
     ]
-    return Console.model_validate({"paused": await db.read(is_paused), "runs": runs})
+    loops = map(Loop.of, await db.read_slowly(current_loops, models.Run.objects.all()))
+    paused = await db.read(is_paused)
+    return Console.model_validate({"paused": paused, "runs": runs, "loops": list(loops)})
 
 
 @router.get("/audit", response=AuditLog)

@@ -46,6 +46,7 @@ for module in (
     "attachments",
     "files",
     "runs",
+    "loops",
     "questions",
     "turns",
     "notes",

@@ -7,6 +7,8 @@ from decimal import Decimal
 from functools import cached_property
 from uuid import UUID
 
+from django.db.models import Q
+
 from agents.models import Run, Step
 from agents.runs.hang_ups import keeps_billing
 from agents.runs.receipts import Line, Receipt, lines_of, receipt_of
@@ -14,6 +16,8 @@ from agents.runs.receipts import Line, Receipt, lines_of, receipt_of
 
 def has_lasting_effects(step: Step) -> bool:
     """Whether the call may have done something besides changing the chat's files."""
+    if step.is_clients:  # Nothing tells what a client's tool does.
+        return step.state in {Step.State.DONE, Step.State.HANDED}
     return step.may_have_had_effects and not step.is_undoable
 
 
@@ -114,12 +118,22 @@ class Recap:
 def recaps_of(runs: Iterable[Run]) -> dict[UUID, Recap]:
     """Recaps those of the runs that were stopped, in a number of queries that does not grow."""
     receipts = {run: receipt for run in runs if (receipt := receipt_of(run))}
-    earlier = Run.objects.filter(question__in=[run.question_id for run in receipts])
-    earlier = earlier.exclude(pk__in=[run.pk for run in receipts]).order_by("created_at")
-    runs_of = defaultdict(list)
-    for run in earlier.with_details().prefetch_related("changes"):
-        runs_of[run.question_id].append(run)
+    of_turns = Q(question__in=[run.question_id for run in receipts])
+    of_turns |= Q(
+        loop_id__in=[run.loop_id for run in receipts if run.is_automatic_step],
+        conversation__in={run.conversation_id for run in receipts},
+    )
+    earlier = Run.objects.filter(of_turns).exclude(pk__in=[run.pk for run in receipts])
+    found = list(earlier.order_by("created_at").with_details().prefetch_related("changes"))
     return {
-        run.pk: Recap(receipt, [*runs_of[run.question_id], run])
+        run.pk: Recap(receipt, [*(each for each in found if _led_to(each, run)), run])
         for run, receipt in receipts.items()
     }
+
+
+def _led_to(earlier: Run, run: Run) -> bool:
+    """A client's loop is one turn, although each of its steps has a question of its own."""
+    if earlier.question_id == run.question_id:
+        return True
+    is_of_loop = run.is_automatic_step and earlier.loop_id == run.loop_id
+    return is_of_loop and earlier.created_at < run.created_at

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import prefetch_related_objects
 
-from agents.models import Conversation, Message, Run
+from agents.models import Block, Conversation, Message, Run
 from agents.models.base import for_sql
 from agents.runs.details import add_steps
 from agents.runs.pieces import add_saved_text
@@ -40,6 +40,13 @@ class Turn:
     answers: list[Message] = field(default_factory=list)
     # The runs of its versions, its own among them. Filled in by branching.add_versions.
     versions: list[UUID] = field(default_factory=list)
+    # Set for a page, if a stop has blocked a client's loop at this run.
+    block: Block | None = None
+
+    @property
+    def is_clients_to_repeat(self) -> bool:
+        """Says whether asking again would need the tools or the schema that only its client has."""
+        return self.question.is_automatic or self.run.needs_whole_answer
 
     @property
     def neighbours(self) -> tuple[UUID | None, int, UUID | None]:

@@ -13,10 +13,11 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from agents import db
-from agents.models import Allowance, AuditEntry
+from agents.models import Allowance, AuditEntry, Run
 from agents.models.users import person_called
 from agents.runs import oversight
 from agents.runs.allowances import ALLOWANCE_FIELDS, remove_allowance, set_allowance
+from agents.runs.loop_watch import current_loops, providers_of
 from agents.runs.pause import is_paused, set_paused
 from agents.runs.unpriced import unpriced_under_allowances
 from agents.web.access import is_staff, page, staff_action, staff_fragment
@@ -44,12 +45,12 @@ class AllowanceForm(forms.ModelForm[Allowance]):
 @require_safe
 @page(is_staff)
 def console(request: HttpRequest, user: User) -> HttpResponse:
-    return render(request, "console/page.html", _live_context())
+    return render(request, "console/page.html", _live_context(user))
 
 
 @staff_fragment
 async def live(request: HttpRequest, user: User) -> HttpResponse:
-    draw = in_language(lambda: render(None, "console/live.html", _live_context()))
+    draw = in_language(lambda: render(None, "console/live.html", _live_context(user)))
     return await db.read_slowly(draw)
 
 
@@ -93,14 +94,22 @@ def _figures_of(allowance: Allowance) -> dict[str, str]:
     return {field: f"{Decimal(n).normalize():f}" for field, n in limits.items() if n is not None}
 
 
-def _live_context() -> dict[str, Any]:
-    runs = oversight.live_runs()
+def _live_context(user: User) -> dict[str, Any]:
+    runs, loops = oversight.live_runs(), current_loops(Run.objects.all())
+    # A loop keeps its person and its agent among the targets between its calls too.
+    looping = [loop.run for loop in loops if not loop.block]
+    people = [run.user.username for run in (*(live.run for live in runs), *looping)]
+    agents = [*(agent for live in runs for agent in live.agents), *(run.agent for run in looping)]
+    providers = [*(each for live in runs for each in live.providers), *providers_of(looping)]
     return {
-        "runs": runs,
+        "user": user,
+        "live_count": len(runs),
+        "runs": [live for live in runs if not live.run.loop_id],
+        "loops": loops,
         "targets": {
-            "user": {live.run.user.username: live.run.user.username for live in runs},
-            "agent": {agent.pk: agent.name_with_maker for live in runs for agent in live.agents},
-            "provider": {p.pk: p.name for live in runs for p in live.providers},
+            "user": {name: name for name in people},
+            "agent": {agent.pk: agent.name_with_maker for agent in agents if not agent.is_bare},
+            "provider": {provider.pk: provider.name for provider in providers},
         },
         "is_paused": is_paused(),
         "entries": AuditEntry.objects.all()[:RECENT_ENTRIES],

@@ -44,7 +44,7 @@ def asking(step: Step) -> str:
 
 def path_of(step: Step) -> str:
     """Returns the file that a file tool was asked to work on, if its name can stand in a phrase."""
-    if step.title or step.name not in {"read_file", "write_file", "edit_file"}:
+    if step.title or step.is_clients or step.name not in {"read_file", "write_file", "edit_file"}:
         return ""
     try:
         path = parse_arguments(step.arguments).get("path")
@@ -54,7 +54,7 @@ def path_of(step: Step) -> str:
 
 
 def _tenses(step: Step) -> Tenses | None:
-    if step.title or not step.is_tool:
+    if step.title or step.is_clients or not step.is_tool:
         return None
     return on_file(step.name, path) if (path := path_of(step)) else built_in(step.name)
 

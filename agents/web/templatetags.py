@@ -25,6 +25,7 @@ from agents.web.avatars import avatar
 from agents.web.call_details import code_block, printed
 from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
+from agents.web.loops import program_name, unanswered_calls
 from agents.web.reruns import is_edited, reruns_in_words
 from agents.web.settings.nav import settings_link
 from agents.web.share_field import share_suggestions
@@ -79,6 +80,7 @@ def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
         owner = context["conversation"].owner.username
         work["reruns"] = reruns_in_words(turn, context["user"], owner)
     whole = (context.get("whole_answers") or {}).get(turn.run.pk)
+    work["may_rerun"] = context["takes_part"] and not turn.is_clients_to_repeat
     work["spent"] = whole.spent if whole else turn.run
     return work | _files_context(context, turn.run)
 
@@ -123,8 +125,10 @@ register.filter(highlighted)
 register.filter(is_edited)
 register.filter(may_be_text)
 register.filter(names)
+register.filter(program_name)
 register.filter(step_name)
 register.filter(stopped_names)
+register.filter(unanswered_calls)
 register.filter(was_handed_over)
 register.filter("translated", translated)
 

@@ -23,6 +23,7 @@ from agents.runs.recap import recaps_of
 from agents.runs.turns import Turn, changed_turns, runs_on_thread, turns_with
 from agents.runs.whole_answers import whole_answers
 from agents.web.check_ins import card_for
+from agents.web.loops import loop_context
 from agents.web.picker import chosen_option
 from agents.web.turn_files import files_of_turns
 
@@ -120,4 +121,5 @@ def transcript(
         "takes_part": is_joined and not is_aside,
         "is_aside": is_aside,
         "may_carry_on": is_joined,
+        **loop_context(shown, turns),
     }

@@ -1,4 +1,4 @@
-// While the pointer is among the console's Stop buttons, those of ended runs keep their places.
+// While the pointer is among the Stop buttons of runs or programs, those that have ended keep their places.
 import { on } from "./events.js";
 import { gettext } from "./words.js";
 
@@ -17,7 +17,7 @@ function keepPlaces(list, fresh) {
 }
 
 on("htmx:before:swap", ({ ctx, tasks }) => {
-  const isAiming = matchMedia("(hover: hover)").matches && document.querySelector("#live-runs:hover, #targets:hover");
+  const isAiming = matchMedia("(hover: hover)").matches && document.querySelector("#live-runs:hover, #loops:hover, #targets:hover");
   if (ctx.sourceElement.id !== "console" || !isAiming) return;
   for (const list of document.querySelectorAll("[data-keeps-places]")) {
     const fresh = tasks[0]?.fragment.querySelector(`#${list.id}`);

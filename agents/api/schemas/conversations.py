@@ -51,6 +51,9 @@ class Message(Schema):
         default=[], description="A question's: the run of each of its versions."
     )
     author: str | None = Field(default=None, description="A question's.")
+    is_automatic: bool = Field(
+        default=False, description="Set on the empty question of a client's automatic step."
+    )
     reruns: list[Rerun] = Field(default=[], description="A question's: those of its run.")
     model: str | None = Field(default=None, description="An answer's: the model that wrote it.")
     files: list[Attachment] = Field(default=[], serialization_alias="attachments")
@@ -70,6 +73,8 @@ class Message(Schema):
         for step in turn.run.steps.all():
             if (answer := answers.get(step.pk)) and (answer.text or answer.reasoning):
                 yield cls.model_validate({**vars(answer), "author": None, "model": step.model})
+            elif step.state == models.Step.State.HANDED:
+                continue  # Its result is yet to come.
             elif step.is_tool and step.ended_at and not step.parent_id:
                 state = _RESULT_STATES.get(step.state, models.Message.State.STOPPED)
                 yield cls(
