@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from agents.models import Attachment, Conversation, FileChange, Message, Run, Step
 from agents.models.project import project_for
+from agents.runs.client_words import in_words
 from agents.runs.pieces import add_saved_text
 from agents.transfer.formats import own
 from agents.workspace.contents import stored_names
@@ -46,7 +47,7 @@ def _conversation(conversation: Conversation, user: User) -> Iterator[bytes]:
         "model": conversation.chosen_model_id,
         "effort": conversation.effort,
         "place": conversation.filings.filter(user=user).values_list("place", flat=True).first(),
-        "preamble": conversation.preamble,
+        "preamble": in_words(conversation.preamble),
         "createdAt": conversation.created_at,
         "updatedAt": conversation.updated_at,
         "leafId": tree.leaf_id,
@@ -116,6 +117,7 @@ class _Tree:
             "id": question.pk,
             "parentId": self.turn_of.get(self.parent_of[question.pk]),
             "text": question.text,
+            **({"isAutomatic": True} if question.is_automatic else {}),
             "author": question.author or self.owner,
             "createdAt": question.created_at,
             "attachmentIds": self.attached[question.pk],
@@ -144,7 +146,10 @@ def _run(run: Run, answers: Answers, changes: list[dict[str, Any]]) -> dict[str,
 
 def _step(step: Step, answer: Message | None) -> dict[str, Any]:
     lists = {name: _in_camel_case(getattr(step, name)) for name in ("sources", "read_notes")}
-    return _columns(step, own.Step, **lists, answer=answer and _columns(answer, own.Answer))
+    # Earlier releases read format 1 too, and know no state for a call that a client has.
+    state = Step.State.UNCONFIRMED if step.state == Step.State.HANDED else step.state
+    written = answer and _columns(answer, own.Answer)
+    return _columns(step, own.Step, **lists, state=state, answer=written)
 
 
 def _in_camel_case(records: list[dict[str, Any]]) -> list[dict[str, Any]]:

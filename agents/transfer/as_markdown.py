@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 
 from agents.models import Attachment, Conversation, Run
 from agents.models.note import Note
+from agents.runs.client_words import in_words
 from agents.runs.details import add_agents
 from agents.runs.rounds import Node, rounds_of, written_by
 from agents.runs.turns import Turn, runs_on_thread, turns_by_run
@@ -26,7 +27,7 @@ def as_markdown(conversations: Iterable[Conversation], user: User) -> Iterator[b
 def _blocks(conversation: Conversation) -> Iterator[str]:
     yield f"# {_plain(str(conversation))}"
     yield f"Begun {conversation.created_at:%Y-%m-%d %H:%M} UTC"
-    for said in conversation.preamble:
+    for said in in_words(conversation.preamble):
         if isinstance(said.get("content"), str):
             yield from (f"## {_plain(said['role'].title())}", _closed(said["content"]))
     files: dict[UUID, list[str]] = defaultdict(list)
@@ -35,11 +36,12 @@ def _blocks(conversation: Conversation) -> Iterator[str]:
         files[message_id].append(_plain(name))
     last_named = ""
     for turn in _thread(conversation):
-        yield f"## {_plain(turn.question.author or conversation.owner.username)}"
-        yield _closed(turn.question.text)
-        if names := files[turn.question.pk]:
-            yield f"Attached: {', '.join(names)}"
-        yield f"## {_plain(turn.run.agent.name)}"
+        if not turn.question.is_automatic:
+            yield f"## {_plain(turn.question.author or conversation.owner.username)}"
+            yield _closed(turn.question.text)
+            if names := files[turn.question.pk]:
+                yield f"Attached: {', '.join(names)}"
+            yield f"## {_plain(turn.run.agent.name)}"
         if (models := written_by(draft.step for draft in turn.drafts)) not in {"", last_named}:
             yield f"*Model: {_plain(models)}*"
             last_named = models
@@ -93,7 +95,8 @@ def _lines(node: Node) -> Iterator[str]:
     bullet = f"{'  ' * node.depth}- "
     yield from (bullet + _told(note) for note in node.step.read_notes)
     if node.step.is_tool:
-        yield f"{bullet}Tool: {_plain(node.step.name)} ({node.step.state})"
+        kind = "The client's tool" if node.step.is_clients else "Tool"
+        yield f"{bullet}{kind}: {_plain(node.step.name)} ({node.step.state})"
 
 
 def _quoted(note: Note, remark: str = "") -> str:

@@ -19,7 +19,7 @@ def mend(run: Run) -> None:
         run.state, run.stop.settled_at = "stopped", run.stop.settled_at or run.ended_at
     else:
         run.state, run.stop = "done" if run.state == "done" else "failed", None
-    if run.state == "done" and not _has_answer(run):
+    if run.state == "done" and not (_has_answer(run) or run.awaits_client):
         run.state = "failed"
     if run.state == "failed":
         run.error_code = run.error_code or "unfinished"

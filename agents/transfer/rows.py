@@ -145,13 +145,15 @@ class Rows:
         self.turns[outline.id] = here = Here(pk, run_id, outline.question, pk, at, parent)
         self.new_turns.append(here)
         self.new_messages += 1
+        is_automatic = turn.is_automatic and bool(parent) and not (turn.text or attached)
         yield Message(
             id=pk,
             conversation_id=self.into.pk,
             parent_id=parent.end_id if parent else None,
             run_id=run_id,
             role=Message.Role.USER,
-            text=turn.text if turn.text.strip() or attached else NO_TEXT,
+            text=turn.text if turn.text.strip() or attached or is_automatic else NO_TEXT,
+            is_automatic=is_automatic,
             author=self._author(turn.author),
             created_at=at,
         )
@@ -196,6 +198,7 @@ class Rows:
                 "user_id": self.importer.user_id,
                 "worker": NO_WORKER,
                 "version": UNFINISHED,
+                "awaits_client": run.awaits_client,
                 "unread_notes": self._notes(run.unread_notes),
             }
             rows.append(Run(**run.model_dump(exclude={"stop", "steps", "changes"}) | ours))

@@ -74,6 +74,7 @@ class Step(Schema):
     )
     question_id: UUID | None = Field(description="Set while it waits for the answer to a question.")
     is_inherited: bool = Field(description="Whether it is from the run that this one continues.")
+    is_clients: bool = Field(description="Whether a client of /v1 makes this call itself.")
     is_for_summary: bool = Field(description="Whether it summarises the chat's oldest part.")
     usage: Usage | None = Field(None, description="A model call's.")
     started_at: datetime
@@ -170,6 +171,7 @@ class Run(Schema):
     state: models.Run.State
     continues_id: UUID | None
     continued_by_id: UUID | None = Field(description="The run that took over from it by itself.")
+    loop_id: UUID | None = Field(description="For a client of /v1, the first run of its loop.")
     reruns: list[Rerun] = Field(description="Who had its turn answered again, in order.")
     error: RunError | None
     stop: Stop | None
@@ -194,6 +196,7 @@ class Run(Schema):
             state=models.Run.State("queued" if run.state == "running" and run.place else run.state),
             continues_id=run.continues_id,
             continued_by_id=run.resumed_by_id,
+            loop_id=run.loop_id,
             reruns=run.reruns or [],
             error=error if run.error_code else None,
             stop=getattr(run, "stop", None),

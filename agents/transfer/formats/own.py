@@ -115,6 +115,8 @@ class Step(Part):
     output_price: Price | None = None
     cost: Cost | None = None
     replay: dict[str, Any] = {}
+    # Whether a client of /v1 was to make the call. One with no result yet is `unconfirmed`.
+    is_clients: bool = Field(False, exclude_if=not_)
     call_id: Name = ""
     arguments: str = ""
     delegate_id: Code | None = None
@@ -167,11 +169,17 @@ class Run(Part):
     is_undone: bool = Field(False, exclude_if=not_)
     unread_notes: list[Note] = Field([], max_length=MAX_UNREAD, exclude_if=not_)
 
+    @property
+    def awaits_client(self) -> bool:
+        return self.state == "done" and any(step.is_clients for step in self.steps)
+
 
 class Turn(Part):
     id: Name
     parent_id: Name | None = None
     text: str
+    # Whether a client of /v1 sent only its tools' results, so that it goes on with its parent.
+    is_automatic: bool = Field(False, exclude_if=not_)
     author: Username = ""
     created_at: Moment
     attachment_ids: list[Name] = []
