@@ -16,7 +16,12 @@ from agents.llm.refusals import ProviderFailure
 from agents.llm.window import estimate_tokens
 from agents.local.embedding_model import EmbeddingModel
 from agents.models import Agent, Charge, Document, Step
-from agents.runs.charges import charge_embedding, embeddings_of_tool, reserve_embedding
+from agents.runs.charges import (
+    charge_embedding,
+    embeddings_of_tool,
+    reserve_embedding,
+    token_of_tool,
+)
 
 # A rate limit is counted by the minute, so these retries go on for three.
 RETRIES_WHEN_BUSY = 8
@@ -115,18 +120,18 @@ class Embedder:
         call = Step(agent_id=self.agent_id, name=self.model)  # This step is never stored.
         call.take_prices(self.facts)
         call.count(estimate_tokens({"role": "user", "content": text} for text in texts), 0)
-        await db.write(reserve_embedding, self.payer_id, call)
+        await db.write(reserve_embedding, self.payer_id, call, token_of_tool.get())
         embeddings_of_tool.get([]).append(call)
         try:
             vectors = await embed(self.endpoint, self.model, texts, call.take_report)
         except ProviderFailure as failure:
             if call.usage_is_reported:
-                await db.write(charge_embedding, self.payer_id, call)
+                await db.write(charge_embedding, self.payer_id, call, token_of_tool.get())
             elif failure.code != "provider_timeout":
                 call.count(0, 0)
                 await db.write(Charge.objects.filter(pk=call.pk).delete)
             raise
-        await db.write(charge_embedding, self.payer_id, call)
+        await db.write(charge_embedding, self.payer_id, call, token_of_tool.get())
         return [vector.tobytes() for vector in vectors]
 
 

@@ -36,3 +36,31 @@ def test_a_deactivated_user_gets_none(alice):
 
     with pytest.raises(CommandError, match="deactivated"):
         token("alice")
+
+
+def test_it_limits_lists_pauses_and_resumes_a_token(alice, capsys):
+    token(
+        "alice",
+        "--name=CI",
+        "--daily-tokens=0",
+        "--monthly-cost=2.5",
+        "--model=assistant",
+        "--days=2",
+    )
+    made = Token.objects.get()
+
+    for option in (f"--pause={made.pk}", "--list", f"--resume={made.pk}"):
+        call_command("token", "alice", option)
+
+    assert (made.daily_tokens, made.monthly_cost, made.allowed_models) == (0, 2.5, ["assistant"])
+    assert (made.expires_at - made.created_at).days in {1, 2}
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert lines == [[str(made.pk), state, "CI"] for state in ("paused", "paused", "active")]
+
+
+def test_a_bad_option_makes_no_token(alice):
+    for options in ("--daily-cost=-1", "--days=0", "--model=no", "--pause=no", "--list --days=1"):
+        with pytest.raises(CommandError):
+            token("alice", *options.split())
+
+    assert not Token.objects.exists()

@@ -51,6 +51,12 @@ def searching(upload, provider, alice, chat):
     return run, provider.next_call()
 
 
+def test_a_query_is_charged_to_the_token_of_its_run(searching):
+    assert (
+        Charge.objects.get(is_embedding=True, user__username="alice").token.user.username == "alice"
+    )
+
+
 def test_a_document_is_charged_to_its_uploader_and_a_query_to_its_asker(
     searching, provider, alice, sam
 ):

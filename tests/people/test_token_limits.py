@@ -8,10 +8,11 @@ from django.utils import timezone
 from agents.api import token_limits
 from agents.api.urls import routes
 from agents.errors import RunFailure
-from agents.models import Allowance, AuditEntry, Charge, Provider, Run, Token
+from agents.models import Allowance, AuditEntry, Charge, Run, Token
 from agents.runs.token_rules import token_for_call
 from tests.loop.test_limits import chatter
 from tests.support.client import Api
+from tests.support.offers import offer
 from tests.support.waiting import PATIENCE, eventually
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -77,7 +78,7 @@ def test_a_limit_that_is_set_during_an_answer_holds_at_once(make, alice, chat, p
 def test_it_may_use_only_its_agents_and_models(make, alice, chat, provider, equip):
     equip("writer")
     for name in ("small", "large"):
-        Provider.objects.get().models.create(name=name, is_offered=True)
+        offer(name)
     coder, _ = make(models=["assistant", "Scripted/small"])
 
     assert [m["id"] for m in coder.ok("GET", "/api/models")["models"]] == ["Scripted/small"]
