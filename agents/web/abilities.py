@@ -25,7 +25,7 @@ MAX_NAMED = 3
 
 class Ability(NamedTuple):
     words: str
-    # A message that would put it to use.
+    # The starter is a message that would put the ability to use.
     starter: str = ""
 
 
@@ -65,7 +65,10 @@ def _abilities(agent: Agent, user: User) -> Iterator[Ability]:
 
 
 def _of_tool(agent: Agent, name: str, title: str) -> Iterator[Ability]:
-    match "" if title else name:
+    if title:
+        yield Ability(readable(name, title))
+        return
+    match name:
         case "web_search":
             yield Ability(_("Searches the web"), _("Find the latest news on this subject:"))
         case "fetch_url":

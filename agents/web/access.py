@@ -24,7 +24,7 @@ AsyncView = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 
 def page(allow: Callable[[User], bool] = lambda user: True) -> Callable[[Page], Page]:
-    """For a whole page. The view is passed the user; a visitor is sent to sign in."""
+    """Guards a whole page. The view is passed the user, and a visitor is sent to sign in."""
 
     def decorate(view: Page) -> Page:
         @never_cache
@@ -45,7 +45,7 @@ def page(allow: Callable[[User], bool] = lambda user: True) -> Callable[[Page], 
 
 
 def _for_scripts(*methods: str, is_for_staff: bool = False) -> Callable[[Action], AsyncView]:
-    """For what a page's script calls. The view is passed the user; a refusal is JSON.
+    """Guards what a page's script calls. The view is passed the user, and a refusal is JSON.
 
     A view that returns nothing has made a change, which the page is told to fetch.
     """
@@ -55,7 +55,7 @@ def _for_scripts(*methods: str, is_for_staff: bool = False) -> Callable[[Action]
         @wraps(view)
         async def guarded(request: HttpRequest, /, **kwargs: Any) -> HttpResponseBase:
             try:
-                # Not request.auser(), whose connection would stay open as long as a stream does.
+                # request.auser() would keep its connection open for as long as a stream lasts.
                 if not (user := await signed_in_user(request)):
                     raise Refusal(
                         401, "not_signed_in", "You were signed out. Reload to sign in again."

@@ -41,7 +41,7 @@ class SignInForm(AuthenticationForm):
             raise ValidationError(refusal.message, code="throttled") from None
         cleaned = super().clean()
         throttling.forget(SIGN_IN_BY_NAME, name)
-        if client:  # Not forgotten, or one good account would pay for guesses at the others.
+        if client:  # A reset would let one good account pay for guesses at the others.
             throttling.take_back(SIGN_IN_BY_ADDRESS, client)
         return cleaned
 

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
 from agents import db
@@ -21,6 +20,7 @@ from agents.runs.continuing import Continue
 from agents.runs.sending import Retry, Send, WhenBusy
 from agents.web.access import action
 from agents.web.chat_tools import for_new_chat
+from agents.web.redirects import redirect_by_htmx
 from agents.web.send_stream import SendStream
 from stopproject.short_route import asks_for_stream
 
@@ -119,7 +119,7 @@ async def rename(request: HttpRequest, user: User, pk: UUID) -> None:
 @action
 async def delete(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     await controls.delete_conversation(user, pk)
-    return _to_home()
+    return redirect_by_htmx("home")
 
 
 @action
@@ -139,7 +139,7 @@ async def unshare(request: HttpRequest, user: User, pk: UUID) -> HttpResponse | 
         await db.write(sharing.unshare_group, user, pk, group)
         return None
     has_left = await db.write(sharing.unshare, user, pk, request.POST.get("member", ""))
-    return _to_home() if has_left else None
+    return redirect_by_htmx("home") if has_left else None
 
 
 def _ids(texts: list[str]) -> list[UUID]:
@@ -155,10 +155,6 @@ def _stops_if_abandoned(request: HttpRequest) -> bool:
 
 def _pick(request: HttpRequest) -> Pick:
     return Pick(request.POST.get("model"), request.POST.get("effort"))
-
-
-def _to_home() -> HttpResponse:
-    return HttpResponse(status=204, headers={"HX-Redirect": reverse("home")})
 
 
 async def _begin(start: Start) -> HttpResponse:

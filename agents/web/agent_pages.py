@@ -22,6 +22,7 @@ from agents.runs.own_rules import LIMIT_FIELDS
 from agents.runs.unpriced import unpriced_under_limit_of
 from agents.web.access import is_staff, page
 from agents.web.documents import documents_context
+from agents.web.inputs import posted
 from agents.web.saving import say_once
 from stopproject.middleware import policy_framing
 
@@ -53,7 +54,7 @@ def edit_agent(request: HttpRequest, user: User, pk: str = "") -> HttpResponse:
     if not agent.is_of_team:
         return redirect("member_agent", pk)
     context = editor_context(user, agent)
-    form = AgentForm(request.POST if request.method == "POST" else None, instance=agent)
+    form = AgentForm(posted(request), instance=agent)
     if form.is_bound and (saved := _save(form)):
         if not pk:
             trials.end_trial_of_new(user, saved)
@@ -105,7 +106,7 @@ def _save(form: AgentForm) -> Agent | None:
 
 
 def lacks_tools(agent: Agent) -> bool:
-    """Whether it has tools or delegates that its model is known to be unable to call."""
+    """Says whether the agent has tools or delegates that its model is known not to call."""
     provider = agent.effective_provider
     if not provider or not (agent.tools or agent.delegates.filter(is_retired=False).exists()):
         return False

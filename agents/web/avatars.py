@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from agents.models import Agent
 
-# As many as base.css has.
+# base.css has a class for each colour.
 COLOURS = 8
 
 _FLAG = "[\U0001f1e6-\U0001f1ff]{2}"
@@ -71,7 +71,9 @@ def _words(name: str) -> list[list[str]]:
 def _kind(char: str) -> str:
     category = unicodedata.category(char)
     if category.startswith("L"):
-        return "wide" if _is_wide(char) else "capital" if char.isupper() else "small"
+        if _is_wide(char):
+            return "wide"
+        return "capital" if char.isupper() else "small"
     return {"Nd": "digit", "So": "emoji", "Mn": "mark", "Mc": "mark"}.get(category, "")
 
 

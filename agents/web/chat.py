@@ -7,7 +7,7 @@ from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
@@ -26,6 +26,7 @@ from agents.web.abilities import welcome_context
 from agents.web.access import fragment, page
 from agents.web.agent_pages import lacks_tools
 from agents.web.found import message_in, transcript_at
+from agents.web.inputs import number_in
 from agents.web.language import in_language
 from agents.web.picker import picker_context
 from agents.web.rendering import Viewer
@@ -47,7 +48,7 @@ def new_chat(request: HttpRequest, user: User, agent_id: str = "") -> HttpRespon
     agent = agents.find(agent_id) if agent_id else agents.of_team().first()
     if not agent:
         return render(request, "chat/no_agents.html")
-    # Stored with its first message, so that merely looking leaves no empty chats behind.
+    # A chat is stored with its first message, so that merely looking leaves no empty one.
     conversation = Conversation(id=uuid4(), owner=user, agent=agent)
     if project_id := request.GET.get("project"):
         conversation.project = Project.objects.listed_for(user).find(project_id)
@@ -88,7 +89,7 @@ def all_conversations(request: HttpRequest, user: User) -> HttpResponse:
 
 @fragment
 async def changes(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    """The turns that have changed since the version which the page shows."""
+    """Sends the turns that have changed since the version which the page shows."""
     if "aside" in request.GET:
         return HttpResponse((await Viewer(user).render(changes_aside, user, pk)).html)
     found = await Viewer(user).render(changes_since, user, pk, number_in(request.GET, "since"))
@@ -109,7 +110,7 @@ async def earlier(request: HttpRequest, user: User, pk: UUID, before: UUID) -> H
 async def later(
     request: HttpRequest, user: User, pk: UUID, after: UUID, before: UUID
 ) -> HttpResponse:
-    """The next turns of those that a page has left out between a run and a later question."""
+    """Sends the next turns of those that a page has left out between a run and a later question."""
 
     def draw() -> HttpResponse:
         shown = visible_conversation(user, pk)
@@ -150,8 +151,3 @@ def chat_page(
     if not (context.get("turns") or shown.agent.is_retired):
         context |= welcome_context(shown.agent, user, lacks_tools=context["lacks_tools"])
     return render(request, template, context)
-
-
-def number_in(fields: QueryDict, name: str) -> int:
-    text = fields.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 10 else 0

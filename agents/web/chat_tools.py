@@ -25,13 +25,13 @@ _PLACES = {"web_search": -2, "fetch_url": -1}
 @dataclass(frozen=True)
 class Option:
     entry: Entry
-    # The agent has it in every chat.
+    # The agent has the tool in every chat.
     is_the_agents: bool
 
 
 @fragment
 async def menu(request: HttpRequest, user: User, agent_id: str) -> HttpResponse:
-    """Is fetched when it opens. `chat` names a stored chat, and `on` what a new one has so far."""
+    """Fills the menu as it opens. `chat` names a stored chat, and `on` a new one's tools."""
 
     def draw() -> HttpResponse:
         agent = Agent.objects.usable_by(user, with_trials=True).find(agent_id)

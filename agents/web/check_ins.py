@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from agents.models import Conversation
+from agents.models import Conversation, Run
 from agents.runs.check_ins import CheckIn, open_in
 from agents.runs.turns import Turn
 
@@ -27,11 +27,12 @@ class Card:
 
 
 def card_for(user: User, chat: Conversation, turns: list[Turn]) -> Card | None:
-    """It makes no query if the chat's last turn is among those given."""
-    in_hand = (
-        t.run for t in turns[-1:] if chat.leaf_id in {m.pk for m in (t.question, *t.answers)}
-    )
-    run = next(in_hand, None) or chat.runs.at_work().filter(check_ins__isnull=False).first()
+    """Finds the user's card, with no query if the chat's last turn is among those given."""
+    run: Run | None
+    if turns and chat.leaf_id in {each.pk for each in (turns[-1].question, *turns[-1].answers)}:
+        run = turns[-1].run
+    else:
+        run = chat.runs.at_work().filter(check_ins__isnull=False).first()
     if not run or run.user_id != user.pk:
         return None
     asked = open_in(run)

@@ -2,8 +2,7 @@
 
 from collections.abc import Coroutine
 from typing import Any, TypeVar
-from urllib.parse import urlencode, urlsplit
-from uuid import UUID
+from urllib.parse import urlsplit
 
 from asgiref.sync import async_to_sync
 from django import forms
@@ -23,7 +22,9 @@ from agents.models.service import MAX_KEY_LENGTH
 from agents.models.sign_in import MAX_CLIENT_ID_LENGTH, MAX_SCOPES_LENGTH
 from agents.people.addresses import origin_of
 from agents.web.access import is_superuser, page
+from agents.web.inputs import posted, uuid_in
 from agents.web.people.refusals import shown_as_banner, shown_in
+from agents.web.redirects import leave_for
 
 T = TypeVar("T")
 
@@ -55,7 +56,7 @@ class ClientForm(forms.Form):
 
 @page()
 def list_connections(request: HttpRequest, user: User) -> HttpResponse:
-    context = {"standings": listing.standings_of(user), "chat": _as_chat(request.GET.get("chat"))}
+    context = {"standings": listing.standings_of(user), "chat": uuid_in(request.GET, "chat")}
     return render(request, "connections/page.html", context)
 
 
@@ -73,11 +74,7 @@ def connect(request: HttpRequest, user: User, pk: str) -> HttpResponse:
                 data={"back": back},
             )
         )
-        # Not a redirect: form-action would apply to it, and to wherever the service redirects next.
-        context = {"url": url, "name": urlsplit(url).hostname}
-        response = render(request, "accounts/leaving.html", context)
-        response["Refresh"] = f"0; url={url}"
-        return response
+        return leave_for(request, url, urlsplit(url).hostname)
     return redirect(back)
 
 
@@ -96,7 +93,7 @@ def callback(request: HttpRequest, user: User, pk: str, issuer_hash: str) -> Htt
 @require_POST
 @page()
 def disconnect(request: HttpRequest, user: User, pk: str) -> HttpResponse:
-    if user.connections.filter(server=pk, ended_at=None).exists():  # Or it was pressed twice.
+    if user.connections.filter(server=pk, ended_at=None).exists():  # A second press finds none.
         with shown_as_banner(request):
             if _wait_for(ending.disconnect(user, pk)):
                 said = gettext("You are disconnected from %(name)s, and it has revoked the access.")
@@ -124,7 +121,7 @@ def disconnect_everybody(request: HttpRequest, user: User, pk: str) -> HttpRespo
 def edit_client(request: HttpRequest, user: User, pk: str) -> HttpResponse:
     server = get_object_or_404(McpServer.objects.exclude(issuer=""), pk=pk)
     stored = {"client_id": server.client_id, "scopes": server.scopes}
-    form = ClientForm(request.POST if request.method == "POST" else None, initial=stored)
+    form = ClientForm(posted(request), initial=stored)
     if form.is_valid():
         with shown_in(form):
             given = form.cleaned_data | {"secret": form.cleaned_data["secret"] or None}
@@ -137,7 +134,7 @@ def edit_client(request: HttpRequest, user: User, pk: str) -> HttpResponse:
 
 
 def _wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """A slow server holds no database connection, and a browser that leaves loses no token."""
+    """Awaits another server with no database connection, and finishes if the browser leaves."""
     database.close()
     return async_to_sync(outlast_cancels)(work)
 
@@ -145,15 +142,8 @@ def _wait_for(work: Coroutine[Any, Any, T]) -> T:
 def _way_back(request: HttpRequest, pk: str) -> str:
     if request.POST.get("from") == "server" and request.user.is_superuser:
         return reverse("mcp_server", args=[pk])
-    chat = _as_chat(request.POST.get("chat"))
-    return reverse("connections") + (f"?{urlencode({'chat': chat})}" if chat else "")
-
-
-def _as_chat(text: str | None) -> UUID | None:
-    try:
-        return UUID(text or "")
-    except ValueError:
-        return None
+    chat = uuid_in(request.POST, "chat")
+    return reverse("connections", query={"chat": str(chat)} if chat else None)
 
 
 urlpatterns = [

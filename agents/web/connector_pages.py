@@ -20,6 +20,7 @@ from agents.models import McpServer, SearchService
 from agents.runner.lifecycle import current_runner
 from agents.runs import connectors
 from agents.web.access import is_staff, is_superuser, page, staff_action
+from agents.web.inputs import posted
 from agents.web.people.refusals import shown_in
 from agents.web.rendering import Viewer, partial_swap
 from agents.web.saving import say_once
@@ -57,7 +58,7 @@ def list_connectors(request: HttpRequest, user: User) -> HttpResponse:
 
 @page(is_superuser)
 def paste_servers(request: HttpRequest, user: User) -> HttpResponse:
-    form = PasteForm(request.POST if request.method == "POST" else None)
+    form = PasteForm(posted(request))
     if form.is_valid():
         try:
             pasted = add_pasted(user, form.cleaned_data["text"].replace("\r\n", "\n"))
@@ -84,9 +85,9 @@ def _tell_of(request: HttpRequest, pasted: Pasted) -> None:
 @page(is_superuser)
 def edit_server(request: HttpRequest, user: User, pk: str | None = None) -> HttpResponse:
     server = McpServer.objects.find(pk) if pk else None
-    # A copy, since a form that fails still changes its instance.
+    # The form gets a copy, since even a form that fails changes its instance.
     instance = McpServer.objects.find(pk) if pk else None
-    form = McpServerForm(request.POST if request.method == "POST" else None, instance=instance)
+    form = McpServerForm(posted(request), instance=instance)
     if form.is_valid():
         with shown_in(form):
             saved = form.store(user)
@@ -121,8 +122,7 @@ def remove_server(request: HttpRequest, user: User, pk: str) -> HttpResponse:
 @page(is_staff)
 def edit_search(request: HttpRequest, user: User) -> HttpResponse:
     service = SearchService.objects.first()
-    posted = request.POST if request.method == "POST" else None
-    form = SearchServiceForm(posted, instance=SearchService.objects.first())
+    form = SearchServiceForm(posted(request), instance=SearchService.objects.first())
     if form.is_valid():
         with shown_in(form):
             say_once(request, _("%(name)s has been saved.") % {"name": form.store(user)})

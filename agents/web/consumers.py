@@ -1,3 +1,5 @@
+"""The status socket, which keeps a page's sidebar current."""
+
 import asyncio
 import json
 import logging
@@ -27,7 +29,7 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
-# What a page sends when its reader can see its chat.
+# A page sends this when its reader can see its chat.
 SEEN = '{"type":"seen"}'
 # A burst of changes becomes one push, which a new run's first token does not wait behind.
 PUSH_GAP_SECONDS = 0.05
@@ -49,7 +51,7 @@ class StatusConsumer(AsyncWebsocketConsumer):
     is_seen = False
 
     async def dispatch(self, message: dict[str, Any]) -> None:
-        """Without Channels' hop to a thread, for a connection that this never opens."""
+        """Skips Channels' hop to a thread, which closes database connections. This opens none."""
         try:
             await getattr(self, get_handler_name(message))(message)
         except db.EXPLAINED:
@@ -77,7 +79,7 @@ class StatusConsumer(AsyncWebsocketConsumer):
         try:
             await super().__call__(scope, receive, send)
         finally:
-            # Here rather than in disconnect(), which a cancel or an exception would skip.
+            # A cancel or an exception would skip disconnect(), so the pusher is ended here.
             if self.pusher:
                 self.pusher.cancel()
 

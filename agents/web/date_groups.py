@@ -20,7 +20,7 @@ _MOST_DAYS = {"today": 0, "yesterday": 1, "week": 7, "month": 30}
 
 
 class Calendar:
-    """It stays on the day on which it was made, so that one list has one Today."""
+    """A calendar stays on the day on which it was made, so that one list has one Today."""
 
     def __init__(self, time_zone: str) -> None:
         self._zone = zone_called(time_zone)

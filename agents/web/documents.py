@@ -30,7 +30,7 @@ async def listing(request: HttpRequest, user: User, pk: str) -> HttpResponse:
 @action
 async def upload(request: HttpRequest, user: User, pk: str) -> HttpResponse:
     agent = await db.read(rights.agent_to_add_to, user, pk)
-    # On the request's own thread, since copying a large file would hold up the database's writer.
+    # Copying a large file would hold up the database's writer, so this request's thread does it.
     await db.write_apart(lambda: add_document(agent, request.FILES.get("file"), user))
     current_runner().uploads.beat()
     return HttpResponse(status=201)

@@ -35,7 +35,8 @@ async def remarks(request: HttpRequest, user: User, agent_id: str) -> HttpRespon
         offered = ProviderModel.objects.offered_to(user)
         picked = "" if agent.fixes_model else request.GET.get("model", "")
         warnings, can_call_tools = {}, True
-        if row := offered.with_ids([picked]).first() if picked else own_model(agent):
+        row = offered.with_ids([picked]).first() if picked else own_model(agent)
+        if row:
             facts = row.provider.facts_about(row.name, row)
             if row.provider.kind == Provider.Kind.LOCAL:
                 facts = replace(

@@ -23,7 +23,7 @@ _KINDS = {
 
 
 def kind_of(path: str) -> str:
-    """Any other file is tried as text."""
+    """A file with an unknown extension is tried as text."""
     return _KINDS.get(extension_of(path), "text")
 
 
@@ -36,7 +36,7 @@ def is_picture(change: FileChange) -> bool:
 
 
 def address_of_change(change: FileChange, side: str = "") -> str:
-    """By default the file as its run left it, or if that deleted it as it found it."""
+    """Links by default to the file as its run left it, or to a deleted file as it was before."""
     side = side or ("after" if change.after else "before")
     digest = change.digest_after if side == "after" else change.digest_before
     # A live run may change a file again, and a page keeps an image for as long as its address.

@@ -27,7 +27,7 @@ SEARCHABLE_FROM = 10
 @fragment
 async def listing(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     def draw() -> HttpResponse:
-        # Those in no folder come first, so that an unpacked archive does not bury them.
+        # Files in no folder come first, so that an unpacked archive does not bury them.
         files = sorted(files_shown(user, pk), key=lambda f: ("/" in f.path, f.path.casefold()))
         context = {"conversation_id": pk, "size": sum(file.size for file in files)}
         return render(None, "chat/files/listing.html", context | _page_of(files, request))
@@ -67,7 +67,7 @@ async def diff(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 
 @fragment
 async def linked_file(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    """Where a link or an image in Markdown leads. The path is a key, and can name no route."""
+    """Follows a link or an image in Markdown. The path is a key, and can name no route."""
     version = await _find(file_versions.present_version, request, user, pk)
     return HttpResponseRedirect(address_of(version))
 

@@ -14,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from agents.errors import Refusal, not_found
 from agents.models import Install
 from agents.people.forms import FirstAdminForm
+from agents.web.inputs import posted
 from agents.web.model_form import ModelChoiceForm
 from agents.web.people import repeats
 
@@ -23,7 +24,7 @@ def has_admin() -> bool:
 
 
 def first_run_path() -> str | None:
-    """The link's path, which stays the same across restarts until it has been used."""
+    """Returns the link's path, which stays the same across restarts until it has been used."""
     if has_admin():
         return None
     if not _stored_token():
@@ -40,9 +41,8 @@ def first_run_path() -> str | None:
 def first_run(request: HttpRequest, token: str) -> HttpResponse:
     if not constant_time_compare(token, _stored_token()) or has_admin():
         return _expired(request)
-    data = request.POST if request.method == "POST" else None
-    account = FirstAdminForm(data)
-    model = ModelChoiceForm(data)
+    account = FirstAdminForm(posted(request))
+    model = ModelChoiceForm(posted(request))
     if not all([account.is_valid(), model.is_valid()]):
         return render(request, "setup/first_run.html", {"account": account, "model": model})
     account.instance.is_staff = account.instance.is_superuser = True

@@ -14,6 +14,7 @@ from agents.runs.allowances import remove_group_allowance, set_group_allowance
 from agents.runs.limits import standing_of_group
 from agents.runs.unpriced import unpriced_under_allowances
 from agents.web.access import is_staff, page
+from agents.web.inputs import posted
 from agents.web.saving import say_once
 
 
@@ -35,10 +36,7 @@ def list_groups(request: HttpRequest, user: User) -> HttpResponse:
 def edit(request: HttpRequest, user: User, pk: int) -> HttpResponse:
     group = get_object_or_404(Group, pk=pk)
     stored = GroupAllowance.objects.filter(group=group).first()
-    form = GroupAllowanceForm(
-        request.POST if request.method == "POST" else None,
-        initial=stored.figures_as_text if stored else {},
-    )
+    form = GroupAllowanceForm(posted(request), initial=stored.figures_as_text if stored else {})
     if "remove" in request.POST:
         remove_group_allowance(user, group)
         say_once(request, _("The allowance has been removed."))

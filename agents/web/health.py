@@ -21,7 +21,7 @@ MIN_FREE_BYTES = 1024 * 1024
 
 @dataclass
 class _Probe:
-    # How many failures there had been when a write last worked.
+    # This is how many outages there had been when a write last worked.
     outages_outlived: int = 0
 
 
@@ -30,7 +30,7 @@ _probe = _Probe()
 
 @require_safe
 async def healthz(request: HttpRequest) -> JsonResponse:
-    """For a load balancer. Without Redis a worker still serves, so that alone is no 503."""
+    """Answers a load balancer. Without Redis a worker still serves, so that alone is no 503."""
     return _report(await _check_parts(), tolerated={"redis"})
 
 
@@ -54,16 +54,16 @@ async def _check_parts() -> dict[str, Problem | None]:
 
 
 async def _check_database() -> Problem | None:
-    verb = "read. Is it running, and migrated?"
+    fault = "The database cannot be read. Is it running, and migrated?"
     try:
         with anyio.fail_after(DATABASE_WAIT_SECONDS):
             await db.read(Install.objects.exists)
             if (outages := db.outages.count) != _probe.outages_outlived:
-                verb = "written. Is its disk full?"
+                fault = "The database cannot be written. Is its disk full?"
                 await db.write(Install.objects.update_or_create, {"probed_at": timezone.now()})
                 _probe.outages_outlived = outages
     except (Error, TimeoutError):
-        return Problem("database_unavailable", f"The database cannot be {verb}")
+        return Problem("database_unavailable", fault)
     return None
 
 

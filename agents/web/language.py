@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @async_only_middleware
 def page_language(get_response: Handler) -> Handler:
-    """In place of Django's LocaleMiddleware, which would hop to a thread and back."""
+    """Stands in for Django's LocaleMiddleware, which would hop to a thread and back."""
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         # The API speaks English, unless it is refusing one of a page's own buttons.
@@ -49,7 +49,7 @@ def language_of_socket(scope: Any) -> str:
 
 
 def in_language(work: Callable[P, T], language: str | None = None) -> Callable[P, T]:
-    """For work that is handed to a thread. By default, in the language that is active now."""
+    """Wraps work for another thread, so that it runs in this language or else the active one."""
     language = language or translation.get_language()
 
     def work_in_language(*args: P.args, **kwargs: P.kwargs) -> T:

@@ -27,7 +27,7 @@ class LiveTurn:
         self._drafts: list[Draft] | None = None
         self._revision: object = None
         self._in_tree: list[Draft] = []
-        # The call that is writing the answer, and how much of its text and reasoning has been sent.
+        # This call is writing the answer, and `_sent` counts its text and reasoning so far sent.
         self._writer: Draft | None = None
         self._sent = (0, 0)
         # How a continuation meets the text before it is known only from its first words.
@@ -82,7 +82,7 @@ class LiveTurn:
 
 
 class LiveText:
-    """For a client that renders no Markdown. Its cursor is where the unfinished blocks begin."""
+    """Serves a client that renders no Markdown. The cursor is where unfinished blocks begin."""
 
     def __init__(self, run: Run, viewer: Viewer, may_steer: bool, cursor: sse.Cursor) -> None:
         self._run, self._viewer, self._may_steer, self.cursor = run, viewer, may_steer, cursor
@@ -107,12 +107,12 @@ class LiveText:
 
 
 def _is_short(drafts: list[Draft]) -> bool:
-    """An answer alone, or with its title."""
+    """Says whether the run is only a short answer, with or without its title."""
     return len(drafts) <= 2 and not any(
         is_shown_as_work(draft.step) or draft.length > SHORT_LENGTH for draft in drafts
     )
 
 
 def _as_it_is_now(draft: Draft) -> Draft:
-    """The run goes on writing while a thread reads it."""
+    """Copies a draft, since the run goes on writing while a thread reads it."""
     return replace(draft, step=draft.step if draft.step.ended_at else copy(draft.step))

@@ -12,14 +12,13 @@ from agents.models import Agent, MemberLimits
 from agents.models.choice import model_id
 from agents.own import making, overseeing
 from agents.web.access import is_staff, page
-from agents.web.chat import number_in
+from agents.web.inputs import number_in, posted
 from agents.web.saving import say_once
 
 
 @page(is_staff)
 def list_agents(request: HttpRequest, user: User) -> HttpResponse:
-    data = request.POST if request.method == "POST" else None
-    form = MemberLimitsForm(data, instance=MemberLimits.load())
+    form = MemberLimitsForm(posted(request), instance=MemberLimits.load())
     if form.is_valid():
         making.set_limits(user, form.instance)
         say_once(request, _("The limits have been saved."))

@@ -15,6 +15,7 @@ from agents.loop.tool_catalogue import Shelf, shelves
 from agents.models import OpenTool
 from agents.runs.open_tools import open_tools, withdraw_tool
 from agents.web.access import is_staff, page
+from agents.web.inputs import posted
 from agents.web.saving import say_once
 
 
@@ -42,7 +43,7 @@ def member_tools(request: HttpRequest, user: User) -> HttpResponse:
     initial: dict[str, Any] = {"tools": [name]}
     if row := rows.get(name):
         initial |= {"groups": row.groups.all(), "always_asks": row.always_asks}
-    form = OpeningForm(offered, request.POST if request.method == "POST" else None, initial=initial)
+    form = OpeningForm(offered, posted(request), initial=initial)
     if form.is_valid():
         chosen = form.cleaned_data
         open_tools(user, chosen["tools"], chosen["groups"], always_asks=chosen["always_asks"])

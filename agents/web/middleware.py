@@ -1,3 +1,5 @@
+"""Pages for a failing database or a full disk, and redirects for forms that a script posts."""
+
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.utils.decorators import async_only_middleware

@@ -1,3 +1,5 @@
+"""The form that picks the default model, on the first-run page and the Model page."""
+
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -56,7 +58,7 @@ class ModelChoiceForm(forms.Form):
         widget=forms.TextInput({"list": "listed-models"}),
         help_text=_("Leave it empty to pick from the server's list."),
     )
-    # One of the server's own list, which is shown once a save has found several there.
+    # This picks from the server's own list, and is shown once a save has found several there.
     listed_model = forms.CharField(
         label=_("Model"), required=False, max_length=200, widget=forms.Select
     )
@@ -77,7 +79,7 @@ class ModelChoiceForm(forms.Form):
         self.provider = Provider()
 
     def hub_models(self) -> list[dict[str, Any]]:
-        """What the page shows of each model that can be downloaded."""
+        """Describes each model that can be downloaded, for the page."""
         picked = self["hub_model"].value() or self.initial["hub_model"]
         memory_bytes = memory.total_bytes()
         return [
@@ -114,7 +116,7 @@ class ModelChoiceForm(forms.Form):
         transaction.on_commit(current_runner().share_model_change)
 
     def _is_saved_already(self) -> bool:
-        """Whether the other half of a double click made this default while this one was checked."""
+        """Says whether the other half of a double click has made this default meanwhile."""
         fields = ("kind", "base_url", "model", "gguf_path")
         twin = Provider.objects.filter(**{name: getattr(self.provider, name) for name in fields})
         is_new = not Provider.objects.filter(pk=self.provider.pk).exists()

@@ -10,13 +10,14 @@ from agents.local.supervisor import Stage
 from agents.models import Provider
 from agents.runner.lifecycle import current_runner
 from agents.web.access import fragment, is_staff, page, staff_action
+from agents.web.inputs import posted
 from agents.web.model_form import ModelChoiceForm
 from agents.web.saving import say_once
 
 
 @page(is_staff)
 def choose_model(request: HttpRequest, user: User) -> HttpResponse:
-    form = ModelChoiceForm(request.POST if request.method == "POST" else None)
+    form = ModelChoiceForm(posted(request))
     if form.is_valid():
         form.save()
         say_once(request, _("The model has been saved."))

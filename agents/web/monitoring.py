@@ -1,3 +1,5 @@
+"""The metrics that Prometheus reads at /metrics."""
+
 import asyncio
 from contextlib import suppress
 
@@ -48,7 +50,7 @@ def _runs_without_worker() -> RunsWithoutWorker:
 async def _may_read(request: HttpRequest) -> bool:
     if not (token := bearer_token_of(request)):
         return False
-    # This one needs no database, so it works during an outage.
+    # This token needs no database, so it works during an outage.
     if constant_time_compare(token, settings.METRICS_TOKEN):
         return True
     user = await db.read(Token.objects.user_for, token)

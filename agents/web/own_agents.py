@@ -21,6 +21,7 @@ from agents.own import deleting, making, sharing, trials
 from agents.runs.own_rules import why_model_is_closed
 from agents.web.access import action, page
 from agents.web.agent_pages import editor, editor_context
+from agents.web.inputs import posted
 from agents.web.rendering import Viewer
 from agents.web.saving import say_once
 from agents.web.translating import translated
@@ -48,7 +49,7 @@ def edit_agent(request: HttpRequest, user: User, pk: str = "") -> HttpResponse:
     context["warning"] = why_model_is_closed(agent, user) if pk else making.why_no_more(user)
     if pk:
         context |= _sharing_context(user, pk)
-    form = OwnAgentForm(request.POST if request.method == "POST" else None, instance=agent)
+    form = OwnAgentForm(posted(request), instance=agent)
     if form.is_valid():
         try:
             saved = _save(form) if pk else _add(form, context["key"])

@@ -20,8 +20,9 @@ from agents.models.project import MAX_INSTRUCTIONS_LENGTH, MAX_NAME_LENGTH
 from agents.models.users import find_person_or_group
 from agents.projects import deleting, editing, files, listing, sharing
 from agents.web.access import action, fragment, page
-from agents.web.chat import number_in
+from agents.web.inputs import number_in
 from agents.web.people import repeats
+from agents.web.redirects import redirect_by_htmx
 from agents.web.rendering import Viewer
 
 _LIMITS = {"max_name": MAX_NAME_LENGTH, "max_instructions": MAX_INSTRUCTIONS_LENGTH}
@@ -30,7 +31,9 @@ _LIMITS = {"max_name": MAX_NAME_LENGTH, "max_instructions": MAX_INSTRUCTIONS_LEN
 @require_safe
 @page()
 def all_projects(request: HttpRequest, user: User) -> HttpResponse:
-    return render(request, "projects/all.html", {"page": listing.page_of(user, _page(request))})
+    return render(
+        request, "projects/all.html", {"page": listing.page_of(user, _page_number(request))}
+    )
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -53,15 +56,14 @@ def project(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     seen = listing.overview_of(user, pk)
     is_archive = "archived" in request.GET
     own = Conversation.objects.owned_by(user).filter(project=pk)
-    found = chats.page_of(user, _page(request), archived=is_archive, project_id=pk)
+    found = chats.page_of(user, _page_number(request), archived=is_archive, project_id=pk)
     add_marks(user, found.chats)
+    agents = Agent.objects.usable_by(user).select_related("owner").only("name", "owner__username")
     context = vars(seen) | {
         "project_id": pk,
         "page": found,
         "archived": is_archive,
-        "agents": Agent.objects.usable_by(user)
-        .select_related("owner")
-        .only("name", "owner__username"),
+        "agents": agents,
         "latest_agent": own.values_list("agent", flat=True).first(),
         "may_leave": any(member.user == user for member in seen.members),
         "roles": ProjectMember.Role.choices,
@@ -111,18 +113,18 @@ async def unshare(request: HttpRequest, user: User, pk: UUID) -> None:
 @action
 async def leave(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     await db.write(sharing.unshare, user, pk, user)
-    return _to_list()
+    return redirect_by_htmx("projects")
 
 
 @action
 async def delete(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     await deleting.delete(user, pk)
-    return _to_list()
+    return redirect_by_htmx("projects")
 
 
 @fragment
 async def crumb(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    """The name of the chat's project, which can change or go without any change to the chat."""
+    """Shows the name of the chat's project, which can change or go while the chat does not."""
 
     def draw() -> HttpResponse:
         chat = Conversation.objects.visible_to(user).only("project").find(pk)
@@ -133,7 +135,7 @@ async def crumb(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 
 @fragment
 async def choices(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
-    """The projects to which this chat can be moved. They are read when its dialog opens."""
+    """Lists the projects to which this chat can be moved, when its dialog opens."""
 
     def draw() -> HttpResponse:
         chat = Conversation.objects.owned_by(user).only("project").find(pk)
@@ -149,7 +151,7 @@ async def move_chat(request: HttpRequest, user: User, pk: UUID) -> None:
     await db.write(editing.move_chat, user, pk, request.POST.get("project") or None)
 
 
-def _page(request: HttpRequest) -> int:
+def _page_number(request: HttpRequest) -> int:
     if (number := number_in(request.GET, "page") or 1) > chats.MAX_PAGE:
         raise BadRequest("There is no such page.")
     return number
@@ -158,7 +160,3 @@ def _page(request: HttpRequest) -> int:
 def _text(request: HttpRequest, name: str) -> str:
     """A browser counts a line's end as one character, and sends two."""
     return request.POST.get(name, "").replace("\r\n", "\n")
-
-
-def _to_list() -> HttpResponse:
-    return HttpResponse(status=204, headers={"HX-Redirect": reverse("projects")})

@@ -19,6 +19,7 @@ from agents.loop import provider_checks
 from agents.models import Provider, ProviderModel
 from agents.runs.unpriced import unpriced_under_allowances
 from agents.web.access import is_staff, page, staff_action
+from agents.web.inputs import posted
 from agents.web.language import in_language
 from agents.web.saving import say_once
 from agents.web.translating import translated
@@ -93,8 +94,8 @@ def edit_model(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     unpriced = unpriced_under_allowances(provider)
     warning = next((each.warning for each in unpriced if each.model == model.name), "")
     context = {"provider": provider, "is_new": is_new, "warning": warning, **_row(provider, model)}
-    posted = request.POST if request.method == "POST" else None
-    form = ProviderModelForm(posted, instance=model, initial={"is_offered": True} if is_new else {})
+    initial = {"is_offered": True} if is_new else {}
+    form = ProviderModelForm(posted(request), instance=model, initial=initial)
     if not form.is_valid():
         return render(request, "providers/model.html", {**context, "form": form})
     form.store()

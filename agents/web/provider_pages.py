@@ -22,6 +22,7 @@ from agents.runs.hang_ups import PHASES
 from agents.runs.retiring import Removal, is_removable
 from agents.runs.unpriced import unpriced_under_allowances
 from agents.web.access import is_staff, page, staff_action
+from agents.web.inputs import posted
 from agents.web.language import in_language
 from agents.web.people.refusals import shown_in
 from agents.web.saving import say_once
@@ -31,9 +32,9 @@ from agents.web.translating import translated
 @page(is_staff)
 def edit_provider(request: HttpRequest, user: User, pk: UUID | None = None) -> HttpResponse:
     stored = Provider.objects.find(pk) if pk else None
-    # A copy, since a form that fails still changes its instance.
+    # The form gets a copy, since even a form that fails changes its instance.
     instance = Provider.objects.find(pk) if pk else None
-    form = ProviderForm(request.POST if request.method == "POST" else None, instance=instance)
+    form = ProviderForm(posted(request), instance=instance)
     if not form.is_valid():
         addresses = {name: preset.base_url for name, preset in PRESETS.items()}
         context: dict[str, object] = {"form": form, "addresses": addresses}
@@ -58,9 +59,8 @@ def edit_provider(request: HttpRequest, user: User, pk: UUID | None = None) -> H
 @page(is_staff)
 def remove_provider(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     if not (provider := Provider.objects.filter(pk=pk).first()):
-        return redirect("model")  # As after a double click, or the Back button.
-    is_posted = request.method == "POST"
-    form = provider_removal.NewDefaultForm(provider, request.POST if is_posted else None)
+        return redirect("model")  # There is none after a double click, or the Back button.
+    form = provider_removal.NewDefaultForm(provider, posted(request))
     if form.is_valid():
         with shown_in(form):
             provider_removal.remove(user, provider, form.cleaned_data["new_default"])

@@ -42,7 +42,7 @@ class Viewer:
         def pass_turn(work: asyncio.Task[T]) -> None:
             turn.release()
             if not work.cancelled():
-                work.exception()  # Or a refusal that nobody awaits any longer would be logged.
+                work.exception()  # An unread refusal would be logged once its reader has left.
 
         await turn.acquire()
         work = asyncio.create_task(db.render(in_language(page, self.language), *args, **kwargs))

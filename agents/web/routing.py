@@ -1,3 +1,5 @@
+"""The WebSocket routes, which only this site's own pages may open."""
+
 from typing import Any
 
 from channels.routing import URLRouter

@@ -1,4 +1,4 @@
-"""What staff are told when a form has been saved."""
+"""What a person is told when a form has been saved."""
 
 from django.contrib import messages
 from django.contrib.messages.storage.base import Message

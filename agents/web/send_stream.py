@@ -15,7 +15,7 @@ from agents.runs.progress import Draft
 from agents.runs.sending import Send
 from agents.runs.text import title_from
 from agents.runs.turns import Turn
-from agents.web.chat import number_in
+from agents.web.inputs import number_in
 from agents.web.live_text import SHORT_LENGTH, LiveTurn
 from agents.web.rendering import Viewer
 from agents.web.stream import guarded_stream

@@ -37,7 +37,7 @@ class FileForm(forms.Form):
 @require_safe
 @page()
 def transfer(request: HttpRequest, user: User) -> HttpResponse:
-    # The first is the form's default, which is never a member's.
+    # The team's agents come first, so that the form's default is never a member's.
     agents = sorted(Agent.objects.usable_by(user), key=lambda agent: not agent.is_of_team)
     context = {"agents": agents} | _status(importing_in_parts.latest(user))
     return render(request, "transfer/page.html", context)
@@ -47,9 +47,9 @@ def transfer(request: HttpRequest, user: User) -> HttpResponse:
 async def begin(request: HttpRequest, user: User) -> HttpResponse:
     if not (form := FileForm(request.POST)).is_valid():
         raise Refusal(422, "invalid_request", "No file was sent.")
-    return await _what_is_next(
-        await db.write(importing_in_parts.begin, user, *form.cleaned_data.values())
-    )
+    name, size, stamp, agent_id = form.cleaned_data.values()
+    job = await db.write(importing_in_parts.begin, user, name, size, stamp, agent_id)
+    return await _what_is_next(job)
 
 
 @csrf_exempt  # `action` checks, so that no visitor's file is parsed.
@@ -71,7 +71,7 @@ async def cancel(request: HttpRequest, user: User) -> HttpResponse:
     return await _show_status(user)
 
 
-@csrf_exempt  # As above.
+@csrf_exempt  # `action` checks, as for `add_part`.
 @action
 async def upload(request: HttpRequest, user: User) -> HttpResponse:
     """Takes a form with the whole file."""

@@ -54,7 +54,8 @@ def _valid_form(user: User, request: HttpRequest) -> AgentForm:
     form = form_for(_edited(user, request.GET), data)
     for name in ("id", "groups"):  # A trial has an id of its own, and answers nobody else.
         form.fields.pop(name, None)
-    for name, errors in form.errors.items():
+    if form.errors:
+        name, errors = next(iter(form.errors.items()))
         label = "" if name == NON_FIELD_ERRORS else f"{form[name].label}: "
         fault = label + " ".join(map(str, errors))
         raise Refusal(422, "invalid_request", "Mend this in the editor first. {fault}", fault=fault)

@@ -13,12 +13,12 @@ MAX_PICTURES = 8
 
 @dataclass(frozen=True)
 class TurnFiles:
-    # The turn's runs in their order. One that was retried is no part of it.
+    # These are the turn's runs in their order, without any that was retried.
     runs: list[Run]
 
     @property
     def blocks(self) -> list[tuple[Run, list[FileChange], int]]:
-        """Each ended run that changed files, the changes that are listed, and how many it has."""
+        """Gives each ended run that changed files, its listed changes, and how many it has."""
         if self.runs[-1].is_live and self.runs[-1].is_resumption:
             return []  # As with any answer, they are listed when it ends.
         return [
@@ -33,7 +33,7 @@ class TurnFiles:
 
     @property
     def pictures(self) -> list[FileChange]:
-        """Each as the turn left it. One that is undone stays in its place, and is marked."""
+        """Gives each picture as the turn left it. An undone one stays in its place, marked."""
         last = self.runs[-1]
         if last.state == Run.State.STOPPED and last.stop.partial == Partial.DISCARD:
             return []
@@ -44,7 +44,7 @@ class TurnFiles:
 
     @property
     def lasting(self) -> list[Step]:
-        """The calls whose effects no Undo takes back."""
+        """Gives the calls whose effects no Undo takes back."""
         steps = (step for run in self.runs for step in run.all_steps if not step.is_inherited)
         return list(filter(has_lasting_effects, steps))
 

@@ -81,7 +81,7 @@ def _by_name(totals: list[report.Total]) -> list[report.Total]:
 
 
 def _kinds_in(total: report.Total) -> list[tuple[StrOrPromise, int]]:
-    """Splits the tokens into the kinds that are priced apart. Empty if all are plain."""
+    """Splits the tokens into the kinds that are priced apart, unless all are plain."""
     apart = total.cached_tokens + total.cache_write_tokens + total.embedding_tokens
     kinds = [
         (_("Plain input"), total.prompt_tokens - apart),

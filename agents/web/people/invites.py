@@ -16,6 +16,7 @@ from agents.people import identities, invites
 from agents.people.addresses import link_to_show
 from agents.people.forms import NewcomerForm
 from agents.web.access import is_superuser, page
+from agents.web.inputs import posted
 from agents.web.people import repeats
 from agents.web.people.forms import InviteForm
 from agents.web.people.refusals import dead_end, shown_in
@@ -23,7 +24,7 @@ from agents.web.people.refusals import dead_end, shown_in
 
 @page(is_superuser)
 def list_invites(request: HttpRequest, user: User) -> HttpResponse:
-    form, link = InviteForm(request.POST if request.method == "POST" else None), None
+    form, link = InviteForm(posted(request)), None
     if form.is_valid():
         with shown_in(form), repeats.remembered(request) as is_new:
             if not is_new:
@@ -33,7 +34,7 @@ def list_invites(request: HttpRequest, user: User) -> HttpResponse:
                 )
                 messages.info(request, advice)
                 return redirect("invites")
-            # Not after a redirect, for which the secret would have to be stored.
+            # The link is shown at once, since a redirect would need its secret to be stored.
             link = link_to_show(request, "join", invites.make(user, **form.cleaned_data)[1])
             form = InviteForm()
     context = {"form": form, "secret": link, "invites": invites.listed()}
@@ -56,7 +57,7 @@ def join(request: HttpRequest) -> HttpResponse:
         invite = invites.find(secret)
     except Refusal as refusal:
         return dead_end(request, _("This link no longer works"), refusal)
-    form = NewcomerForm(request.POST if request.method == "POST" else None)
+    form = NewcomerForm(posted(request))
     if form.is_valid():
         with shown_in(form):
             newcomer = form.save(commit=False)

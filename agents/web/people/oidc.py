@@ -1,4 +1,4 @@
-"""To the OpenID Connect provider and back. `agents.people.oidc` is imported only once needed."""
+"""Takes a person to the OpenID Connect provider and back. Its client is imported on first use."""
 
 from typing import Any
 
@@ -7,8 +7,7 @@ from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
@@ -16,7 +15,9 @@ from django.views.decorators.http import require_GET, require_POST
 from agents.errors import Refusal
 from agents.people import identities, invites
 from agents.web.access import page
+from agents.web.inputs import local_path_in
 from agents.web.people.refusals import dead_end, shown_as_banner
+from agents.web.redirects import leave_for
 
 MAX_NEXT_LENGTH = 2000
 
@@ -25,9 +26,8 @@ MAX_NEXT_LENGTH = 2000
 @never_cache
 def sign_in(request: HttpRequest) -> HttpResponse:
     _require_provider()
-    target = request.POST.get("next", "")
-    is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
-    purpose = {"next": target if is_ours and len(target) <= MAX_NEXT_LENGTH else "/"}
+    target = local_path_in(request.POST, "next")
+    purpose = {"next": target if 0 < len(target) <= MAX_NEXT_LENGTH else "/"}
     if secret := request.POST.get("invite"):
         try:
             purpose["invite"] = str(invites.find(secret).pk)
@@ -79,10 +79,7 @@ def _leave(request: HttpRequest, purpose: dict[str, Any]) -> HttpResponse:
         url = oidc.begin(request, purpose)
     except Refusal as refusal:
         return dead_end(request, _("That did not work"), refusal)
-    # Not a redirect: form-action would apply to it, and to wherever the provider redirects next.
-    response = render(request, "accounts/leaving.html", {"url": url, "name": settings.OIDC_NAME})
-    response["Refresh"] = f"0; url={url}"
-    return response
+    return leave_for(request, url, settings.OIDC_NAME)
 
 
 def _require_provider() -> None:

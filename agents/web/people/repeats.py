@@ -52,7 +52,7 @@ def signs_newcomer_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpRe
     @wraps(view)
     def forgiving(request: HttpRequest, /, **kwargs: str) -> HttpResponse:
         response = view(request, **kwargs)
-        # Asked afterwards, since the first post may finish while the view handles the second.
+        # The view runs first, since the first post may finish while it handles the second.
         if isinstance(response, HttpResponseRedirect) or not was_done(request):
             return response
         username = User.normalize_username(request.POST["username"].strip())

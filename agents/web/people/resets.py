@@ -1,4 +1,4 @@
-"""For somebody who has forgotten their password."""
+"""The pages on which somebody who has forgotten their password sets another."""
 
 from django.conf import settings
 from django.contrib.auth import login
@@ -12,13 +12,14 @@ from agents.errors import Refusal
 from agents.people import resets
 from agents.people.addresses import client_of
 from agents.people.forms import EmailForm, NewPasswordForm
+from agents.web.inputs import posted
 from agents.web.people import repeats
 from agents.web.people.refusals import dead_end, shown_in
 
 
 @never_cache
 def forgot_password(request: HttpRequest) -> HttpResponse:
-    form, is_sent = EmailForm(request.POST if request.method == "POST" else None), False
+    form, is_sent = EmailForm(posted(request)), False
     if form.is_valid():
         with shown_in(form):
             resets.ask_by_mail(form.cleaned_data["email"], client_of(request))
@@ -32,7 +33,7 @@ def reset_password(request: HttpRequest) -> HttpResponse:
     secret = request.GET.get("secret", "")
     try:
         person = resets.find(secret)
-        form = NewPasswordForm(person, request.POST if request.method == "POST" else None)
+        form = NewPasswordForm(person, posted(request))
         if form.is_valid():
             changed = form.save(commit=False)
             with repeats.remembered(request):

@@ -1,4 +1,4 @@
-"""People and groups. For an admin."""
+"""The pages on which an admin manages people and groups."""
 
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -12,6 +12,7 @@ from agents.people import resets, roster
 from agents.people.addresses import link_to_show
 from agents.people.forms import PersonForm
 from agents.web.access import is_superuser, page
+from agents.web.inputs import posted
 from agents.web.people import repeats
 from agents.web.people.forms import DetailsForm, GroupForm
 from agents.web.people.refusals import shown_as_banner, shown_in
@@ -19,8 +20,8 @@ from agents.web.people.refusals import shown_as_banner, shown_in
 
 @page(is_superuser)
 def people(request: HttpRequest, user: User) -> HttpResponse:
-    form = PersonForm(request.POST if request.method == "POST" else None)
-    # Or the page would open scrolled past a long list.
+    form = PersonForm(posted(request))
+    # Autofocus would otherwise open the page scrolled past a long list.
     form.fields["username"].widget.attrs["autofocus"] = form.is_bound
     if form.is_valid():
         with shown_in(form):
@@ -34,7 +35,7 @@ def people(request: HttpRequest, user: User) -> HttpResponse:
 def person(request: HttpRequest, user: User, pk: int) -> HttpResponse:
     shown = get_object_or_404(roster.everybody(), pk=pk)
     initial = model_to_dict(shown)
-    form = DetailsForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = DetailsForm(posted(request), initial=initial)
     if form.is_valid():
         with shown_in(form):
             roster.change(user, shown, **form.cleaned_data)
@@ -65,7 +66,7 @@ def reset_link(request: HttpRequest, user: User, pk: int) -> HttpResponse:
 
 @page(is_superuser)
 def groups(request: HttpRequest, user: User) -> HttpResponse:
-    form = GroupForm(request.POST if request.method == "POST" else None)
+    form = GroupForm(posted(request))
     if form.is_valid():
         with shown_in(form):
             roster.make_group(form.cleaned_data["name"], by=user)

@@ -36,7 +36,7 @@ class TokenLimitsForm(forms.ModelForm[Token]):
         super().__init__(
             data, initial=token.figures_as_text | {"models": listed, "expires_on": day}
         )
-        # One that its owner has lost stays on show, or saving might empty the list and allow all.
+        # A model that the owner has lost stays listed, or a save might allow every model.
         names = models_open_to(token.user)
         names |= {id: id for id in listed if id not in names}
         self.fields["models"].choices = names.items()  # type: ignore[attr-defined]

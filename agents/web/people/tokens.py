@@ -8,7 +8,6 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -17,6 +16,7 @@ from agents.people import token_limits, tokens
 from agents.runs.limits import standing_of_token
 from agents.usage.tokens import spending_of
 from agents.web.access import is_staff, page
+from agents.web.inputs import local_path_in, posted
 from agents.web.people import repeats
 from agents.web.people.refusals import shown_as_banner, shown_in
 from agents.web.people.token_forms import TokenForm, TokenLimitsForm
@@ -28,7 +28,7 @@ TOKENS_PER_PAGE = 50
 @page()
 def list_tokens(request: HttpRequest, user: User) -> HttpResponse:
     blank = Token(user=user)
-    form, secret = TokenForm(request.POST if request.method == "POST" else None, blank), None
+    form, secret = TokenForm(posted(request), blank), None
     if form.is_valid():
         with shown_in(form), repeats.remembered(request) as is_new:
             if not is_new:
@@ -57,7 +57,7 @@ def limit_token(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
     token = Token.objects.overseen_by(user).select_related("user").find(pk)
     list_url = reverse("tokens" if token.user == user else "all_tokens")
     may_limit = token_limits.may_limit(user, token)
-    form = TokenLimitsForm(request.POST if request.method == "POST" else None, token)
+    form = TokenLimitsForm(posted(request), token)
     for field in form.fields.values():
         field.disabled = not may_limit
     if may_limit and form.is_valid():
@@ -97,6 +97,4 @@ def revoke_token(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
 
 
 def _back(request: HttpRequest) -> HttpResponse:
-    wanted = request.POST.get("next", "")
-    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
-    return redirect(wanted if is_ours else "tokens")
+    return redirect(local_path_in(request.POST, "next") or "tokens")

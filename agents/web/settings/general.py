@@ -7,13 +7,14 @@ from django.utils.translation import gettext as _
 
 from agents.models.profile import change_profile, profile_of
 from agents.web.access import page
+from agents.web.inputs import posted
 from agents.web.saving import say_once
 from agents.web.settings.forms import GeneralForm
 
 
 @page()
 def general(request: HttpRequest, user: User) -> HttpResponse:
-    form = GeneralForm(request.POST if request.method == "POST" else None, profile_of(user))
+    form = GeneralForm(posted(request), profile_of(user))
     if form.is_valid():
         change_profile(user, form.changes())
         say_once(request, _("Your settings have been saved."))

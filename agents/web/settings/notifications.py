@@ -14,6 +14,7 @@ from agents.errors import Refusal
 from agents.models import Delivery, Notification, NotificationSettings
 from agents.notifications import choices, ways
 from agents.web.access import page
+from agents.web.inputs import posted
 from agents.web.people.refusals import shown_as_banner
 from agents.web.saving import say_once
 from agents.web.translating import translated
@@ -66,7 +67,7 @@ class NotificationsForm(forms.Form):
 @page()
 def notifications(request: HttpRequest, user: User) -> HttpResponse:
     chosen = choices.settings_of(user)
-    form = NotificationsForm(request.POST if request.method == "POST" else None, chosen)
+    form = NotificationsForm(posted(request), chosen)
     if form.is_valid():
         # Pages share a few connections, and none may be held while another server is awaited.
         connection.close()

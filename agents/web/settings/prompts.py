@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from agents.models import SavedPrompt
 from agents.people import saved_prompts
 from agents.web.access import page
+from agents.web.inputs import posted
 from agents.web.people import repeats
 from agents.web.people.refusals import shown_in
 from agents.web.saving import say_once
@@ -25,7 +26,7 @@ def list_prompts(request: HttpRequest, user: User) -> HttpResponse:
 
 @page()
 def add_prompt(request: HttpRequest, user: User) -> HttpResponse:
-    form = PromptForm(request.POST if request.method == "POST" else None)
+    form = PromptForm(posted(request))
     if form.is_valid():
         with shown_in(form), repeats.remembered(request) as is_new:
             if is_new:
@@ -42,7 +43,7 @@ def edit_prompt(request: HttpRequest, user: User, pk: UUID) -> HttpResponse:
         return render(request, "settings/prompt.html", context, status=404)
     prompt = own.find(pk)
     initial = {"name": prompt.name, "text": prompt.text}
-    form = PromptForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = PromptForm(posted(request), initial=initial)
     if form.is_valid():
         with shown_in(form):
             saved_prompts.change(user, pk, **form.cleaned_data)
