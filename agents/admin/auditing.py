@@ -27,7 +27,7 @@ class OneByOneDeletion(admin.ModelAdmin[Any]):
 
 
 class GradualDeletion(admin.ModelAdmin[Any]):
-    """For rows that hold whole chats. Django would list every message, and delete all at once."""
+    """Hides rows that hold chats, where Django would list and delete every message at once."""
 
     what_goes_with: str
 

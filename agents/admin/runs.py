@@ -65,7 +65,7 @@ class RunAdmin(RecordOpenToStaff, admin.ModelAdmin[Run]):
 
     @admin.display(description="Note")
     def course(self, run: Run) -> str:
-        """Says what its state does not: that it has no worker, or is one part of an answer."""
+        """Says what a run's state does not: that it has no worker, or is part of an answer."""
         if run.resumed_by_id:
             return format_html("Handed over to {}", _link_to(run.resumed_by_id))
         if run.is_live and run.worker == NOBODY:

@@ -14,6 +14,7 @@ from agents.models import McpServer, SearchService
 from agents.runner.lifecycle import current_runner
 from agents.runs import connectors
 
+# An earlier release had the admin's form here, under this name.
 McpServerForm = ServerForm
 
 
@@ -47,7 +48,7 @@ class SearchServiceAdmin(ConnectorAdmin):
 
 @admin.register(McpServer)
 class McpServerAdmin(ConnectorAdmin):
-    form = McpServerForm
+    form = ServerForm
     list_display = ["id", "shown_command", "shown_url", "needs_approval", "is_shared", "state"]
     search_fields = ["id", "command", "url"]
     actions = ["list_tools"]

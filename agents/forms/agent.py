@@ -65,7 +65,7 @@ class AgentForm(ToolPickerForm):
             del fields["id"]
 
     def save(self, commit: bool = True) -> Agent:
-        # Also for one whose last group was deleted, which no change of groups would open again.
+        # No change of groups would reopen an agent whose last group was deleted, so this does.
         if "groups" in self.cleaned_data:
             self.instance.is_restricted = bool(self.cleaned_data["groups"])
         return super().save(commit)

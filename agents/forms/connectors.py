@@ -30,7 +30,7 @@ _VARIABLE_NAME = re.compile(r"[\w.-]{1,200}")
 
 
 class ServerForm(forms.ModelForm[McpServer]):
-    """Shows a command or an address without what looks like a secret in it."""
+    """Edits a server, and hides what looks like a secret in its command or address."""
 
     secrets = SecretLinesField(
         label=_("Secrets"),
@@ -91,7 +91,7 @@ class ServerForm(forms.ModelForm[McpServer]):
         return DEFAULT_TIMEOUT_SECONDS if given is None else given
 
     def new_secrets(self) -> Mapping[str, str] | None:
-        """Returns all that are to be stored, or None to keep those that are."""
+        """Returns all the secrets that are to be stored, or None to keep the stored ones."""
         given: dict[str, str] = self.cleaned_data.get("secrets", {})
         return given if given or self.cleaned_data.get("remove_secrets") else None
 
@@ -113,7 +113,7 @@ class ServerForm(forms.ModelForm[McpServer]):
 
 
 class McpServerForm(ServerForm):
-    """Lines of secrets are added to the stored ones. `secrets`, if given, replaces them all."""
+    """Serves the pages and the API. Typed secrets join the stored ones; `secrets` replaces all."""
 
     def __init__(
         self, *args: Any, secrets: Mapping[str, str] | None = None, **options: Any

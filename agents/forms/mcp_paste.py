@@ -25,14 +25,14 @@ ID_LENGTH = 24
 @dataclass
 class Pasted:
     added: list[McpServer] = field(default_factory=list)
-    # Those that were there already, with the same settings.
+    # These servers were there already, with the same settings.
     unchanged: list[McpServer] = field(default_factory=list)
-    # What was left out, or taken otherwise than it was written.
+    # The notes say what was left out, or taken otherwise than it was written.
     notes: list[str] = field(default_factory=list)
 
 
 def add_pasted(admin: User, text: str) -> Pasted:
-    """Raises a Refusal that has a line for each fault."""
+    """Adds the text's servers, or raises a Refusal that has a line for each fault."""
     config = read_config(text)
     pasted, faults = Pasted(notes=config.notes), []
     with transaction.atomic():
@@ -80,7 +80,7 @@ def _add(admin: User, entry: Entry, pasted: Pasted) -> str:
 
 
 def _place_of(entry: Entry) -> tuple[str, McpServer | None]:
-    """Returns its id, and the server that has that id. A made-up name is a free one."""
+    """Returns the entry's id, and any server that has it. A made-up id is numbered until free."""
     words = re.sub(r"[./@:]+", " ", masked(entry.name))
     is_valid = slug_re.match(entry.name) and len(entry.name) <= ID_LENGTH
     wanted = entry.name if is_valid else _shortened(slugify(words))
@@ -105,11 +105,8 @@ def _is_same(server: McpServer, entry: Entry) -> bool:
         address = server.address()
     except RunFailure:
         return False
-    return (address.command, address.url, address.secrets) == (
-        entry.command,
-        entry.url,
-        entry.secrets,
-    )
+    stored = address.command, address.url, address.secrets
+    return stored == (entry.command, entry.url, entry.secrets)
 
 
 def _about(entry: Entry, words: str) -> Wording:

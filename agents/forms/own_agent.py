@@ -17,7 +17,7 @@ from agents.runs.own_rules import LIMIT_FIELDS, is_model_open
 
 
 class OwnAgentForm(AgentForm):
-    """Its instance has an owner. The id is generated, and sharing has a form of its own."""
+    """The instance has an owner. The id is generated, and sharing has a form of its own."""
 
     offered_model = forms.ChoiceField(label=_("Model"), required=False)
 
@@ -32,7 +32,7 @@ class OwnAgentForm(AgentForm):
         self._bound_limits()
 
     def choice_for(self, provider: Provider | None, model: str) -> str:
-        """For the API, which names a provider and its model, or gives an id of /api/models."""
+        """Finds the choice for the API's provider and model, or for an id of /api/models."""
         if model in self._models and not provider:
             return model
         default = Provider.objects.default()
@@ -56,7 +56,7 @@ class OwnAgentForm(AgentForm):
         return choice
 
     def _offer_models(self) -> None:
-        """One that has been withdrawn stays, so that other edits can be saved. No run uses it."""
+        """A withdrawn model stays on offer, so that other edits can be saved. No run uses it."""
         agent, offered = self.instance, offered_models(self.maker)
         self._models: dict[str, tuple[Provider | None, str]] = {"": (None, "")}
         self._models |= {choice: (row.provider, row.name) for choice, row in offered.items()}

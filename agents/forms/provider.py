@@ -163,7 +163,7 @@ class ProviderForm(KeyedServiceForm):
         rows, changed = self.instance.model_settings.all(), set(self.changed_data)
         if changed & {"base_url", "preset", "wire"}:
             rows.forget_refusals()
-        if edited := changed & _FACTS:  # Or the model's own page would override the change.
+        if edited := changed & _FACTS:  # The model's own page would override the change.
             rows.filter(name=self.instance.usual_model).update(**dict.fromkeys(edited))
         transaction.on_commit(async_to_sync(current_runner().services.targets.prepare_default))
         return self.instance

@@ -62,7 +62,7 @@ def as_refusal(field: str = "") -> Iterator[None]:
 
 
 class ProviderModelForm(forms.ModelForm[ProviderModel]):
-    """Its instance must have a provider and a name, and need not be stored."""
+    """The instance must have a provider and a name, and need not be stored."""
 
     class Meta:
         model = ProviderModel
@@ -89,11 +89,8 @@ class ProviderModelForm(forms.ModelForm[ProviderModel]):
         emptied = copy(self.instance)
         setattr(emptied, name, None)
         known = emptied.provider.sourced_facts(emptied)
-        field, value, source = (
-            self.fields[name],
-            getattr(known.facts, name),
-            known.sources.get(name),
-        )
+        field = self.fields[name]
+        value, source = getattr(known.facts, name), known.sources.get(name)
         if name in ABILITIES:
             answers = {True: gettext("Yes"), False: gettext("No"), None: gettext("Not known")}
             usual = gettext("Default: %(answer)s") % {"answer": answers[value]}
@@ -120,7 +117,7 @@ class ProviderModelForm(forms.ModelForm[ProviderModel]):
         changes = dict(self.cleaned_data)
         if (groups := changes.pop("groups", None)) is not None:
             row.groups.set(groups)
-            # Also for one whose last group was deleted, which no change of groups would open again.
+            # No change of groups would reopen a model whose last group was deleted, so this does.
             changes["is_restricted"] = bool(groups)
         ProviderModel.objects.filter(pk=row.pk).update(**changes)
         return ProviderModel.objects.get(pk=row.pk)

@@ -45,7 +45,7 @@ class Row:
 class RowGroup:
     shelf: Shelf
     rows: list[Row]
-    # Empty if the tools were chosen one by one.
+    # The choice is empty if the tools were chosen one by one.
     choice: str
 
     @property
@@ -63,7 +63,7 @@ class ToolPickerForm(forms.ModelForm[Agent]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # What it has stays, although it has gone or been withdrawn. A run goes without it.
+        # The agent keeps a tool that has gone or been withdrawn. A run goes without it.
         self._held = [*self.instance.tools, *self.instance.approvals]
         if isinstance(self.data, QueryDict) and any(k.startswith(CHOICE_PREFIX) for k in self.data):
             self.data = self._with_lists(self.data)
@@ -74,7 +74,7 @@ class ToolPickerForm(forms.ModelForm[Agent]):
         return tools_open_to(maker) if maker else EVERY_TOOL
 
     def check_names(self, tools: Collection[str], approvals: Collection[str]) -> None:
-        """For the API, which refuses an approval that the page would drop."""
+        """Checks names for the API, which refuses an approval that the page would drop."""
         check_open(self.opened, new := self._new(tools, self.instance.tools))
         check_known("tools", new)
         if idle := [name for name in approvals if not _bears_on(name, tools)]:
@@ -122,7 +122,8 @@ class ToolPickerForm(forms.ModelForm[Agent]):
         approvals: list[str] = []
         for shelf in self._shelves:
             used, asked = _chosen_on(shelf, data)
-            if shelf.whole and shelf.whole.name in self.instance.approvals and used == asked != []:
+            all_ask = used and used == asked
+            if all_ask and shelf.whole and shelf.whole.name in self.instance.approvals:
                 asked = [shelf.whole.name]  # It then also holds for a tool that a chat turns on.
             tools, approvals = tools + used, approvals + asked
         data = data.copy()
@@ -142,7 +143,7 @@ class ToolPickerForm(forms.ModelForm[Agent]):
 
 
 def _chosen_on(shelf: Shelf, data: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-    """Returns its part of `tools` and of `approvals`. A tool with no choice follows its server."""
+    """Returns the shelf's `tools` and `approvals`. A tool with no choice follows its server."""
     whole = data.get(CHOICE_PREFIX + mcp_name(shelf.server), OFF)
     choices = {entry: data.get(CHOICE_PREFIX + entry.name, whole) for entry in shelf.entries}
     used = [entry.name for entry, choice in choices.items() if choice in {ASK, ALLOW}]
