@@ -97,7 +97,8 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
         if self.refused or size <= limit or (self.asking and not self.asking.done()):
             return
         authorization = self.getHeader(b"authorization")
-        if self.asking or not (authorization and path.endswith("/upload")):
+        may_be_larger = path.endswith("/upload") or path.startswith("/v1/")
+        if self.asking or not (authorization and may_be_larger):
             self.refuse_as_over(limit)
         else:
             self.asking = asyncio.ensure_future(self.ask(path, authorization, size, limit))

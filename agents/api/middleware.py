@@ -7,6 +7,7 @@ from django.utils.decorators import async_only_middleware
 
 from agents import db
 from agents.api.errors import respond, too_large
+from agents.api.v1 import bodies
 from agents.callers import is_upload
 from agents.errors import Refusal
 from agents.models.sessions import session_key_of, user_of_session
@@ -32,7 +33,8 @@ def small_bodies(get_response: Handler) -> Handler:
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         match, limit = route_to(request.path_info), settings.SMALL_BODY_BYTES
         try:
-            is_small = is_upload(request) or len(request.body) <= limit
+            has_own_limit = is_upload(request) or request.path_info in bodies.PATHS
+            is_small = has_own_limit or len(request.body) <= limit
         except RequestDataTooBig as error:
             return respond(request, error)
         if not match or is_small:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from agents.errors import Refusal
 from agents.gateway.replies import handed_calls, whole_text
 from agents.gateway.texts import read_texts, with_their_images
@@ -35,17 +37,19 @@ def thread_of(token: Token, run_id: UUID) -> list[ChatMessage]:
     ]
 
 
-def reply_of(token: Token, run_id: UUID) -> ChatMessage:
-    """Returns the assistant's message, with its `reasoning`."""
-    _conversation_of(token, run_id)
-    reply, *_ = _replies_of([run_id])[run_id] or [{"role": "assistant", "content": None}]
-    answers = Message.objects.filter(run=run_id, role=Message.Role.ASSISTANT)
-    return reply | {"reasoning": whole_text(answers.values_list("reasoning", flat=True))}
+def replies_of(token: Token, run_ids: Collection[UUID]) -> dict[UUID, ChatMessage]:
+    """Returns the assistant's message for each of these runs that is the token's."""
+    own = _runs_of(token).filter(pk__in=run_ids).values_list("pk", flat=True)
+    nothing = {"role": "assistant", "content": None}
+    return {pk: (said or [nothing])[0] for pk, said in _replies_of([*own]).items()}
+
+
+def _runs_of(token: Token) -> QuerySet[Run]:
+    return Run.objects.undeleted().filter(token=token, exchange__isnull=False)
 
 
 def _conversation_of(token: Token, run_id: UUID) -> UUID:
-    own = Run.objects.undeleted().filter(pk=run_id, token=token, exchange__isnull=False)
-    if chat_id := own.values_list("conversation", flat=True).first():
+    if chat_id := _runs_of(token).filter(pk=run_id).values_list("conversation", flat=True).first():
         return chat_id
     message = "This token has no response with that id. Its chat may have been deleted."
     raise Refusal(404, "response_not_found", message)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 from django.conf import settings
@@ -10,8 +10,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from agents.errors import Refusal
-from agents.llm.dialect import ChatMessage
-from agents.models import Agent, Conversation, Filing, Message, Run
+from agents.models import Conversation, Message, Run
 from agents.models.agent import usable_agent
 from agents.models.base import as_uuid
 from agents.models.conversation import lock_conversation
@@ -142,24 +141,3 @@ class Retry(Start):
         run.reruns = Rerun.RETRIED.by(self.user.username, after=failed.reruns)
         run.unread_notes = [note for note in notes_of(failed) if note["call"] is None][-MAX_UNREAD:]
         return admission.enter(run, failed.question, self.pick)
-
-
-@dataclass(frozen=True)
-class Ask(Start):
-    """From a client that keeps its own history. Each request is an archived conversation."""
-
-    agent: Agent
-    preamble: list[ChatMessage]
-    text: str
-    sampling: dict[str, Any]
-
-    @transaction.atomic
-    def accept(self, worker: UUID) -> Run:
-        chat = Conversation.objects.create(
-            owner=self.user, agent=self.agent, preamble=self.preamble
-        )
-        Filing.objects.create(conversation=chat, user=self.user, place=Filing.Place.ARCHIVED)
-        question = Message(conversation=chat, role=Message.Role.USER, text=self.text)
-        run = Run(user=self.user, worker=worker, sampling=self.sampling)
-        run.is_plain_opening = True
-        return admission.enter(run, question, self.pick)

@@ -1,6 +1,6 @@
 import io
 import random
-from base64 import b64decode
+from base64 import b64decode, b64encode
 
 from PIL import Image
 
@@ -12,6 +12,10 @@ def saved(image, kind="PNG", **options):
 
 def plain(width, height=10):
     return saved(Image.new("RGB", (width, height), "red"))
+
+
+def data_url(width):
+    return f"data:image/png;base64,{b64encode(plain(width)).decode()}"
 
 
 def noise(width, height):

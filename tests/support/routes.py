@@ -295,6 +295,7 @@ ROUTES = {
     "GET /v1/models": ANY_USER,
     "GET /v1/models/{agent}": ANY_USER,
     "POST /v1/chat/completions": ANY_USER,
+    "POST /v1/responses": ANY_USER,
     "GET /api/conversations": ANY_USER,
     "POST /api/conversations": ANY_USER,
     "PATCH /api/conversations/{chat}": OWNER,

@@ -1,1 +1,1 @@
-"""Agents as models, in OpenAI's format."""
+"""Agents and offered models, in OpenAI's two formats. Chat completions are read in requests.py."""

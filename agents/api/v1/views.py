@@ -1,9 +1,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
@@ -11,38 +10,42 @@ from ninja.errors import AuthenticationError, Throttled
 
 from agents import db, sse
 from agents.api import errors
-from agents.api.auth import BearerAuth, caller_afresh
-from agents.api.parser import parse_json
+from agents.api.auth import BearerAuth, caller_afresh, token_of
 from agents.api.throttle import throttle
-from agents.api.v1.replies import Answer, error_body, or_else_revoked
-from agents.api.v1.requests import MAX_VALUES, Completion
+from agents.api.v1 import answers, listing
+from agents.api.v1.bodies import read_body
+from agents.api.v1.errors import NO_RETRY, refuse
+from agents.api.v1.following import Following
+from agents.api.v1.replies import Answer
+from agents.api.v1.requests import Completion
+from agents.api.v1.responses.replies import ResponseAnswer
+from agents.api.v1.responses.requests import ResponseRequest
+from agents.api.v1.tools import ClientTools
 from agents.callers import bearer_token_of
 from agents.errors import Problem, Refusal
-from agents.llm.dialect import ChatMessage
-from agents.models import Agent
-from agents.models.agent import usable_agent
-from agents.runner.feed import while_allowed
+from agents.gateway.asking import prepare
+from agents.gateway.storing import ClientAsk
+from agents.models import Agent, Token
 from agents.runner.lifecycle import current_runner
-from agents.runs.sending import Ask
 from stopproject.short_route import by_short_route
 
 View = Callable[..., Awaitable[HttpResponseBase]]
 
 
 def route(method: str | None) -> Callable[[View], Callable[..., Coroutine[Any, Any, Any]]]:
-    """The view is passed the token's user, and refuses in OpenAI's words."""
+    """The view is passed the caller's token, and refuses in OpenAI's words."""
 
     def decorate(view: View) -> Callable[..., Coroutine[Any, Any, Any]]:
         @csrf_exempt
         @wraps(view)
         async def guarded(request: HttpRequest, /, **kwargs: Any) -> HttpResponseBase:
             try:
-                user = await _admit(request)
+                token = await _admit(request)
                 if method and request.method != method:
                     raise Refusal(405, "method_not_allowed", f"Use {method}.")
-                return await view(request, user, **kwargs)
+                return await view(request, token, **kwargs)
             except errors.HANDLED as error:
-                return _refuse(errors.refusal_of(error), errors.headers_for(error))
+                return refuse(errors.refusal_of(error), errors.headers_for(error))
 
         return guarded
 
@@ -50,85 +53,86 @@ def route(method: str | None) -> Callable[[View], Callable[..., Coroutine[Any, A
 
 
 @route("GET")
-async def list_models(request: HttpRequest, user: User) -> JsonResponse:
-    agents = await db.read(lambda: list(Agent.objects.usable_by(user)))
-    return JsonResponse({"object": "list", "data": list(map(_as_model, agents))})
+async def list_models(request: HttpRequest, token: Token) -> JsonResponse:
+    return JsonResponse({"object": "list", "data": await db.read(listing.models_for, token)})
 
 
 @route("GET")
-async def get_model(request: HttpRequest, user: User, model: str) -> JsonResponse:
-    return JsonResponse(_as_model(await _agent_named(model, user)))
+async def get_model(request: HttpRequest, token: Token, model: str) -> JsonResponse:
+    return JsonResponse(await db.read(listing.model_named, token, model))
 
 
 @by_short_route
 @route("POST")
-async def complete(request: HttpRequest, user: User) -> HttpResponseBase:
-    body, preamble, question = await asyncio.to_thread(_read, request)
-    ask = Ask(user, await _agent_named(body.model, user), preamble, question, body.sampling)
-    # The request's task ends with its connection, streamed or not.
-    run = await current_runner().submit(ask, tether=asyncio.current_task())
-    response: HttpResponseBase
-    if body.stream:
-        with_usage = bool(body.stream_options and body.stream_options.include_usage)
-        chunks = Answer(run).chunks(with_usage=with_usage)
-        allowed = while_allowed(current_runner(), chunks, lambda: caller_afresh(request))
-        response = sse.response(or_else_revoked(allowed))
-    else:
-        try:
-            response = JsonResponse(await Answer(run).whole())
-        except (Problem, *db.OUTAGE) as error:
-            # The client would otherwise run it again, tools and all.
-            response = _refuse(errors.refusal_of(error), {"X-Should-Retry": "false"})
-    response["X-Request-Id"] = str(run.pk)
-    return response
+async def complete(request: HttpRequest, token: Token) -> HttpResponseBase:
+    body = await read_body(request, Completion)
+    following = await _submit(token, body, ClientTools())
+    return await _reply(request, following, Answer(following.run_id, body), body.stream)
+
+
+@by_short_route
+@route("POST")
+async def respond(request: HttpRequest, token: Token) -> HttpResponseBase:
+    body, tools = await read_body(request, ResponseRequest), ClientTools()
+    following = await _submit(token, body, tools)
+    answer = ResponseAnswer(following.run_id, body, tools)
+    return await _reply(request, following, answer, body.stream)
 
 
 @route(None)
-async def unknown_route(request: HttpRequest, user: User) -> JsonResponse:
-    raise Refusal(404, "route_not_found", "Only /v1/models and /v1/chat/completions are served.")
+async def unknown_route(request: HttpRequest, token: Token) -> JsonResponse:
+    message = "Only /v1/models, POST /v1/chat/completions and POST /v1/responses are served."
+    raise Refusal(404, "route_not_found", message)
 
 
-async def _admit(request: HttpRequest) -> User:
-    if (token := bearer_token_of(request)) is None:
+async def _admit(request: HttpRequest) -> Token:
+    if (secret := bearer_token_of(request)) is None:
         raise AuthenticationError
-    request.auth = user = await BearerAuth().authenticate(request, token)  # type: ignore[attr-defined]
+    request.auth = await BearerAuth().authenticate(request, secret)  # type: ignore[attr-defined]
     if not throttle.allow_request(request):
         raise Throttled(throttle.wait())  # type: ignore[arg-type]
-    return user
+    return cast(Token, token_of(request))
 
 
-def _read(request: HttpRequest) -> tuple[Completion, list[ChatMessage], str]:
-    """A whole history takes too long to check on the event loop."""
-    body = Completion.model_validate(parse_json(request.body, MAX_VALUES))
-    body.check()
-    return body, *body.preamble_and_question()
+async def _submit(
+    token: Token, body: Completion | ResponseRequest, tools: ClientTools
+) -> Following:
+    def read() -> tuple[ClientAsk, bool, bool]:
+        asked = body.read(token, tools)
+        ask, is_structured = prepare(token, asked), "response_format" in asked.options
+        return ask, is_structured, is_structured and _has_own_tools(ask.agent)
+
+    ask, is_structured, may_take_rounds = await db.read(read)
+    # The request's task ends with its connection, streamed or not.
+    run = await current_runner().submit(ask, tether=asyncio.current_task())
+    return Following(run.pk, is_structured, may_take_rounds)
 
 
-async def _agent_named(model: str, user: User) -> Agent:
+def _has_own_tools(agent: Agent) -> bool:
+    return not agent.is_bare and bool(agent.tools or agent.delegates.exists())
+
+
+async def _reply(
+    request: HttpRequest, following: Following, form: answers.Format, is_stream: bool | None
+) -> HttpResponseBase:
+    response: HttpResponseBase
     try:
-        return await db.read(usable_agent, user, model)
-    except Refusal as refusal:
-        message = "No agent that you may use has that id. /v1/models lists them."
-        if refusal.code == "agent_retired":
-            message = "That agent has been retired. /v1/models lists the others."
-        raise Refusal(404, "model_not_found", message) from None
-
-
-def _as_model(agent: Agent) -> dict[str, object]:
-    created = int(agent.created_at.timestamp())
-    return {"id": agent.pk, "object": "model", "created": created, "owned_by": "stopproject"}
-
-
-def _refuse(refusal: Refusal, headers: dict[str, str]) -> JsonResponse:
-    if refusal.code in {"budget_exceeded", "paused"}:
-        headers = {"X-Should-Retry": "false"}
-    status = 400 if refusal.status == 422 else refusal.status
-    return JsonResponse(error_body(refusal), status=status, headers=headers)
+        if is_stream:
+            await following.begun()
+            response = sse.response(answers.stream(following, form, lambda: caller_afresh(request)))
+        else:
+            response = JsonResponse(form.whole(await following.whole(), await following.outcome()))
+    except (Problem, *db.OUTAGE) as error:
+        # The client would otherwise run it again, tools and all.
+        response = refuse(errors.refusal_of(error), NO_RETRY)
+    response["X-Request-Id"] = str(following.run_id)
+    return response
 
 
 urlpatterns = [
     path("models", list_models),
-    path("models/<str:model>", get_model),
+    path("models/<path:model>", get_model),
     path("chat/completions", complete),
+    path("responses", respond),
     re_path("", unknown_route),
 ]

@@ -16,6 +16,7 @@ from django.db import connection
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
+from agents.api.body_limits import body_limit_for
 from agents.errors import Problem
 from agents.llm.certificates import with_private_authorities
 from agents.llm.connection import warm_up
@@ -25,7 +26,6 @@ from agents.management.joining import join_install
 from agents.notifications import delivering
 from agents.runner.lifecycle import service
 from agents.runner.upkeep import add_chore
-from agents.transfer.importing import body_limit_for
 from agents.transfer.importing_in_parts import resume_imports
 from agents.web.first_run import first_run_path
 from stopproject.server import StopprojectServer, reactor

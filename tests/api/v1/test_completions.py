@@ -13,14 +13,6 @@ from tests.support.provider import task
 HELLO = {"model": "assistant", "messages": [{"role": "user", "content": "Hello"}]}
 
 
-@pytest.fixture
-def client(server, alice, provider):
-    with openai.OpenAI(
-        base_url=f"{server.url}/v1", api_key=Token.objects.issue(alice.user)
-    ) as client:
-        yield client
-
-
 def test_an_agent_answers_as_a_model_with_its_own_tools(client, provider, equip):
     equip("assistant", "echo", "pay", instructions="Be brief.", max_output_tokens=50)
     calls = [("echo", {"text": "a"}), ("pay", {"amount": 1})]
@@ -79,11 +71,9 @@ def test_a_hang_up_stops_the_whole_tree(server, alice, provider, equip, stream):
 @pytest.mark.parametrize(
     ("change", "param"),
     [
-        ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "tools"),
         ({"n": 2}, "n"),
-        ({"response_format": {"type": "json_object"}}, "response_format"),
         ({"extra_body": {"top_k": 3}}, "top_k"),
-        ({"messages": [{"role": "tool", "content": "a"}]}, "messages[0].role"),
+        ({"messages": [{"role": "function", "content": "a"}]}, "messages[0].role"),
         (
             {"messages": [{"role": "user", "content": [{"type": "image_url"}]}]},
             "messages[0].content",

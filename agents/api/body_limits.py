@@ -1,0 +1,19 @@
+"""Which requests may have a body over the usual limit. The server asks before it reads one."""
+
+from contextlib import suppress
+
+from agents import db
+from agents.api.v1 import bodies
+from agents.models import Token
+from agents.transfer import importing
+
+
+async def body_limit_for(path: str, authorization: str, size: int) -> int:
+    """Only a token's holder gets a higher limit. For anybody else this returns 0."""
+    if path not in bodies.PATHS:
+        return await importing.body_limit_for(path, authorization, size)
+    scheme, _, secret = authorization.partition(" ")
+    with suppress(*db.OUTAGE):
+        if scheme.lower() == "bearer" and await db.look_up(Token.objects.user_for, secret.strip()):
+            return bodies.MAX_BODY_BYTES
+    return 0

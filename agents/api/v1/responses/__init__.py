@@ -1,0 +1,1 @@
+"""The Responses API, as this server offers it."""

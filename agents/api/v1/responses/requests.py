@@ -1,0 +1,100 @@
+"""Reads a request for a response."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from agents.api.v1.errors import Invalid, Unsupported
+from agents.api.v1.fields import (
+    MAX_MESSAGES,
+    Effort,
+    Fields,
+    Json,
+    Request,
+    TokenCount,
+    Verbosity,
+    checked_text,
+    given,
+    response_format,
+)
+from agents.api.v1.history import History
+from agents.api.v1.responses.ids import run_named_by
+from agents.api.v1.responses.input import UNKNOWN_ID, Input
+from agents.api.v1.tools import ClientTools
+from agents.errors import Refusal
+from agents.gateway.request import ClientRequest
+from agents.gateway.thread import thread_of
+from agents.llm.dialect import ChatMessage
+from agents.models import Token
+
+
+class Reasoning(Fields):
+    harmless: ClassVar[set[str]] = {"summary", "generate_summary", "context"}
+    no_request: ClassVar[Mapping[str, list[object]]] = {"mode": ["standard"]}
+
+    effort: Effort | None = None
+
+
+class Text(Fields):
+    format: Json | None = None
+    verbosity: Verbosity | None = None
+
+
+class ResponseRequest(Request):
+    # `max_tool_calls` is about the tools that OpenAI hosts, of which there are none.
+    harmless: ClassVar[set[str]] = {*Request.harmless, "max_tool_calls"}
+    no_request: ClassVar[Mapping[str, list[object]]] = {
+        "background": [False],
+        "truncation": ["disabled"],
+        "top_logprobs": [0],
+        "context_management": [[]],
+        "presence_penalty": [0],
+        "frequency_penalty": [0],
+    }
+
+    input: Annotated[list[Json], Field(max_length=MAX_MESSAGES, fail_fast=True)] | str
+    instructions: str | None = None
+    previous_response_id: str | None = None
+    max_output_tokens: TokenCount | None = None
+    reasoning: Reasoning | None = None
+    text: Text | None = None
+    include: Annotated[list[str], Field(fail_fast=True)] | None = None
+
+    def read(self, token: Token, tools: ClientTools) -> ClientRequest:
+        """Adds the request's tools to `tools`. It reads the database for what the input names."""
+        if "message.output_text.logprobs" in (self.include or ()):
+            raise Unsupported("include", "No logprobs are given.")
+        tools.add_all(self.tools or (), "tools")
+        history = History(self._earlier(token))
+        items = (
+            [{"role": "user", "content": self.input}] if isinstance(self.input, str) else self.input
+        )
+        Input(history, tools).read(items, token)
+        return ClientRequest(
+            self.model,
+            history.messages("input"),
+            self._options() | tools.options(self.tool_choice, self.parallel_tool_calls),
+            (self.reasoning and self.reasoning.effort) or "",
+            checked_text(self.instructions or "", "instructions").strip(),
+            run_named_by(self.previous_response_id or ""),
+        )
+
+    def _earlier(self, token: Token) -> list[ChatMessage]:
+        if not self.previous_response_id:
+            return []
+        with suppress(Refusal):
+            if run_id := run_named_by(self.previous_response_id):
+                return thread_of(token, run_id)
+        raise Invalid("previous_response_id", UNKNOWN_ID, "previous_response_not_found")
+
+    def _options(self) -> Json:
+        text = self.text or Text()
+        return given(
+            temperature=self.temperature,
+            top_p=self.top_p,
+            max_tokens=self.max_output_tokens,
+            verbosity=text.verbosity,
+            response_format=response_format(text.format, "text.format"),
+        )
