@@ -87,7 +87,8 @@ class ClientCall:
     def _refuse_what_model_cannot_do(self, target: Target) -> None:
         if self.prompt.tools and not target.endpoint.can_call_tools:
             raise RunFailure("tools_unsupported", "{model} cannot call tools.", model=target.model)
-        is_blind = target.facts.can_see_images is False
+        # Of most models nothing is known, and their servers are left to judge.
+        is_blind = target.stored.can_see_images is False
         if is_blind and any(IMAGES in message for message in self.prompt.messages):
             raise RunFailure(
                 "images_unsupported", "{model} does not take images.", model=target.model
