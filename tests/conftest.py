@@ -19,7 +19,7 @@ from hypothesis import settings as hypothesis_settings
 
 from agents.models import Agent, OpenTool, Provider, Run, Token
 from tests.support.client import PASSWORD, Api, Site
-from tests.support.migrated import migrated
+from tests.support.migrated import migrated, migrated_database
 from tests.support.provider import ScriptedProvider
 from tests.support.server import WITH_SANDBOX, Server
 from tests.support.waiting import eventually
@@ -33,6 +33,7 @@ pytest_plugins = [
 ]
 
 CHILDREN_UNMEASURED = {"COVERAGE_PROCESS_CONFIG": ""}
+METRICS_TOKEN = "of-the-shared-server"
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
@@ -59,7 +60,10 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Leaves the database's name alone, since the tests' servers must find it."""
-    if not settings.USES_POSTGRESQL:
+    if settings.USES_POSTGRESQL:
+        settings.SERVICES["DATABASE_URL"].execute("DROP DATABASE stopproject")
+        migrated_database("stopproject")
+    else:
         migrated(settings.DATA_DIR)
 
 
@@ -139,6 +143,7 @@ def allowed_webhook(shared_webhook):
 @pytest.fixture(scope="session")
 def shared_server(django_db_setup, shared_webhook):
     allowed = {"STOPPROJECT_FETCH_ALLOW": shared_webhook.host}
+    allowed["STOPPROJECT_METRICS_TOKEN"] = METRICS_TOKEN
     # Its many child processes go unmeasured, since other tests start the same ones themselves.
     server = Server.serve(**WITH_SANDBOX, **CHILDREN_UNMEASURED, **allowed)
     yield server
@@ -156,16 +161,17 @@ def server(shared_server, assistant):
 
 def bring_to_rest(server):
     """A run that a test left live would end during the next one, and be charged there."""
-    janitor = User.objects.create(username="janitor", is_staff=True)
-    with Api(server.url, Token.objects.issue(janitor)) as api:
+    with Api(server.url, METRICS_TOKEN) as scraper:
 
         def is_at_rest():
             if Run.objects.unowned().exists():
                 return False
-            return "\nstopproject_live_runs 0.0\n" in api.get("/metrics").text
+            return "\nstopproject_live_runs 0.0\n" in scraper.get("/metrics").text
 
         if not is_at_rest():
-            api.ok("POST", "/api/stop-all")
+            janitor = User.objects.create(username="janitor", is_staff=True)
+            with Api(server.url, Token.objects.issue(janitor)) as api:
+                api.ok("POST", "/api/stop-all")
             eventually(is_at_rest)
 
 

@@ -106,6 +106,11 @@ def _drop_schema() -> None:
 
 
 def _build_schema(migrations: list[archive.Migration]) -> list[type[Model]]:
+    executor = MigrationExecutor(connection)
+    if set(executor.loader.applied_migrations) == set(migrations):
+        # Undoing the migrations and applying them again would take half a minute.
+        call_command("flush", interactive=False, verbosity=0, inhibit_post_migrate=True)
+        return archive.models_at(executor.loader, migrations)
     _drop_schema()  # An existing schema is empty, and may be newer than the backup's.
     executor = MigrationExecutor(connection)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())

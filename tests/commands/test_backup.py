@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connection
 
@@ -35,7 +36,7 @@ def contents(backup):
 
 
 def test_a_backup_made_while_serving_restores_whole(
-    start_server, alice, sam, chat, provider, equip, result_of, empty, tmp_path, cleanup
+    start_server, alice, sam, chat, provider, equip, result_of, unused, tmp_path, cleanup
 ):
     equip("assistant", "search_knowledge", "echo")
     alice.user.groups.create(name="Editors")
@@ -73,12 +74,12 @@ def test_a_backup_made_while_serving_restores_whole(
     backup, cookies = tmp_path / "a.zip", alice.site.cookies
     assert "2 users, 2 conversations" in succeeds("backup", backup)
     assert alice.api.stop(live)["aborted"]
-    succeeds("restore", backup, **empty)
+    succeeds("restore", backup, **unused)
 
-    succeeds("backup", tmp_path / "b.zip", **empty)
+    succeeds("backup", tmp_path / "b.zip", **unused)
     assert contents(tmp_path / "b.zip") == contents(backup)
     assert backup.stat().st_mode & 0o077 == 0
-    server = start_server(**empty)
+    server = start_server(**unused)
     api = cleanup.enter_context(Api(server.url, token))
     assert [api.ok("GET", f"/api/{each}") for each in ("me", "prompts")] == [
         me,
@@ -96,7 +97,7 @@ def test_a_backup_made_while_serving_restores_whole(
     with Api(server.url, staff_token) as staff:
         assert staff.ok("GET", "/api/member-tools") == opened
     assert provider.calls[-1].headers["Authorization"] == "Bearer sk-very-secret"
-    assert "in use" in manage("restore", str(backup), **empty).stderr
+    assert "in use" in manage("restore", str(backup), **unused).stderr
 
 
 @pytest.mark.slow
@@ -117,23 +118,25 @@ def test_a_released_sqlite_folder_moves_here_under_another_secret(
         "User.objects.create_user('new').pk)"
     )
     assert succeeds("shell", "-v0", "-c", probe, **empty) == "sk-released b'Ten days of leave' 2\n"
-    for install in (old, empty):
+    # The old folder is on SQLite either way, so the run on PostgreSQL need not open it again.
+    for install in [empty] if settings.USES_POSTGRESQL else [old, empty]:
         api = cleanup.enter_context(Api(start_server(**install).url, expected["token"]))
         assert [list(m) for m in api.messages(expected["chat"])] == expected["messages"]
 
 
 @pytest.mark.slow
-def test_a_damaged_backup_leaves_the_install_empty(alice, empty, tmp_path):
+def test_a_damaged_backup_leaves_the_install_empty(alice, unused, tmp_path):
     succeeds("backup", good := tmp_path / "good.zip")
     with zipfile.ZipFile(bad := tmp_path / "bad.zip", "w") as zipped:
         for name, data in (contents(good) | {"uploads/../outside": b"x"}).items():
             zipped.writestr(name, data)
 
-    assert "is damaged" in manage("restore", str(bad), **empty).stderr
+    assert "is damaged" in manage("restore", str(bad), **unused).stderr
 
     assert not (tmp_path / "new" / "outside").exists()
-    succeeds("restore", good, **empty)
-    assert "already holds data" in manage("restore", str(good), **empty).stderr
+    # The failure has left no table, so this is also a restore into a new install.
+    succeeds("restore", good, **unused)
+    assert "already holds data" in manage("restore", str(good), **unused).stderr
 
 
 @pytest.mark.parametrize(

@@ -13,16 +13,16 @@ from tests.transfer.test_ways_in import sent
 
 @pytest.mark.slow
 def test_an_import_that_a_backup_caught_goes_on_after_the_restore(
-    start_server, alice, empty, tmp_path, cleanup
+    start_server, alice, unused, tmp_path, cleanup
 ):
     token, worker = Token.objects.issue(alice.user), uuid4()
     with workers.alive(worker):
         sent(alice.user, json.dumps([linear_chatgpt("Rivers")]).encode(), worker=worker)
         succeeds("backup", tmp_path / "a.zip")
         alice.user.import_set.all().delete()
-    succeeds("restore", tmp_path / "a.zip", **empty)
+    succeeds("restore", tmp_path / "a.zip", **unused)
 
-    api = cleanup.enter_context(Api(start_server(**empty).url, token))
+    api = cleanup.enter_context(Api(start_server(**unused).url, token))
 
     listed = api.until_ok("/api/conversations", lambda listed: listed["conversations"])
     assert [chat["title"] for chat in listed["conversations"]] == ["Rivers"]

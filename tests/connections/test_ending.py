@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from agents.chats.deleting import hide_person
 from agents.models import AuditEntry, Connection, McpServer, Token
-from tests.commands.conftest import empty as empty
+from tests.commands.conftest import unused as unused
 from tests.commands.test_backup import succeeds
 from tests.connections.conftest import (
     LEFT_OUT,
@@ -115,11 +115,12 @@ def test_a_new_address_and_a_removal_revoke_at_the_old_one_with_its_client(
 
 @pytest.mark.slow
 def test_a_restored_sign_in_refreshes_under_a_new_secret(
-    notes, alice, chat, result_of, start_server, empty, tmp_path, cleanup
+    notes, alice, chat, result_of, start_server, unused, tmp_path, cleanup
 ):
     connect(alice, notes)
     let_expire(alice)
-    token, variables = Token.objects.issue(alice.user), empty | {"STOPPROJECT_SECRET_KEY": "n" * 50}
+    token = Token.objects.issue(alice.user)
+    variables = unused | {"STOPPROJECT_SECRET_KEY": "n" * 50}
 
     succeeds("backup", tmp_path / "a.zip")
     succeeds("restore", tmp_path / "a.zip", **variables)

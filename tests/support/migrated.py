@@ -1,12 +1,14 @@
-"""A new install's SQLite database. Migrating one takes seconds, so it is made once and copied."""
+"""A new install's database. Migrating one takes seconds, so it is made once and copied."""
 
 import hashlib
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from django.conf import settings
 from filelock import FileLock
 
 from tests.support.server import manage
@@ -26,6 +28,19 @@ def migrated(folder):
     Path(folder).mkdir(exist_ok=True)
     shutil.copyfile(kept, Path(folder, DATABASE))
     return folder
+
+
+def migrated_database(name):
+    """Makes such a database on the tests' PostgreSQL, and returns its URL."""
+    return settings.SERVICES["DATABASE_URL"].new_database(name, f"TEMPLATE {_template()}")
+
+
+@cache
+def _template():
+    url = settings.SERVICES["DATABASE_URL"].new_database("migrated")
+    result = manage("migrate", "--skip-checks", DATABASE_URL=url)
+    assert result.returncode == 0, result.stderr
+    return "migrated"
 
 
 def _digest_of_migrations():
