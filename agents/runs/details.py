@@ -1,19 +1,21 @@
 """Runs with their steps, stops, agents and providers, in a number of queries that does not grow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import prefetch_related_objects
 
-from agents.errors import not_found
+from agents.errors import Refusal, not_found
 from agents.models import Agent, Run, Step
+from agents.models.run import RunQuerySet
 from agents.runs.pieces import add_saved_text
 
 
 def detailed(run_id: object, viewer: User | None = None) -> Run:
-    runs = Run.objects.visible_to(viewer) if viewer else Run.objects.all()
-    run = runs.select_related("stop__by").find(run_id)
+    runs = Run.objects.select_related("stop__by")
+    run = _find_for(viewer, runs, run_id) if viewer else runs.find(run_id)
     add_steps([run])
     if run.is_live:
         add_saved_text([step for step in run.steps.all() if step.is_tool], [])
@@ -21,7 +23,7 @@ def detailed(run_id: object, viewer: User | None = None) -> Run:
 
 
 def visible_run(viewer: User, pk: UUID) -> Run:
-    return Run.objects.visible_to(viewer).find(pk)
+    return _find_for(viewer, Run.objects.all(), pk)
 
 
 def is_open_to(viewer: User, pk: UUID) -> bool:
@@ -50,3 +52,11 @@ def add_agents(runs: Sequence[Run]) -> None:
         row.agent = agents[row.agent_id]
     for step in steps:
         step.delegate = agents.get(step.delegate_id or "")
+
+
+def _find_for(viewer: User, runs: RunQuerySet, run_id: object) -> Run:
+    """Most viewers own the chat, and the query for shared chats takes milliseconds to build."""
+    if not viewer.is_staff:
+        with suppress(Refusal):
+            return runs.undeleted().filter(conversation__owner=viewer).find(run_id)
+    return runs.visible_to(viewer).find(run_id)

@@ -15,6 +15,8 @@ from agents.runs.versions import publish_change
 
 def stop_runs_without_right() -> None:
     """Stops each run whose sender has lost its chat, or an agent that is at work in it."""
+    if not Run.objects.filter(state__in=[Run.State.HELD, *LIVE_STATES]).exists():
+        return
     for sender in User.objects.filter(pk__in=Run.objects.live().values("user")):
         live = Run.objects.live().filter(user=sender)
         nested = Step.objects.under_way().filter(run__in=live).values("delegate")
