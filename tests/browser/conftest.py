@@ -4,7 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.controls.recording import Recording
+from tests.browser.contexts import Contexts
+from tests.controls.recording import RECORDER, Recording
 from tests.support.client import PASSWORD, Site
 from tests.support.waiting import PATIENCE
 
@@ -49,6 +50,16 @@ def browser():
         yield playwright.chromium.launch(
             executable_path=program, args=[f"--host-resolver-rules={resolver}"]
         )
+
+
+@pytest.fixture(scope="package")
+def contexts(browser):
+    def prepare(context):
+        context.set_default_timeout(PATIENCE * 1000)
+        if CONTROLS_DIR:
+            context.add_init_script(path=RECORDER)
+
+    return Contexts(browser, prepare)
 
 
 class Tab:
@@ -104,27 +115,25 @@ def session_cookies(url, username):
 
 
 @pytest.fixture
-def open_tab(browser, cleanup, request):
+def open_tab(contexts, cleanup, request):
     """Opens a browser of its own. A script error or a breach of the CSP fails the test."""
     faults = []
     recording = CONTROLS_DIR and request.node.stash.setdefault(RECORDING, Recording())
 
-    def note_csp_breach(message):
+    def hear(message):
         if "Content Security Policy" in message.text:
             faults.append(message.text)
-
-    def open_tab(url, username=None, **options):
-        context = cleanup.enter_context(browser.new_context(base_url=url, **options))
-        context.set_default_timeout(PATIENCE * 1000)
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on("console", note_csp_breach)
         if recording:
-            recording.listen_to(context)
+            recording.hear(message.text)
+
+    listeners = [("weberror", lambda error: faults.append(error.error)), ("console", hear)]
+
+    def open_tab(url, username=None, at="/", **options):
+        tab = Tab(cleanup.enter_context(contexts.page_at(url, listeners, **options)))
         if username:  # The sign-in page would add a fifth to every test's time.
-            context.add_cookies(session_cookies(url, username))
-        tab = Tab(context.new_page())
-        tab.page.goto("/")
-        if username:
+            tab.page.context.add_cookies(session_cookies(url, username))
+        tab.page.goto(at)
+        if username and at == "/":
             expect(tab.draft).to_be_focused()
             tab.page.wait_for_load_state()
         return tab

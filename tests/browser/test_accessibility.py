@@ -247,6 +247,7 @@ def test_a_chat_is_worked_by_keyboard_alone_and_keeps_the_focus(tab, provider, e
 
 
 def test_nothing_moves_for_one_who_asks_for_reduced_motion(tab, provider):
+    tab.page.emulate_media(reduced_motion="no-preference")
     tab.answering(provider)
     assert tab.page.evaluate("document.getAnimations().length") > 0
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from uuid import uuid4
 
 TESTS = str(Path(__file__).parents[1])
+# It runs in each page, and writes what `Recording.hear` reads to the console.
+RECORDER = Path(__file__).with_name("recorder.js")
 
 
 class Recording:
@@ -16,10 +18,6 @@ class Recording:
         self.has_passed = True
         self._uses = []
         self._asserted_at = 0
-
-    def listen_to(self, context):
-        context.add_init_script(path=Path(__file__).with_name("recorder.js"))
-        context.on("console", lambda message: self.hear(message.text))
 
     def hear(self, report):
         match report.split(" ", 3):
