@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 from collections.abc import Coroutine
+from datetime import datetime
+from uuid import UUID
 
 import pytest
 
@@ -76,6 +78,18 @@ def play(call):
     call.use(*calls) if calls and not call.results else call.finish()
 
 
+def left_by(run):
+    """Describes what a run has stored, without the ids and times that differ in every run."""
+
+    def described(row):
+        fields = (f for f in row._meta.concrete_fields if not (f.is_relation or f.primary_key))
+        values = (field.value_from_object(row) for field in fields)
+        return str([isinstance(value, UUID | datetime | float) or value for value in values])
+
+    rows = [*run.steps.all(), *run.conversation.messages.all(), *ProviderModel.objects.all()]
+    return tuple(sorted(map(described, rows)))
+
+
 @pytest.fixture
 def team(equip, provider):
     equip("leaf", "echo", "wait")
@@ -97,7 +111,7 @@ def stop_at_every_gate(team, runner, alice, provider, monkeypatch):
         stops.append(runner.halt(list(runner.jobs), StopRequest(by=alice.user)))
 
     async def stop_at_every_gate(question):
-        loop = asyncio.get_running_loop()
+        loop, followed = asyncio.get_running_loop(), set()
         for stop_at in itertools.count(1):
             await db.write(ProviderModel.objects.all().delete)
             chat = await db.write(Conversation.objects.create, owner=alice.user, agent=team)
@@ -114,8 +128,11 @@ def stop_at_every_gate(team, runner, alice, provider, monkeypatch):
             for call in provider.connections:
                 await hang_up_of(call)
             provider.connections.clear()
-            following = await ended(runner, await runner.submit(Send(alice.user, chat.pk, "Next")))
-            assert following.state == "done", stop_at
+            # Many gates leave the same history, from which the next prompt would be the same too.
+            if (left := await db.read(left_by, run)) not in followed:
+                followed.add(left)
+                send = Send(alice.user, chat.pk, "Next")
+                assert (await ended(runner, await runner.submit(send))).state == "done", stop_at
 
     monkeypatch.setattr(Sender, "send", watched_connect)
     return stop_at_every_gate
