@@ -13,6 +13,7 @@ LIBRARIES = [
     *("cryptography.fernet", "filelock", "psycopg", "anthropic", "genai_prices.data"),
     *("prometheus_client", "redis.asyncio", "markdown_it", "PIL.Image", "pydantic_settings"),
     *("chardet", "json5", "django_stubs_ext", "twisted.internet.asyncioreactor"),
+    *("agents.tools.mcp_servers", "agents.llm.sender", "agents.searching", "agents.sandbox"),
 ]
 
 gc.set_threshold(50_000)  # As in stopproject/cli.py.
