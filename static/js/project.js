@@ -36,4 +36,4 @@ afterRequest("#instruct", (ctx, ok) => {
 afterRequest("#project-rename", (ctx, ok) => ok && rename.togglePopover(false));
 afterRequest("#project-share", (ctx, ok) => ok && ctx.sourceElement.reset());
 
-on("lists:followed", () => nameTab(name.textContent));
+on("htmx:finally:swap", ({ ctx }) => ctx.sourceElement === name && nameTab(name.textContent));

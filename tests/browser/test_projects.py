@@ -44,6 +44,7 @@ def test_a_project_is_made_filled_chatted_in_and_deleted(tab, provider):
     page.get_by_role("textbox", name="Name", exact=True).fill("Q3 report")
     press(page, "Save")
     expect(listing.locator(".project-cards")).to_contain_text("Q3 report")
+    expect(page).to_have_title("Q3 report · stopproject")
 
     overview = tab.another().page
     press(page, "Start chat")

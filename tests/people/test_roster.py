@@ -1,5 +1,6 @@
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, User
 
+from agents.people import roster
 from tests.support.client import PASSWORD
 
 
@@ -29,6 +30,15 @@ def test_the_pages_set_staff_email_and_groups(root, bob):
     assert bob.api.get("/api/console").status_code == 200
     root.site.post(f"/people/groups/{group.pk}/delete")
     assert not Group.objects.exists()
+
+
+def test_the_page_says_when_a_username_has_just_been_taken(guest, monkeypatch):
+    guest.client.force_login(User.objects.create_superuser("ada"))
+    monkeypatch.setattr(roster, "is_taken", lambda name: True)  # The form has already passed it.
+
+    page = guest.post("/people", username="nina", password1=PASSWORD, password2=PASSWORD)
+
+    assert "Somebody has just taken that username." in page.text
 
 
 def test_the_api_adds_and_changes_people_and_groups(root, visitor):
