@@ -2,6 +2,11 @@
 
 const menu = document.querySelector(".menu.is-top");
 
+// The second half of a double click lands beside the dialog, which the browser takes for a dismissal.
+export function outlastDoubleClick(dialog) {
+  addEventListener("mouseup", ({ detail }) => detail > 1 && setTimeout(() => dialog.togglePopover(true)), { once: true });
+}
+
 // The menu closes first, or it would stay open under the dialog, and keep the focus to come back to.
 menu?.addEventListener("click", (event) => {
   const dialog = event.target.closest("[popovertarget]")?.popoverTargetElement;
@@ -10,8 +15,7 @@ menu?.addEventListener("click", (event) => {
   menu.hidePopover();
   document.querySelector(`[popovertarget=${menu.id}]`).focus();
   dialog.showPopover();
-  // The second half of a double click lands beside the dialog, which the browser takes for a dismissal.
-  addEventListener("mouseup", ({ detail }) => detail > 1 && setTimeout(() => dialog.togglePopover(true)), { once: true });
+  outlastDoubleClick(dialog);
 });
 
 const stopsIn = (dialog) =>

@@ -1,5 +1,5 @@
 // The text box: it grows with its text, which with its files and picked model survives a reload and a failed send.
-import { on } from "./events.js";
+import { emit, on } from "./events.js";
 
 export const box = document.getElementById("draft");
 // It shows the draft to somebody who can no longer send it.
@@ -38,6 +38,14 @@ export function setDraft(text) {
   box.value = text;
   changed();
 }
+
+// The composer is told, since a script's change fires no input event.
+export function replaceDraft(text) {
+  setDraft(text);
+  emit("draft:replaced");
+}
+
+export const addToDraft = (text) => replaceDraft([box.value, text].filter(Boolean).join("\n\n"));
 
 // Each file is {name}, with its `id` once it is attached, or the `problem` for which it is not.
 export const draftFiles = () => files;

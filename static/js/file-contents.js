@@ -14,6 +14,7 @@ function sourceOf(element) {
 
 function drawCode() {
   const element = document.querySelector("#files [data-code]");
+  // `patch` is a generator, and this runs it to its end without a pause.
   if (element) Array.from(patch(element, [codeBlock({ content: sourceOf(element), info: element.dataset.code })]));
 }
 

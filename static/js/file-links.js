@@ -1,8 +1,7 @@
 // Points an answer's links and images at the chat's files, as that answer left them.
 import { on } from "./events.js";
 import "./prose.js";
-
-const ANY_RUN = "00000000-0000-0000-0000-000000000000";
+import { urlForRun } from "./transcript.js";
 
 const { runFileUrl, runPreviewUrl, fileUrl, previewUrl } = document.getElementById("files").dataset;
 
@@ -20,7 +19,7 @@ function link(element, prose) {
   const run = prose.closest("[data-run]")?.dataset.run;
   const path = resolved(element.dataset.path, prose.dataset.beside);
   // The path is only ever a query's value, so it cannot lead to another route.
-  const address = (url) => `${url.replace(ANY_RUN, run)}?${new URLSearchParams({ path })}`;
+  const address = (url) => `${urlForRun(url, run)}?${new URLSearchParams({ path })}`;
   const made = [...(prose.closest(".turn")?.querySelectorAll(".pictures > *") ?? [])].find((each) => each.dataset.path === path);
   const image = element.matches(".picture") && element.querySelector("img");
   element.href = (image && made?.href) || address(run ? runFileUrl : fileUrl);

@@ -2,7 +2,7 @@
 import { liveRun, stop } from "./composer.js";
 import { afterRequest, on } from "./events.js";
 import { showError } from "./notices.js";
-import { turnOf } from "./transcript.js";
+import { turnOf, urlForRun } from "./transcript.js";
 import { gettext } from "./words.js";
 
 const button = document.getElementById("hand-over");
@@ -18,7 +18,7 @@ function goOnIfEnded() {
   awaited = null;
   if (turn.dataset.state === "done") return showError(gettext("The answer was already complete. Regenerate asks the model that you picked."));
   keepRunning.checked = keepsRunning;
-  htmx.ajax("POST", button.dataset.continueUrl.replace(/[0-]{36}/, turn.dataset.run), { source: picker });
+  htmx.ajax("POST", urlForRun(button.dataset.continueUrl, turn.dataset.run), { source: picker });
 }
 
 if (button) {

@@ -1,7 +1,8 @@
 // Notes to a live answer: sending the draft as one, and those that have not been read.
-import { box, setDraft } from "./draft.js";
-import { afterRequest, emit, on } from "./events.js";
+import { addToDraft, box, replaceDraft } from "./draft.js";
+import { afterRequest, on } from "./events.js";
 import { announce } from "./notices.js";
+import { urlForRun } from "./transcript.js";
 import { gettext } from "./words.js";
 
 const button = document.getElementById("add-note");
@@ -13,12 +14,7 @@ let sending = null;
 export function addNote(runId) {
   if (sending !== null || !runId) return;
   sending = box.value;
-  htmx.ajax("POST", button.dataset.url.replace(/0{8}[0-]+/, runId), { source: button, values: { text: sending } });
-}
-
-function replaceDraft(text) {
-  setDraft(text);
-  emit("draft:replaced");
+  htmx.ajax("POST", urlForRun(button.dataset.url, runId), { source: button, values: { text: sending } });
 }
 
 afterRequest("#add-note", (ctx, ok) => {
@@ -37,6 +33,6 @@ on("work:changed", () => {
 turns.addEventListener("click", ({ target }) => {
   const text = target.closest("[data-take-back]")?.parentElement.querySelector(".told-text").textContent;
   if (!text || !box) return;
-  if (!box.value.includes(text)) replaceDraft([box.value, text].filter(Boolean).join("\n\n"));
+  if (!box.value.includes(text)) addToDraft(text);
   box.focus();
 });

@@ -1,4 +1,4 @@
-// XMLHttpRequest, since fetch() reports no progress.
+// Uploads a file with XMLHttpRequest, since fetch() reports no progress.
 import { gettext } from "./words.js";
 
 export const csrfToken = () => document.querySelector("[name=csrfmiddlewaretoken]").value;

@@ -2,7 +2,7 @@
 import { drawDiagram } from "./preview/diagrams.js";
 import { gettext } from "./words.js";
 
-export const MAX_PREVIEW_LENGTH = 2_000_000;
+const MAX_PREVIEW_LENGTH = 2_000_000;
 const MAX_DIAGRAM_LENGTH = 50_000;
 const LOAD_WITHIN_MS = 30_000;
 const KINDS = new Map(Object.entries({ mermaid: "mermaid", mmd: "mermaid", svg: "svg", html: "html", htm: "html" }));

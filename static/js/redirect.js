@@ -1,6 +1,7 @@
 // The dialog that redirects a nested agent. It is outside the turn, so no update loses what is typed.
-import { box, setDraft } from "./draft.js";
-import { afterRequest, emit, on } from "./events.js";
+import { outlastDoubleClick } from "./dialogs.js";
+import { addToDraft } from "./draft.js";
+import { afterRequest, on } from "./events.js";
 import { isComposing } from "./intent.js";
 import { announce } from "./notices.js";
 import { gettext } from "./words.js";
@@ -31,10 +32,7 @@ async function fetchModels() {
 
 // Words that can no longer be sent are kept with the draft.
 function keepWords() {
-  if (text.value) {
-    setDraft([box.value, text.value].filter(Boolean).join("\n\n"));
-    emit("draft:replaced");
-  }
+  if (text.value) addToDraft(text.value);
   dialog.reset();
 }
 
@@ -49,8 +47,7 @@ if (dialog) {
     showModels();
     fetchModels();
     dialog.showPopover({ source: button });
-    // The second half of a double click lands beside the dialog, which the browser takes for a dismissal.
-    addEventListener("mouseup", ({ detail }) => detail > 1 && setTimeout(() => dialog.togglePopover(true)), { once: true });
+    outlastDoubleClick(dialog);
   });
 
   model.addEventListener("change", requireWords);

@@ -1,5 +1,5 @@
 // The dialog that edits a question, or a queued message.
-import { box, setDraft } from "./draft.js";
+import { addToDraft, box } from "./draft.js";
 import { afterRequest, on } from "./events.js";
 import { gettext } from "./words.js";
 
@@ -58,6 +58,6 @@ afterRequest("#reword", (ctx, ok) => {
 // A new wording that can no longer be sent is kept with the draft.
 on("chat:closing", () => {
   const wording = dialog?.elements.text.value;
-  if (url && wording !== original) setDraft([box.value, wording].filter(Boolean).join("\n\n"));
+  if (url && wording !== original) addToDraft(wording);
   url = null;
 });

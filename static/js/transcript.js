@@ -16,6 +16,8 @@ export const runSentAs = (id) => turns.querySelector(`[data-client-id="${id}"]`)
 // After a restart, another run has taken over the same turn.
 export const turnOf = (id) => turns.querySelector(`[data-run="${id}"], [data-resumes~="${id}"]`);
 export const hasRun = (id) => Boolean(turnOf(id));
+// A template writes an id of zeros into an address whose run it cannot know.
+export const urlForRun = (url, id) => url.replace("00000000-0000-0000-0000-000000000000", id);
 
 // Returns the function that ends the expectation.
 export function expectChanges() {

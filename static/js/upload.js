@@ -1,4 +1,4 @@
-// Uploads an agent's documents one by one.
+// Uploads an agent's documents, or a project's files, one by one.
 import { emit } from "./events.js";
 import { postFile } from "./post-file.js";
 import { gettext } from "./words.js";
