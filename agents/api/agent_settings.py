@@ -12,6 +12,7 @@ from agents.api.schemas.agents import AgentChanges, NewAgent, NewOwnAgent, OwnAg
 from agents.errors import Refusal
 from agents.forms.agent import AgentForm
 from agents.forms.own_agent import OwnAgentForm
+from agents.models.agent import BARE_AGENT_ID
 from agents.models.base import take_turn
 from agents.models.users import find_group, find_user
 from agents.own import making, sharing
@@ -25,7 +26,7 @@ from agents.wording import Wording
 @transaction.atomic
 def create(body: NewAgent) -> models.Agent:
     take_turn(f"agent {body.id}")
-    if models.Agent.objects.filter(pk=body.id).exists():
+    if body.id == BARE_AGENT_ID or models.Agent.objects.filter(pk=body.id).exists():
         raise Refusal(409, "agent_exists", "An agent with the id {id} already exists.", id=body.id)
     # Stored first, so that it can be among its own delegates.
     return _apply(models.Agent.objects.create(id=body.id, name=body.name), body)

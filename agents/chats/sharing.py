@@ -96,7 +96,8 @@ def _add_person(conversation: Conversation, teammate: User, role: str) -> None:
     if teammate == conversation.owner:
         raise Refusal(422, "invalid_request", "It is your own chat.")
     refuse_if_deactivated(teammate)
-    if not Agent.objects.open_to(teammate).filter(pk=conversation.agent_id).exists():
+    is_open = Agent.objects.open_to(teammate).filter(pk=conversation.agent_id).exists()
+    if not (is_open or conversation.agent.is_bare):
         name = teammate.username
         if conversation.agent.is_of_team:
             why = Wording("{username} is in no group that may use this agent.", username=name)

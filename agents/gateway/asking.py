@@ -43,11 +43,12 @@ def prepare(token: Token, request: ClientRequest) -> ClientAsk:
         restored(messages, matches, agent.pk),
         {name: options[name] for name in options if name not in _SAMPLING},
         matcher.digests[-1],
+        offered,
     )
     return ClientAsk(
         token.user,
         token=token,
-        pick=Pick(request.model if offered else "", request.effort),
+        pick=Pick(request.model if offered else "", request.effort, offered),
         agent=agent,
         prompt=prompt,
         sampling={name: options[name] for name in options if name in _SAMPLING},

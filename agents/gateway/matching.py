@@ -95,7 +95,7 @@ class Matcher:
         last = by_id.get(named) if named else None
         if last and last.state == Run.State.DONE and last not in found.values() and self._replies:
             found[self._replies[-1]] = last
-        return [Match(row, at, self._end_of(at)) for at in self._replies if (row := found[at])]
+        return [Match(each, at, self._end_of(at)) for at in self._replies if (each := found[at])]
 
     def _best(self, alike: list[Known], at: int) -> Known | None:
         """A reply alone names its run only if no other run has said the same."""

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import F
 from django.utils import timezone
 
 from agents.gateway.matching import Known
@@ -15,6 +15,7 @@ from agents.llm.dialect import ChatMessage
 from agents.models import Agent, Conversation, Exchange, Filing, Message, Run, Step
 from agents.models.client_prompt import ClientPrompt
 from agents.models.conversation import lock_conversation
+from agents.models.run import LIVE_STATES
 from agents.runs import admission, blocks
 from agents.runs.admission import Start
 from agents.runs.branching import leave_thread
@@ -111,13 +112,14 @@ class ClientAsk(Start):
         return _Place(chat, None, self.twin) if chat else None
 
     def _chat_at_rest(self, known: Known) -> Conversation | None:
-        """A chat has one agent, and one live run."""
-        is_busy = Exists(Run.objects.live().filter(conversation=OuterRef("pk")))
-        chats = Conversation.objects.owned_by(self.user).filter(~is_busy, agent=self.agent.pk)
-        chats = chats.defer("preamble").annotate(last_run_id=F("leaf__run"))
-        if chat := chats.filter(pk=known.conversation_id).first():
-            chat.agent = self.agent
-        return chat
+        """A chat has one agent, and at most one live run, which is then the last on its thread."""
+        chats = Conversation.objects.filter(pk=known.conversation_id).defer("preamble").order_by()
+        for chat in chats.annotate(last_run_id=F("leaf__run"), last_state=F("leaf__run__state")):
+            is_busy = chat.last_state in LIVE_STATES
+            if not (is_busy or chat.deleted_at or chat.agent_id != self.agent.pk):
+                chat.agent = self.agent
+                return chat
+        return None
 
     def _in_new_chat(self, news: News) -> _Place:
         if self.agent.is_bare:

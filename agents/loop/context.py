@@ -108,7 +108,8 @@ class AgentContext:
             if why := own_rules.why_model_is_closed(agent, sender):
                 raise RunFailure("model_not_allowed", why)
             return agent.effective_provider, agent.model
-        if row := choosing.offered_row(sender, run):
+        just_read = self.client_prompt if not self.execution.drafts else None
+        if row := (just_read and just_read.offered) or choosing.offered_row(sender, run):
             return row.provider, row.name
         raise RunFailure("model_not_allowed", choosing.not_offered(run.chosen_model))
 

@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import Any
 
 from agents.llm.dialect import ChatMessage
+from agents.models.provider_model import ProviderModel
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class ClientPrompt:
     # Its tools, its format and the like, named as in chat completions. The run has the sampling.
     options: dict[str, Any]
     history_digest: str
+    # The offered model that it named, as the request found it.
+    offered: ProviderModel | None
 
     @property
     def tools(self) -> list[dict[str, Any]]:

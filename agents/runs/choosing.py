@@ -21,6 +21,8 @@ class Pick:
 
     model: str | None = None
     effort: str | None = None
+    # The model's row, if the request has just found it to be offered to its sender.
+    offered: ProviderModel | None = None
 
     def __post_init__(self) -> None:
         check_text(self.model or "", "model", MAX_MODEL_ID_LENGTH, required=False)
@@ -59,7 +61,12 @@ def choose(run: Run, chat: Conversation, pick: Pick) -> None:
     """
     earlier: ModelChoice = chat if run._state.adding else run
     changes: dict[str, object] = {}
-    if pick.model is not None:
+    if pick.offered:
+        changes |= {
+            "chosen_provider_id": pick.offered.provider_id,
+            "chosen_model": pick.offered.name,
+        }
+    elif pick.model is not None:
         provider_id, name = find_model(run.user, chat.agent, pick.model)
         changes |= {"chosen_provider_id": provider_id, "chosen_model": name}
     elif earlier.chosen_model and not (chat.agent.fixes_model or offered_row(run.user, earlier)):

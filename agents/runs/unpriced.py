@@ -52,7 +52,7 @@ def unpriced_under_allowances(at: Provider | None = None) -> list[Unpriced]:
     if not any(rows.filter(limits_cost).exists() for rows in kinds):
         return []
     in_service = Agent.objects.filter(is_retired=False, is_trial=False).defer("instructions")
-    agents = list(in_service.prefetch_related("provider"))
+    agents = [each for each in in_service.prefetch_related("provider") if not each.is_bare]
     called = [*_models_of(agents), *_offered(), *_embedding_models_of(agents)]
     return _unpriced([(provider, name) for provider, name in called if at in {None, provider}])
 
