@@ -1,6 +1,7 @@
 from typing import Any, Self
 
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -173,6 +174,10 @@ class Agent(models.Model):
         # A worker of an earlier release knows no owners, and would open it to everybody.
         self.is_restricted = self.is_restricted or not self.is_of_team
         super().save(*args, **kwargs)
+
+    def clean(self) -> None:
+        if self._state.adding and self.is_bare:
+            raise ValidationError({"id": _("That id is reserved. Choose another.")})
 
     def is_usable_by(self, user: User) -> bool:
         if not self.is_bare and (self.is_restricted or not self.is_of_team):

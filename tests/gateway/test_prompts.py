@@ -159,3 +159,16 @@ def test_a_message_from_the_page_sees_the_loop_as_one_turn(coder, alice, provide
         "[I used read with {}: Read]\n\n[I used shell with {}: Ran]\n\nDone again",
         "Why?",
     ]
+
+
+def test_a_bare_models_chat_can_be_shared_and_goes_on_from_the_page(program, alice, tess, provider):
+    offer("plain")
+    program.ask("Hi", saying("Hello"), model="Scripted/plain")
+    chat = program.run.conversation_id
+    alice.api.ok("PUT", f"/api/conversations/{chat}/members/tess", json={"role": "take_part"})
+
+    tess.api.say(chat, "And?")
+
+    (call := provider.next_call()).say("That is all").finish()
+    assert (call.body["model"], len(call.messages)) == ("plain", 3)
+    assert "Hello" in tess.site.get(program.run.conversation.get_absolute_url()).text
