@@ -1,17 +1,18 @@
 """The limits on what a run, a person, a group and a token may spend."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Self
+from typing import Self
 
-from django.db.models import F, Q, Sum, Value
 from django.utils import timezone
 
-from agents.models import Agent, Allowance, Charge, GroupAllowance, Run, Step, Token
-from agents.models.base import take_turn
-from agents.models.spending import ALLOWANCE_FIELDS, BILLION, AllowanceFigures
+from agents.models import Agent, Step, Token
+from agents.models.base import for_sql, take_turn
+from agents.models.spending import AllowanceFigures
+from agents.runs import ledger
+from agents.runs.ledger import Whose
 from agents.wording import Wording
 
 Amount = int | Decimal
@@ -19,7 +20,6 @@ Amount = int | Decimal
 NEAR_SHARE = Decimal("0.2")
 # A group's name is cut to this, so that a limit's words fit in the record of a stop.
 MAX_NAME_IN_WORDS = 80
-_TOKENS = F("prompt_tokens") + F("completion_tokens")
 
 
 @dataclass(frozen=True)
@@ -136,26 +136,27 @@ def standing_of(user_id: int, token: Token | None = None, *, to_spend: bool = Fa
     The token's come first, then the person's, and then those of the person's groups. With
     `to_spend`, no other call that counts against one is admitted until this transaction ends.
     """
-    own, of_groups = _allowances_of(user_id)
+    own, of_groups = ledger.allowances_of(user_id)
     if to_spend:  # Always in this order, so that no two transactions wait for each other.
         if own or (token and token.has_allowance):
             take_turn(f"allowance {user_id}")
-        for group_id, _, _ in of_groups:
-            take_turn(f"allowance of group {group_id}")
+        for group in of_groups:
+            take_turn(f"allowance of group {group.id}")
     return [
         *(standing_of_token(token) if token else ()),
-        *(_standing(own, user=user_id) if own else ()),
+        *(_standing(own, Whose.PERSON, user_id) if own else ()),
         *(limit for group in of_groups for limit in standing_of_group(*group)),
     ]
 
 
 def standing_of_token(token: Token) -> list[Limit]:
-    return [replace(limit, token=str(token)) for limit in _standing(token, token=token.pk)]
+    limits = _standing(token, Whose.TOKEN, for_sql(token.pk))
+    return [replace(limit, token=str(token)) for limit in limits]
 
 
 def standing_of_group(group_id: int, name: str, allowance: AllowanceFigures) -> list[Limit]:
     """A group has spent what its present members have."""
-    return [replace(limit, group=name) for limit in _standing(allowance, user__groups=group_id)]
+    return [replace(limit, group=name) for limit in _standing(allowance, Whose.GROUP, group_id)]
 
 
 def limits_in(
@@ -179,62 +180,15 @@ def _those_set(**limits: tuple[Amount | None, Amount]) -> list[Limit]:
     ]
 
 
-def _allowances_of(user_id: int) -> tuple[Allowance | None, list[tuple[int, str, Allowance]]]:
-    """Returns the person's allowance, and the id, name and allowance of each of their groups.
-
-    It is one statement, since every run asks twice, and most find nothing.
-    """
-    own_or_default = Allowance.objects.filter(Q(user=user_id) | Q(user=None))
-    shared = GroupAllowance.objects.filter(group__user=user_id)
-    rows = own_or_default.values_list("user", Value(""), *ALLOWANCE_FIELDS).union(
-        shared.values_list("group", "group__name", *ALLOWANCE_FIELDS), all=True
-    )
-    found = [
-        (pk or 0, group, Allowance(**dict(zip(ALLOWANCE_FIELDS, figures, strict=True))))
-        for pk, group, *figures in rows
-    ]
-    found.sort(key=lambda row: row[0])  # The default comes before the person's own.
-    personal = [allowance for _, group, allowance in found if not group]
-    return personal[-1] if personal else None, [row for row in found if row[1]]
-
-
-def _standing(allowance: AllowanceFigures, **whose: object) -> list[Limit]:
-    """`whose` is a filter that selects both the runs and the charges that count."""
+def _standing(allowance: AllowanceFigures, whose: Whose, pk: int | str) -> list[Limit]:
     if not allowance.has_allowance:
         return []
-    # Open calls first. One that ends between the two reads is then left out of the second.
-    live = Run.objects.live().filter(**whose)
-    steps = Step.objects.filter(run__in=live, ended_at=None)
-    calls = list(steps.values_list("pk", _TOKENS, "cost"))
-    under_way = sum((Spend(tokens, cost or Decimal()) for _, tokens, cost in calls), NOTHING)
+    today = start_of_today()
     is_monthly = (allowance.monthly_tokens, allowance.monthly_cost) != (None, None)
-    charges = Charge.objects.filter(at__gte=this_month() if is_monthly else _today(), **whose)
-    ended = charges.exclude(pk__in=[pk for pk, _, _ in calls])
-    day, month = day_and_month_in(ended.aggregate(**sums_for_day_and_month()))
-    return limits_in(allowance, day + under_way, month + under_way)
+    sums = ledger.spent(whose, pk, today.replace(day=1) if is_monthly else today, today)
+    day, earlier = (Spend(*sums.get(is_today, ())) for is_today in (True, False))
+    return limits_in(allowance, day, day + earlier)
 
 
-def sums_for_day_and_month() -> dict[str, Sum]:
-    """Returns the sums to take over this month's charges. `day_and_month_in` reads them."""
-    is_today = Q(at__gte=_today())
-    return {
-        "day_tokens": Sum(_TOKENS, filter=is_today),
-        "day_cost": Sum("cost_billionths", filter=is_today),
-        "month_tokens": Sum(_TOKENS),
-        "month_cost": Sum("cost_billionths"),
-    }
-
-
-def day_and_month_in(sums: Mapping[str, Any]) -> list[Spend]:
-    return [
-        Spend(sums.get(f"{span}_tokens") or 0, Decimal(sums.get(f"{span}_cost") or 0) / BILLION)
-        for span in ("day", "month")
-    ]
-
-
-def this_month() -> datetime:
-    return _today().replace(day=1)
-
-
-def _today() -> datetime:
+def start_of_today() -> datetime:
     return timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)

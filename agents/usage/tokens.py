@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from uuid import UUID
 
 from agents.models import Charge, Token
-from agents.runs.limits import Spend, day_and_month_in, sums_for_day_and_month, this_month
+from agents.runs.limits import NOTHING, Spend, start_of_today
 from agents.usage.report import SUMS, Period, Total
 
 
@@ -16,13 +19,13 @@ class TokenSpending:
 
 
 def spending_of(tokens: Iterable[Token]) -> list[TokenSpending]:
-    """Reads the ledger once for all of them. A call counts once it has ended."""
-    listed = list(tokens)
-    charges = Charge.objects.filter(token__in=listed, at__gte=this_month())
-    sums = {
-        row["token"]: row for row in charges.values("token").annotate(**sums_for_day_and_month())
-    }
-    return [TokenSpending(token, *day_and_month_in(sums.get(token.pk, {}))) for token in listed]
+    """A call counts here once it has ended."""
+    listed, today = list(tokens), start_of_today()
+    day, month = _spent_since(today, listed), _spent_since(today.replace(day=1), listed)
+    return [
+        TokenSpending(token, day.get(token.pk, NOTHING), month.get(token.pk, NOTHING))
+        for token in listed
+    ]
 
 
 def totals_by_token(period: Period) -> list[Total]:
@@ -35,3 +38,9 @@ def totals_by_token(period: Period) -> list[Total]:
     }
     totals = [Total.of(names.get(row["token"], "(deleted)"), row) for row in rows]
     return sorted(totals, key=lambda each: (-each.tokens, each.name))
+
+
+def _spent_since(start: datetime, tokens: list[Token]) -> dict[UUID, Spend]:
+    rows = Charge.objects.filter(token__in=tokens, at__gte=start).values("token").annotate(**SUMS)
+    totals = {row["token"]: Total.of("", row) for row in rows}
+    return {pk: Spend(total.tokens, total.cost or Decimal()) for pk, total in totals.items()}

@@ -53,7 +53,7 @@ def test_a_token_is_limited_and_paused_and_a_group_gets_an_allowance(
     expect(row).to_contain_text("Paused by sam")
     expect(row.get_by_role("button", name="Resume")).to_have_count(0)
     page.get_by_role("link", name="Limits of Coder").click()
-    expect(page.get_by_label("Tokens a day")).to_be_disabled()
+    expect(page.get_by_label("Expires on")).to_be_disabled()
 
     alice.user.groups.create(name="Legal")
     staff.page.goto("/manage/allowances")

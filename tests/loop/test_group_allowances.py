@@ -8,7 +8,7 @@ from django.contrib.auth.models import Group
 from django.utils import timezone
 
 from agents.models import Allowance, AuditEntry, Charge, GroupAllowance
-from agents.runs.limits import standing_of, this_month
+from agents.runs.limits import standing_of, start_of_today
 from tests.loop.test_limits import chatter_together, tokens_of
 
 
@@ -49,7 +49,7 @@ def test_every_allowance_that_applies_counts_its_own_period(alice, bob):
     flags = dict.fromkeys(["is_estimate", "was_finished", "was_cut_off"], False)
     spent = {"prompt_tokens": 3, "completion_tokens": 4, "cost_billionths": 10**8, **flags}
     for user in (alice.user, bob.user):
-        for at in (timezone.now(), this_month() - timedelta(seconds=1)):
+        for at in (timezone.now(), start_of_today().replace(day=1) - timedelta(seconds=1)):
             Charge.objects.create(id=uuid4(), user=user, at=at, **spent)
 
     standing = standing_of(alice.user.pk)

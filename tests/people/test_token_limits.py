@@ -166,6 +166,27 @@ def test_a_pause_stops_its_runs_alone_and_only_staff_undo_staffs(
     ]
 
 
+def test_a_clients_loop_ends_with_a_pause_and_goes_on_after_it(make, alice, provider):
+    offer("small")
+    coder, address = make(models=["Scripted/small"])
+    body = {"model": "Scripted/small", "messages": HELLO, "stream": True}
+    assert [model["id"] for model in coder.ok("GET", "/v1/models")["data"]] == ["Scripted/small"]
+    assert coder.post("/v1/chat/completions", json=body | {"model": "assistant"}).is_client_error
+
+    with coder.stream("POST", "/v1/chat/completions", json=body) as reply:
+        call = provider.next_call().say("Once")
+        alice.api.ok("POST", f"{address}/pause")
+        assert call.hung_up.wait(PATIENCE)
+        reply.read()
+
+    refused = coder.post("/v1/chat/completions", json=body)
+    assert refused.json()["error"]["code"] == "token_paused"
+    assert refused.headers["X-Should-Retry"] == "false"
+    alice.api.ok("POST", f"{address}/resume")
+    provider.answer_with(lambda call: call.say("Done").finish())
+    assert "Done" in coder.post("/v1/chat/completions", json=body).text
+
+
 def test_a_queued_message_keeps_its_token(make, chat, answering, provider):
     queued = make()[0].say(chat, whenBusy="queue")
 
