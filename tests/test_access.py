@@ -91,7 +91,7 @@ def outcome(client, method, path, chat):
         fields = {"action": "decline"}
     if path.startswith("/my/agents"):
         fields = {"name": "dan"}
-    if path.startswith("/api/my/agents/"):
+    if path.startswith(("/api/my/agents/", "/api/tokens/", "/api/group-allowances/")):
         fields = {}
     if "/projects/" in path:
         fields = {"name": "erin"} | ({} if method == "PATCH" else {"member": "erin", "role": "use"})
@@ -160,6 +160,7 @@ def test_each_route_admits_only_whom_it_should(
         "person": bob.user.pk,
         "group": 1,
         "group_name": others[0].groups.create(name="Watchers").name,
+        "group_id": Group.objects.create(name="Spenders").pk,
         "import": Import.objects.create(user=alice.user, size=1).pk,
         "offset": 0,
         "prompt": alice.user.saved_prompts.create(name="a", text="A").pk,

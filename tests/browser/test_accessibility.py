@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from agents.models import Allowance, Conversation, Document, Import, Member, Provider
-from agents.people import resets
+from agents.people import resets, tokens
 from agents.transfer.outcome import Outcome
 from agents.web.first_run import first_run_path
 from tests.chats.test_search import edit, turn
@@ -152,7 +152,8 @@ def tour(open_tab, server, root, tess, provider, equip):
         ids["prompt"] = root.user.saved_prompts.create(name="Review", text="Review this").pk
         ids |= a_source_in(chat.pk) | some_connectors() | agents_of(root.user, tess.user)
         ids |= projects_of(root.user, edit=tess.user)
-        tess.user.groups.create(name="Editors")
+        ids["group_id"] = tess.user.groups.create(name="Editors").pk
+        ids["page_token"] = tokens.make(root.user, "Coder", {"daily_tokens": 1000})[0].pk
         for path in [*PAGES, *OTHER_PAGES]:
             page.goto(path.format(**ids, person=tess.user.pk))
             yield path, page

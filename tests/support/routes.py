@@ -9,6 +9,7 @@ ANY_USER = (401, *[ALLOWED] * 5)
 STAFF = (401, 403, 403, 403, ALLOWED, 403)
 ADMIN = (401, *[403] * 5)
 OWNER = (401, 404, 404, 404, 404, ALLOWED)
+OWNER_OR_STAFF = (401, 404, 404, 404, ALLOWED, ALLOWED)
 TAKING_PART = (401, 404, 404, ALLOWED, 404, ALLOWED)
 STOPPERS = (401, 404, 404, ALLOWED, ALLOWED, ALLOWED)
 MEMBERS = (401, 404, ALLOWED, ALLOWED, 404, ALLOWED)
@@ -91,6 +92,10 @@ ROUTES = {
     "POST /oidc/connect": (SIGN_IN, *[404] * 5),
     "POST /oidc/disconnect": (SIGN_IN, *[404] * 5),
     "GET /tokens": ANY_USER_PAGE,
+    "GET /manage/tokens": STAFF_PAGE,
+    "GET /tokens/{page_token}": (SIGN_IN, *OWNER_OR_STAFF[1:]),
+    "POST /tokens/{page_token}/pause": (SIGN_IN, *OWNER_OR_STAFF[1:]),
+    "POST /tokens/{page_token}/resume": (SIGN_IN, *OWNER_OR_STAFF[1:]),
     "POST /tokens/{page_token}/revoke": (SIGN_IN, *OWNER[1:]),
     "GET /people/{person}": ADMIN_PAGE,
     "POST /people/{person}/deactivate": ADMIN_PAGE,
@@ -115,6 +120,9 @@ ROUTES = {
     "POST /api/password/reset": PUBLIC,
     "GET /api/tokens": ANY_USER,
     "POST /api/tokens": ANY_USER,
+    "PATCH /api/tokens/{api_token}": OWNER_OR_STAFF,
+    "POST /api/tokens/{api_token}/resume": OWNER_OR_STAFF,
+    "POST /api/tokens/{api_token}/pause": OWNER_OR_STAFF,
     "DELETE /api/tokens/{api_token}": OWNER,
     "GET /transfer": ANY_USER_PAGE,
     "POST /transfer/upload": ANY_USER,
@@ -194,6 +202,8 @@ ROUTES = {
     "POST /console/pause": STAFF,
     "GET /console/audit": STAFF_PAGE,
     "GET /manage/allowances": STAFF_PAGE,
+    "GET /manage/allowances/groups": STAFF_PAGE,
+    "GET /manage/allowances/groups/{group_id}": STAFF_PAGE,
     "GET /status": ANY_USER,
     "GET /chats/{chat}": (SIGN_IN, *READERS[1:]),
     "GET /chats/{chat}/changes": READERS,
@@ -262,6 +272,8 @@ ROUTES = {
     "GET /api/allowances": STAFF,
     "PUT /api/allowances": STAFF,
     "DELETE /api/allowances/{username}": STAFF,
+    "PUT /api/group-allowances/{group_name}": STAFF,
+    "DELETE /api/group-allowances/{group_name}": STAFF,
     "GET /api/agents": ANY_USER,
     "POST /api/agents": STAFF,
     "GET /api/agents/{agent}": STAFF,
