@@ -36,6 +36,7 @@ class CallRequests:
         max_retries: int,
         can_summarise: bool = False,
     ) -> None:
+        endpoint = replace(endpoint, wire=demands.wire_for(endpoint, options))
         # Editing the provider starts afresh.
         model, preset = options["model"], endpoint.preset
         self._key = f"{model} {endpoint.base_url} {preset.label} {endpoint.context_tokens}"

@@ -23,6 +23,11 @@ _OTHER_CAUSES = {"context_overflow", "quota_spent", "provider_key_refused", "rea
 _OF_THE_EFFORT = re.compile("thinking may not|when thinking|reasoning_effort", re.IGNORECASE)
 
 
+def wire_for(endpoint: Endpoint, options: Mapping[str, Any]) -> str:
+    is_constrained = "response_format" in options or forces_a_call(options)
+    return "chat" if is_constrained and endpoint.preset.constrains_only_chat else endpoint.wire
+
+
 def check(endpoint: Endpoint, messages: Sequence[ChatMessage], options: Mapping[str, Any]) -> None:
     """Raises for what the server has no word for, or would ignore without saying so."""
     preset = endpoint.preset

@@ -32,6 +32,8 @@ class Preset:
     # Whether it sends a tool call only once that is whole, and is silent until then.
     holds_tool_calls: bool = False
     ignores_tool_choice: bool = False
+    # Whether its other wires take a schema or a forced call, and then pay no heed to it.
+    constrains_only_chat: bool = False
 
 
 PRESETS = {
@@ -133,6 +135,7 @@ PRESETS = {
         "llama.cpp",
         "http://localhost:8080/v1",
         owner="llamacpp",
+        constrains_only_chat=True,
         # With progress events it writes, and so sees a hang-up, while it reads a prompt.
         dialect=Dialect(extra_body={"return_progress": True}, chooses_by_name=False),
         after_hang_up=Wording(

@@ -4,13 +4,18 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from agents.api.v1.requests import Completion
+from agents.api.v1.responses.requests import ResponseRequest
+from agents.api.v1.tools import ClientTools
+from agents.errors import Refusal
 from agents.models import Document, Provider, Step
 from tests.support.projects import ProjectOf
 from tests.support.services import ROOT
@@ -114,3 +119,42 @@ def test_no_chat_completion_gets_a_500(alice, provider):
         assert response.is_success or response.json()["error"]["message"].encode()
 
     ask()
+
+
+KINDS = st.sampled_from(
+    [
+        *("message", "function", "custom", "namespace", "function_call", "function_call_output"),
+        *("custom_tool_call", "tool_search_call", "additional_tools", "allowed_tools"),
+        *("json_schema", "input_image", "input_text"),
+    ]
+)
+KEYS = st.sampled_from(
+    [
+        *("role", "content", "name", "call_id", "arguments", "output", "tools", "parameters"),
+        *("format", "schema", "mode", "namespace", "image_url", "detail", "function"),
+    ]
+)
+ITEM = st.recursive(
+    st.builds(dict, type=KINDS),
+    lambda inner: st.builds(
+        lambda kind, fields: {"type": kind, **fields},
+        KINDS,
+        st.dictionaries(KEYS, ANYTHING | inner | st.lists(inner, max_size=2), max_size=3),
+    ),
+    max_leaves=4,
+)
+
+
+@seed(SEED)
+@settings(max_examples=EXAMPLES * 20)
+@given(st.sampled_from(["input", "tools", "tool_choice", "format"]), ITEM)
+def test_any_part_of_a_request_for_a_response_is_read_or_refused(place, item):
+    fields = {
+        "input": {"input": [item]},
+        "tools": {"tools": [item]},
+        "tool_choice": {"tool_choice": item},
+        "format": {"text": {"format": item}},
+    }[place]
+
+    with suppress(Refusal, ValidationError):
+        ResponseRequest(**{"model": "a", "input": "Hi"} | fields).read(None, ClientTools())

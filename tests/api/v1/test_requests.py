@@ -135,7 +135,7 @@ def test_a_tokens_holder_may_send_more_images_than_any_other_body_could_hold(way
 
     assert ways[0].ask([ways[0].question("What?", large)]).text == "A cat"
 
-    for size, token in [(MAX_BODY_BYTES + 1, alice.api.token), (5_000_000, "wrong")]:
+    for size, token in [(MAX_BODY_BYTES + 1, ways[0].client.api_key), (5_000_000, "wrong")]:
         headers = {"Authorization": f"Bearer {token}"}
         assert (
             alice.api.post("/v1/responses", content=b" " * size, headers=headers).status_code == 413

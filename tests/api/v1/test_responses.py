@@ -58,8 +58,9 @@ def test_items_are_found_by_reference_and_only_by_their_own_token(ways, client, 
         ({"input": "Hi", "previous_response_id": first.id}, "previous_response_not_found"),
         ({"input": "Hi", "previous_response_id": "resp_1"}, "previous_response_not_found"),
     ]:
-        with pytest.raises(openai.BadRequestError, match=code):
+        with pytest.raises(openai.BadRequestError) as refusal:
             other.create(model="assistant", **asked)
+        assert refusal.value.code == code
 
 
 def test_a_coding_agents_kinds_of_tools_are_functions_to_the_model(ways, provider):

@@ -161,7 +161,7 @@ def test_a_hosted_provider_is_given_an_images_address(wire, ways, provider):
 
 
 def test_llama_cpp_is_offered_only_the_tool_that_it_must_call(ways, provider):
-    Provider.objects.update(preset="llamacpp")
+    Provider.objects.update(preset="llamacpp", wire="messages")
     provider.answer_with(lambda call: call.use(PARIS))
 
     ways[0].ask([ways[0].question("Hi")], [{"name": "other"}, WEATHER], "weather")
@@ -193,6 +193,6 @@ def test_nothing_is_left_out_after_a_providers_refusal(ways, provider, said, cod
 def test_a_history_beyond_a_known_window_is_not_sent(ways, provider):
     ProviderModel.objects.update(context_tokens=1000)
     for way in ways:
-        with pytest.raises(openai.BadRequestError, match="context_length_exceeded"):
+        with pytest.raises(openai.BadRequestError, match="exceeds the model's context window"):
             way.ask([way.question("word " * 1000)])
     assert provider.calls == []
