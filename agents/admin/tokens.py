@@ -12,7 +12,7 @@ class TokenAdmin(OneByOneDeletion):
 
     list_display = ["__str__", "user", "created_at"]
     search_fields = ["user__username"]
-    fields = readonly_fields = ["name", "user", "created_at"]
+    fields = readonly_fields = ("name", "user", "created_at")
     has_add_permission = has_change_permission = never
 
     def delete_model(self, request: HttpRequest, obj: Token) -> None:

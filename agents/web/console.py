@@ -1,6 +1,5 @@
 """The staff console, its audit log, and allowances. Its Stop buttons post to the API."""
 
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -21,6 +20,7 @@ from agents.runs.loop_watch import current_loops, providers_of
 from agents.runs.pause import is_paused, set_paused
 from agents.runs.unpriced import unpriced_under_allowances
 from agents.web.access import is_staff, page, staff_action, staff_fragment
+from agents.web.inputs import posted
 from agents.web.language import in_language
 from agents.web.saving import say_once
 
@@ -69,11 +69,11 @@ def audit_log(request: HttpRequest, user: User) -> HttpResponse:
 @page(is_staff)
 def allowances(request: HttpRequest, user: User) -> HttpResponse:
     listed = Allowance.objects.select_related("user").order_by("user__username")
-    figures = {each.user.username if each.user else "": _figures_of(each) for each in listed}
+    figures = {each.user.username if each.user else "": each.figures_as_text for each in listed}
     name = str(person_called(request.GET.get("person", "")) or "")
     # Somebody with no allowance of their own is shown the one that applies to them.
     initial = {**figures.get(name, figures.get("", {})), "person": name}
-    form = AllowanceForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = AllowanceForm(posted(request), initial=initial)
     is_removing = "remove" in request.POST
     if form.is_valid() or (is_removing and "person" in form.cleaned_data):
         person = form.cleaned_data.pop("person")
@@ -87,11 +87,6 @@ def allowances(request: HttpRequest, user: User) -> HttpResponse:
     unpriced = unpriced_under_allowances()
     context = {"form": form, "allowances": listed, "figures": figures, "unpriced": unpriced}
     return render(request, "console/allowances.html", context)
-
-
-def _figures_of(allowance: Allowance) -> dict[str, str]:
-    limits = {field: getattr(allowance, field) for field in ALLOWANCE_FIELDS}
-    return {field: f"{Decimal(n).normalize():f}" for field, n in limits.items() if n is not None}
 
 
 def _live_context(user: User) -> dict[str, Any]:

@@ -65,12 +65,12 @@ def _stopped_name(step: Step) -> str:
 
 
 def names(steps: Iterable[Step]) -> str:
-    """As a phrase, such as "Writer and Send email (2 calls)"."""
+    """Names the steps in a phrase, such as "Writer and Send email (2 calls)"."""
     return _listed(map(step_name, steps))
 
 
 def stopped_names(steps: Iterable[Step]) -> str:
-    """As a phrase that follows "Stopped", such as "Writer and searching the web"."""
+    """Gives the phrase that follows "Stopped", such as "Writer and searching the web"."""
     return _listed(map(_stopped_name, steps))
 
 
