@@ -11,6 +11,7 @@ from agents.wording import Wording, joined
 PHASES = {"mid_stream": Wording("Mid-stream"), "reading_prompt": Wording("While reading a prompt")}
 _DURING = {"mid_stream": Wording("mid-stream"), "reading_prompt": Wording("while reading a prompt")}
 MAY_GO_ON = Wording("The model's server was hung up on, but may go on working and billing.")
+_LOCAL = Wording("The model on this machine was hung up on.")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def after_hang_up(provider: Provider, phase: str) -> HangUp:
         )
         return HangUp(provider.name, finding.outcome, billing, statement, label)
     is_known = preset.after_hang_up != NOTHING_KNOWN
-    statement = joined(" ", [MAY_GO_ON, preset.after_hang_up]) if is_known else MAY_GO_ON
+    opening = _LOCAL if provider.kind == Provider.Kind.LOCAL else MAY_GO_ON
+    statement = joined(" ", [opening, preset.after_hang_up]) if is_known else opening
     return HangUp(provider.name, "unknown", billing, statement, label)
 
 
