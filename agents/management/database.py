@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,10 +14,12 @@ from agents.errors import Problem
 _SCHEMA_LOCK = int.from_bytes(b"stopproj")
 
 
-def migrate_quietly() -> None:
+def migrate_quietly(on_begin: Callable[[], object] = lambda: None) -> None:
+    """`on_begin` is called only if there is something to migrate."""
     with sole_use_of_schema():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            on_begin()
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 

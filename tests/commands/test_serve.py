@@ -39,6 +39,7 @@ def test_an_empty_folder_becomes_a_working_install(start_server, scripted, tmp_p
     token = manage("token", "carol", **variables).stdout
     server = start_server(**variables, OPENAI_API_KEY="sk-env")
     link = server.wait_for_log(r"/setup/\w+")[0]
+    assert "Preparing the database" not in server.log  # The token's command has done that.
     site = cleanup.enter_context(Site(server.url))
     api = cleanup.enter_context(Api(server.url, token.removesuffix("\n")))
 

@@ -69,7 +69,7 @@ class Command(BaseCommand):
             raise CommandError(str(error)) from None
         if options["listener"] is not None:
             return serve_as_worker(socket.socket(fileno=options["listener"]))
-        migrate_quietly()
+        migrate_quietly(self.announce_migration)
         listener = listen(host, port)  # This comes first, so that a busy port leaves no lease.
         with sole_use_of_schema():
             join_install(service.runner.worker)
@@ -91,6 +91,10 @@ class Command(BaseCommand):
             raise CommandError(
                 f"Several workers need PostgreSQL and Redis. Set {' and '.join(missing)}."
             )
+
+    def announce_migration(self) -> None:
+        self.stdout.write("Preparing the database. The server starts when that is done.")
+        self.stdout.flush()
 
     def announce(self, host: str, port: int, setup_path: str | None) -> None:
         shown_host = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
