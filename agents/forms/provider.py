@@ -2,12 +2,12 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from django import forms
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
+from agents.forms.default_provider import follow_default_on_commit
 from agents.forms.keys import KeyedServiceForm
 from agents.forms.provider_model import check_ids
 from agents.forms.secret_lines import SecretLinesField
@@ -17,7 +17,6 @@ from agents.llm.prices import PRICE_FIELDS
 from agents.models import Provider
 from agents.models.base import take_turn
 from agents.models.service import validate_base_url
-from agents.runner.lifecycle import current_runner
 
 _OF_A_REMOTE = ["base_url", "api_key", "remove_key"]
 _OF_A_MODEL = [
@@ -165,5 +164,5 @@ class ProviderForm(KeyedServiceForm):
             rows.forget_refusals()
         if edited := changed & _FACTS:  # The model's own page would override the change.
             rows.filter(name=self.instance.usual_model).update(**dict.fromkeys(edited))
-        transaction.on_commit(async_to_sync(current_runner().services.targets.prepare_default))
+        follow_default_on_commit()
         return self.instance

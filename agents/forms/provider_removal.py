@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django import forms
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
+from agents.forms.default_provider import follow_default_on_commit
 from agents.models import Provider
-from agents.runner.lifecycle import current_runner
 from agents.runs.retiring import remove_provider
 
 
@@ -28,5 +26,4 @@ class NewDefaultForm(forms.Form):
 def remove(staff: User, provider: Provider, new_default: Provider | None = None) -> None:
     """Removes the provider, and then starts or ends the local model to suit what is left."""
     remove_provider(staff, provider.pk, new_default)
-    transaction.on_commit(async_to_sync(current_runner().services.targets.prepare_default))
-    transaction.on_commit(current_runner().share_model_change)
+    follow_default_on_commit()

@@ -14,6 +14,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agents.errors import RunFailure
+from agents.forms.default_provider import follow_default_on_commit
 from agents.forms.provider import checked_address
 from agents.llm.discovery import ListedModel, list_models
 from agents.local import catalog, memory
@@ -112,8 +113,7 @@ class ModelChoiceForm(forms.Form):
             self.provider.save()
         elif not self._is_saved_already():
             self.provider.save_as_default()
-        transaction.on_commit(async_to_sync(current_runner().services.targets.prepare_default))
-        transaction.on_commit(current_runner().share_model_change)
+        follow_default_on_commit()
 
     def _is_saved_already(self) -> bool:
         """Says whether the other half of a double click has made this default meanwhile."""

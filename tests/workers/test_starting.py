@@ -87,15 +87,23 @@ def test_workers_share_one_port_and_one_that_ends_is_replaced(start_server, alic
 
 def test_workers_share_one_local_model_and_end_together(start_server, sam, fake_llama, tmp_path):
     (gguf := tmp_path / "shared.gguf").write_bytes(WEIGHTS)
-    Provider(kind="local", name="Local", gguf_path=gguf).save_as_default()
+    hosted = Provider.objects.create(name="Hosted", base_url="http://127.0.0.1/v1", model="m")
+    (local := Provider(kind="local", name="Local", gguf_path=gguf)).save_as_default()
     server = start_server("--workers", "2")
-    supervisor = psutil.Process(server.process.pid)
-
+    supervisor, api, sites = psutil.Process(server.process.pid), sam.api_at(server), []
     for worker in supervisor.children():
         worker.suspend()
-        site = sam.site_at(server)
+        sites.append(sam.site_at(server))
         worker.resume()
-        eventually(lambda site=site: "shared is ready" in site.get("/model").text)
+
+    def workers_that_say(words):
+        return sum(words in site.get("/model/progress").text for site in sites)
+
+    eventually(lambda: workers_that_say("shared is ready") == 2)
+    api.ok("PATCH", f"/api/providers/{hosted.pk}", json={"isDefault": True})
+    eventually(lambda: workers_that_say("shared") == 0)
+    api.ok("PATCH", f"/api/providers/{local.pk}", json={"isDefault": True})
+    eventually(lambda: workers_that_say("shared is ready") == 2)
 
     family = supervisor.children(recursive=True)
     assert len(family) == 4  # Two workers, and one llama.cpp with its keeper.
