@@ -181,7 +181,8 @@ STORAGES = {
 _postgresql = _env.DATABASE_URL
 USES_POSTGRESQL = bool(_postgresql)
 if USES_POSTGRESQL:
-    _pool_size = int(_env.STOPPROJECT_DB_CONNECTIONS)
+    # The threads of agents/db.py keep eight connections, and pages need at least one more.
+    _pool_size = max(int(_env.STOPPROJECT_DB_CONNECTIONS), 9)
     DATABASES["default"] = _postgresql | {
         "ENGINE": "stopproject.postgresql",
         "OPTIONS": {

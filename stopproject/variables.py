@@ -151,7 +151,6 @@ class Variables(BaseSettings):
     STOPPROJECT_FILE_QUOTA_MB: float = _number_from(0, default=5120)
     STOPPROJECT_DRAIN: float = _number_from(0, default=5)
     STOPPROJECT_LEASE: float = _number_from(3, default=10)
-    # Seven are kept by the threads of agents/db.py; pages share the rest.
     STOPPROJECT_DB_CONNECTIONS: float = _number_from(8, default=12)
 
     DATABASE_URL: Annotated[dict[str, Any], BeforeValidator(_postgresql)] = Field(
