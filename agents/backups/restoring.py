@@ -17,6 +17,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, Error, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model, Q
 from django.utils import timezone
 
@@ -105,9 +106,15 @@ def _drop_schema() -> None:
     executor.migrate([(app, None) for app in executor.loader.migrated_apps])
 
 
+def _is_migrated_to(migrations: list[archive.Migration], loader: MigrationLoader) -> bool:
+    """A migration that another replaces is recorded as applied, but no backup names it."""
+    replaced = {key for each in loader.replacements.values() for key in each.replaces}
+    return set(loader.applied_migrations) - replaced == set(migrations)
+
+
 def _build_schema(migrations: list[archive.Migration]) -> list[type[Model]]:
     executor = MigrationExecutor(connection)
-    if set(executor.loader.applied_migrations) == set(migrations):
+    if _is_migrated_to(migrations, executor.loader):
         # Undoing the migrations and applying them again would take half a minute.
         call_command("flush", interactive=False, verbosity=0, inhibit_post_migrate=True)
         return archive.models_at(executor.loader, migrations)
