@@ -35,6 +35,7 @@ DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
 if not USES_POSTGRESQL:  # Only a loss of power would show the difference.
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 TOOLS = [*TOOLS, "tests.support.tools"]
+SERVESTATIC_MAX_AGE = 3600  # So that the browser's cache lasts through all of the tests.
 # The first is quick, and the second reads the passwords in released data.
 PASSWORD_HASHERS = [
     f"django.contrib.auth.hashers.{name}PasswordHasher" for name in ("MD5", "PBKDF2")

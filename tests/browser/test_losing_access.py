@@ -19,8 +19,7 @@ BRING_BACK = """() => dispatchEvent(new PageTransitionEvent("pageshow", { persis
 def hers(open_tab, server, alice, tess, chat, answering):
     """The tab of tess, who takes part in alice's live chat and has typed a draft."""
     sharing.share(alice.user, chat, "tess", "take_part")
-    tab = open_tab(server.url, "tess")
-    tab.page.goto(f"/chats/{chat}")
+    tab = open_tab(server.url, "tess", at=f"/chats/{chat}")
     expect(tab.button).to_have_text("Stop")
     tab.draft.fill("My draft")
     return tab

@@ -202,6 +202,7 @@ def test_deep_lists_and_quotes_leave_room_for_their_text_on_a_phone(tab):
 
 
 def test_a_wide_formula_fades_at_its_edge_and_scrolls_without_its_sentence(tab, provider):
+    tab.page.emulate_media(reduced_motion="no-preference")  # The fade is an animation.
     call = tab.answering(provider).say(f" $$a$$ and $${'a + ' * 60}z$$ follow")
     expect(tab.answer.locator("math")).to_have_count(2)
     narrow, wide = tab.answer.locator(".formula").all()

@@ -9,8 +9,7 @@ pytestmark = pytest.mark.browser
 @pytest.fixture
 def page(open_tab, server, sam, provider):
     Provider.objects.update(preset="openai", model="gpt-4o")
-    page = open_tab(server.url, "sam").page
-    page.goto(f"/manage/providers/{Provider.objects.get().pk}")
+    page = open_tab(server.url, "sam", at=f"/manage/providers/{Provider.objects.get().pk}").page
     page.get_by_role("link", name="Offer and price its models").click()
     page.wait_for_load_state()
     return page

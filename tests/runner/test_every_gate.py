@@ -2,9 +2,9 @@
 
 import asyncio
 import itertools
+import re
 from collections.abc import Coroutine
 from datetime import datetime
-from uuid import UUID
 
 import pytest
 
@@ -84,7 +84,8 @@ def left_by(run):
     def described(row):
         fields = (f for f in row._meta.concrete_fields if not (f.is_relation or f.primary_key))
         values = (field.value_from_object(row) for field in fields)
-        return str([isinstance(value, UUID | datetime | float) or value for value in values])
+        text = str([isinstance(value, datetime | float) or value for value in values])
+        return re.sub("[0-9a-f-]{16,}", "id", text)
 
     rows = [*run.steps.all(), *run.conversation.messages.all(), *ProviderModel.objects.all()]
     return tuple(sorted(map(described, rows)))
