@@ -25,22 +25,22 @@ DOCUMENTED_TOKEN = "YOUR_TOKEN"
 
 QUIET = {"LANGSMITH_TRACING": "false", "PYDANTIC_AI_NO_BANNER": "1"}
 # These turn off what Codex would ask of hosts other than its provider.
-QUIET_CODEX = [
-    "analytics.enabled=false",
-    "feedback.enabled=false",
-    "check_for_update_on_startup=false",
-    "features.api_key_model_discovery=false",
-    "features.apps=false",
-    "features.daemon_auto_start=false",
-    "features.daemon_updates=false",
-    "features.model_catalog_lookup=false",
-    "features.plugins=false",
-    "features.remote_plugin=false",
-]
+QUIET_CODEX = """
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features.api_key_model_discovery = false
+features.apps = false
+features.daemon_auto_start = false
+features.daemon_updates = false
+features.model_catalog_lookup = false
+features.plugins = false
+features.remote_plugin = false
+"""
 
 
 class Program:
-    """A client's process. Its standard error is part of the test's own output."""
+    """A client's process. A test that fails shows all that it printed."""
 
     def __init__(self, command, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -75,6 +75,7 @@ class Program:
     def _read(self):
         with self._process.stdout as lines:
             for line in lines:
+                print(line, end="")
                 self._lines.put(line)
         self._lines.put("")
 
@@ -111,10 +112,9 @@ class Desk:
         return self._command(INSTALLED / "python/bin/llm", *arguments)
 
     def codex(self, *arguments):
-        (self.home / ".codex").mkdir()
-        (self.home / ".codex/config.toml").write_text(self._documented("Codex CLI"))
-        quiet = [f"--config={setting}" for setting in QUIET_CODEX]
-        usual = ["exec", "--skip-git-repo-check", "--sandbox=workspace-write", *quiet]
+        (self.home / ".codex").mkdir(exist_ok=True)
+        (self.home / ".codex/config.toml").write_text(QUIET_CODEX + self._documented("Codex CLI"))
+        usual = ["exec", "--skip-git-repo-check", "--sandbox=workspace-write"]
         return self._command(INSTALLED / "node_modules/.bin/codex", *usual, *arguments)
 
     def _documented(self, heading):
