@@ -45,7 +45,7 @@ def test_an_install_opens_whole_and_carries_on(source, empty, start_server, scri
         empty |= {"DATABASE_URL": "", "REDIS_URL": ""}
         shutil.unpack_archive(SECOND / source, empty["STOPPROJECT_DATA_DIR"])
     server = start_server(**empty)
-    assert "Preparing the database" in server.log
+    assert ("Preparing the database" in server.log) == (source != "backup.zip")  # Restore migrates.
     apis = {n: cleanup.enter_context(Api(server.url, t)) for n, t in EXPECTED["tokens"].items()}
     alice, sam, shared = apis["alice"], apis["sam"], chat_called("Shared")
 
