@@ -13,7 +13,8 @@ async def body_limit_for(path: str, authorization: str, size: int) -> int:
     if path not in bodies.PATHS:
         return await importing.body_limit_for(path, authorization, size)
     scheme, _, secret = authorization.partition(" ")
-    with suppress(*db.OUTAGE):
-        if scheme.lower() == "bearer" and await db.look_up(Token.objects.user_for, secret.strip()):
-            return bodies.MAX_BODY_BYTES
+    if scheme.lower() == "bearer":
+        with suppress(*db.OUTAGE):
+            user = await db.look_up(Token.objects.user_for, secret.strip())
+            return bodies.MAX_BODY_BYTES if user else 0
     return 0

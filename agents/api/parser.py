@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from ninja.parser import Parser
 
 from agents.errors import Refusal
+from agents.llm import bulk
 from agents.wording import Wording
 
 FORM = "application/x-www-form-urlencoded"
@@ -36,7 +37,7 @@ def parse_json(body: bytes, max_values: int) -> dict[str, Any]:
         if _has_more_values(text, max_values):
             message = Wording("The body has more than {limit:,} JSON values.", limit=max_values)
             raise Refusal(413, "too_large", message)
-        parsed = json.loads(text)
+        parsed = bulk.parse_json(text)
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         message = Wording("The body is not valid JSON: {cause}.", cause=cause)
@@ -55,6 +56,8 @@ def _is_form(request: HttpRequest) -> bool:
 
 def _has_more_values(text: str, limit: int) -> bool:
     """Each value follows a comma or an opening bracket that is outside any string."""
+    if sum(map(text.count, ",[{")) <= limit:  # Which spares nearly every body the copies below.
+        return False
     # A value has at most four quotes with its key. The last piece holds whatever follows those.
     pieces = text.replace("\\\\", "").replace('\\"', "").split('"', 4 * limit)
     return sum(map("".join(pieces[::2]).count, ",[{")) > limit

@@ -120,6 +120,8 @@ def prepared(
     """The prompt with call ids that fit, and with only what `origin` itself sent to be replayed."""
     messages = list(_bridged(messages))
     if "tools" not in options:
+        if options.get("verbatim"):  # A result that becomes text would lose its images.
+            messages = list(with_images_after_results(messages))
         asked_at = _question_at(messages)
         messages = [*_as_text(messages[:asked_at]), *messages[asked_at:]]
     ids: dict[str, str] = {}

@@ -94,6 +94,16 @@ def test_a_history_may_go_on_after_a_result_and_without_its_tools(wire, ways, pr
         assert "Sun\N{REPLACEMENT CHARACTER}" in str(provider.calls[-1].history)
 
 
+def test_a_results_image_is_shown_even_when_no_tools_are_offered(ways, provider):
+    provider.answer_with(lambda call: call.say("A cat").finish())
+    way, image = ways[2], [{"type": "input_image", "image_url": PICTURE}]
+    call = {"type": "function_call", "call_id": "a", "name": "look", "arguments": "{}"}
+
+    way.ask([way.question("Hi"), call, way.result("a", image), way.question("So?")])
+
+    assert PICTURE in str(provider.calls[0].history)
+
+
 @pytest.mark.parametrize("wire", ["responses"], indirect=True)
 def test_usage_has_its_parts_and_a_refusal_is_no_json(wire, ways, provider):
     def decline(call):

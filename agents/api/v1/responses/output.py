@@ -117,6 +117,7 @@ class Output:
             call["function"]["arguments"],
         )
         named = {"name": tool.name, **({"namespace": tool.namespace} if tool.namespace else {})}
+        item: Json
         if tool.kind == "custom":
             prefix, item = "ctc", {"type": "custom_tool_call", **named, "input": _input(arguments)}
         elif tool.kind == TOOL_SEARCH:
