@@ -47,7 +47,7 @@ def refusal_for_stopped(run_id: UUID) -> Refusal | None:
     by_person = Q(stop__reason__in=[Stop.Reason.USER, Stop.Reason.ADMIN])
     if not (run := Run.objects.filter(by_person, pk=run_id, needs_whole_answer=True).first()):
         return None
-    if block := Block.objects.filter(pk=run.loop_id).first():
+    if run.loop_id and (block := Block.objects.filter(pk=run.loop_id).first()):
         return _refusal(block)
     return Refusal(400, CODE, "This request was stopped before its answer was whole.")
 
@@ -57,7 +57,8 @@ def block(stops: Collection[Stop], by: User) -> list[Stop]:
 
     Staff's block takes the place of a member's, who could otherwise lift it.
     """
-    latest = {stop.run.loop_id: stop for stop in stops if stop.run.needs_whole_answer}
+    may_go_on = (stop for stop in stops if stop.run.needs_whole_answer)
+    latest = {stop.run.loop_id: stop for stop in may_go_on if stop.run.loop_id}
     if not latest:
         return []
     standing = Block.objects.in_bulk(latest)

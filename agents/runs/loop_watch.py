@@ -116,7 +116,7 @@ def _totals_of(loop_ids: list[UUID]) -> dict[UUID, Totals]:
     calls = Step.objects.filter(run__loop_id__in=loop_ids, kind=Step.Kind.MODEL).order_by()
     rows = calls.values_list("run__loop_id").annotate(
         requests=Count("run", distinct=True),
-        tokens=Sum("prompt_tokens") + Sum("completion_tokens"),
+        used=Sum("prompt_tokens") + Sum("completion_tokens"),
         priced=Sum("cost"),
         unpriced=Count("pk", filter=Q(cost=None, prompt_tokens__gt=0)),
         estimates=Count("pk", filter=Q(usage_is_reported=False)),
