@@ -151,23 +151,20 @@ class BoundedFactory(HTTPFactory):  # type: ignore[misc]
 
 
 class StopprojectServer(Server):  # type: ignore[misc]
-    """Serves Daphne's `endpoints`, or a `listener` that other processes may share."""
-
-    failure = ""
+    """Serves on a socket that is already listening, and that other processes may share."""
 
     def __init__(
         self,
         *,
         on_listening: Callable[[int], object],
         limit_for: LimitFor,
-        listener: socket.socket | None = None,
+        listener: socket.socket,
         **options: Any,
     ) -> None:
-        super().__init__(**{"endpoints": ["listener"]} | options)
+        super().__init__(endpoints=["listener"], **options)
         self.on_listening, self.limit_for = on_listening, limit_for
-        if listener:
-            self.endpoints.clear()  # Daphne insists on being given one.
-            self.ready_callable = lambda: self.adopt(listener)
+        self.endpoints.clear()  # Daphne insists on being given one.
+        self.ready_callable = lambda: self.adopt(listener)
 
     def adopt(self, listener: socket.socket) -> None:
         listener.setblocking(False)
@@ -180,10 +177,6 @@ class StopprojectServer(Server):  # type: ignore[misc]
         self.port, port.factory = port, BoundedFactory(self)
         port.factory.doStart()
         reactor.callLater(0, self.on_listening, port.getHost().port)
-
-    def listen_error(self, failure: Any) -> None:
-        self.failure = failure.getErrorMessage()
-        self.stop()
 
     def leave_port_to_others(self) -> None:
         """Takes no new connection, and no further request on an open one."""
@@ -213,7 +206,7 @@ class StopprojectServer(Server):  # type: ignore[misc]
         await super().handle_reply(protocol, message)
 
     def kill_all_applications(self) -> None:
-        """Left to the application, which first lets its streams say how their runs ended."""
+        """Leaves this to the application, which first lets its streams say how their runs ended."""
 
 
 def _is_whole(protocol: Any) -> bool:

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from prometheus_client import multiprocess
 
+from agents.metrics import FOLDER_VARIABLE
 from stopproject.logs import about
 
 logger = logging.getLogger("agents.supervisor")
@@ -83,7 +84,7 @@ class Supervisor:
                 *("--listener", str(self._listener.fileno())),
                 stdin=theirs.fileno(),
                 pass_fds=[self._listener.fileno()],
-                env=os.environ | {"PROMETHEUS_MULTIPROC_DIR": self._metrics_folder},
+                env=os.environ | {FOLDER_VARIABLE: self._metrics_folder},
             )
         self._lines[worker] = writer
         if self._is_closing:

@@ -7,7 +7,8 @@ from django.http import HttpRequest
 
 from agents.admin.access import OpenToStaff
 from agents.admin.auditing import OneByOneDeletion, staff_of
-from agents.forms.connectors import ServerForm, audit
+from agents.forms.connector_audit import audit
+from agents.forms.connectors import ServerForm
 from agents.forms.keys import KeyedServiceForm
 from agents.loop.connector_checks import check_server
 from agents.models import McpServer, SearchService

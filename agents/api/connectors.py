@@ -10,8 +10,9 @@ from agents.api.forms import fill_in
 from agents.api.schemas import Source
 from agents.api.schemas import connectors as schemas
 from agents.errors import Refusal
-from agents.forms.connectors import McpServerForm, SearchServiceForm, id_taken
+from agents.forms.connectors import McpServerForm, id_taken
 from agents.forms.mcp_paste import add_pasted
+from agents.forms.search_service import SearchServiceForm
 from agents.loop import connector_checks
 from agents.runner.lifecycle import current_runner
 from agents.runs import connectors

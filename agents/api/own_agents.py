@@ -15,6 +15,7 @@ from agents.api.forms import fill_in
 from agents.api.schemas import CostLimit, Schema, TokenLimit
 from agents.api.schemas.agents import NewOwnAgent, OwnAgent, OwnAgentChanges, OwnAgentList
 from agents.api.schemas.base import Text, Username
+from agents.chats.paging import MAX_PAGE
 from agents.forms.own_agent import MemberLimitsForm
 from agents.models import MemberLimits
 from agents.own import deleting, making, overseeing, sharing
@@ -89,7 +90,7 @@ async def leave_agent(request: HttpRequest, agentId: str) -> None:
 async def list_members_agents(
     request: HttpRequest,
     q: Annotated[Text, Query(max_length=overseeing.MAX_QUERY_LENGTH)] = "",
-    page: Annotated[int, Query(ge=1, le=overseeing.MAX_PAGE)] = 1,
+    page: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 1,
 ) -> MembersAgents:
     """For staff: 50 to a page, newest first. `q` is part of a name or of a maker's username."""
     found = await db.read_slowly(overseeing.page_of, page, q)

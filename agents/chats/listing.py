@@ -17,6 +17,7 @@ from django.db.models.functions import RowNumber
 
 from agents import broadcast
 from agents.chats.matches import chats_matching, matches_in
+from agents.chats.paging import rows_of_page
 from agents.errors import Refusal
 from agents.models import Conversation, Filing, Notification, Project, Run
 from agents.models.conversation import ConversationQuerySet, lock_conversation, shared_with
@@ -25,7 +26,6 @@ from agents.runs.versions import publish_change
 from agents.searching.query import Query
 
 MAX_PINNED = 50
-MAX_PAGE = 100_000
 MAX_QUERY_LENGTH = 500
 PAGE_SIZE = 50
 RECENT = 30
@@ -53,26 +53,24 @@ def page_of(
     unread: bool = False,
 ) -> Page:
     """A search, and `unread`, look in the archive too. A long list costs no more."""
-    if not 1 <= number <= MAX_PAGE:
-        raise Refusal(422, "invalid_request", "page must be from 1 to {limit:,}.", limit=MAX_PAGE)
+    on_page = rows_of_page(number, PAGE_SIZE)
     listed = Conversation.objects.listed_for(user).order_by("-updated_at", "pk")
     if project_id:
         listed = listed.filter(project=Project.objects.listed_for(user).find(project_id))
-    start, end = (number - 1) * PAGE_SIZE, number * PAGE_SIZE + 1
     if query.strip():
         asked = Query(check_text(query, "The search", MAX_QUERY_LENGTH))
-        found = list(islice(chats_matching(asked, listed), start, end))
+        found = list(islice(chats_matching(asked, listed), on_page.start, on_page.stop))
         chats = list(_with_details(listed.filter(pk__in=found), user))
         matches = matches_in(asked, chats)
         for chat in (chat for chat in chats if chat.pk in matches):
             chat.message_id, chat.excerpt = matches[chat.pk]  # type: ignore[attr-defined]
     elif unread:
         with_news = Notification.objects.filter(user=user).unread().values("conversation")
-        chats = list(_with_details(listed.filter(pk__in=with_news), user)[start:end])
+        chats = list(_with_details(listed.filter(pk__in=with_news), user)[on_page])
     else:
         in_archive = Q(pk__in=_filed(user, Filing.Place.ARCHIVED))
         listed = listed.filter(in_archive if archived else ~in_archive)
-        chats = list(_with_details(listed, user)[start:end])
+        chats = list(_with_details(listed, user)[on_page])
     return Page(chats[:PAGE_SIZE], number, len(chats) > PAGE_SIZE)
 
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import TextChoices
 
 from agents import broadcast
-from agents.errors import Refusal
+from agents.chats.paging import rows_of_page
 from agents.models import Conversation, Notification, Run
 from agents.models.notification import NotificationQuerySet
 from agents.runs.status import Wait, Work, work_in
@@ -22,7 +22,6 @@ Kind = Notification.Kind
 # A program may leave thousands unread, and a sidebar must not cost more for that.
 MAX_UNREAD = 500
 PAGE_SIZE = 100
-MAX_PAGE = 100_000
 READ_KEPT_FOR = timedelta(days=30)
 
 
@@ -97,11 +96,10 @@ def add_marks(user: User, chats: Collection[Conversation]) -> None:
 
 def page_of(user: User, number: int, *, only_unread: bool) -> tuple[list[Notification], bool]:
     """Returns a page of the user's notifications, and whether there is another."""
-    if not 1 <= number <= MAX_PAGE:
-        raise Refusal(422, "invalid_request", "page must be from 1 to {limit:,}.", limit=MAX_PAGE)
+    on_page = rows_of_page(number, PAGE_SIZE)
     rows = Notification.objects.shown_to(user)
     rows = rows.unread() if only_unread else rows
-    found = list(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    found = list(rows[on_page])
     return found[:PAGE_SIZE], len(found) > PAGE_SIZE
 
 

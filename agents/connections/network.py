@@ -15,8 +15,11 @@ from agents.llm.certificates import tls_context
 PUBLIC = "public"
 
 
-class OutOfBounds(httpx2.ConnectError):
+class ForbiddenHost(httpx2.ConnectError):
     """A host lies outside the networks that are allowed. The message is that host."""
+
+
+OutOfBounds = ForbiddenHost  # The name that it was released under.
 
 
 def kind_of(address: str) -> str:
@@ -50,7 +53,7 @@ class _Fenced(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         allowed = [a for a in await _addresses_of(request.url) if kind_of(a) in self._networks]
         if not allowed:
-            raise OutOfBounds(request.url.host)
+            raise ForbiddenHost(request.url.host)
         for address in allowed[:-1]:
             with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
                 return await self._send_to(address, request)

@@ -14,7 +14,7 @@ from mcp.client.oauth import (
 )
 
 from agents import db
-from agents.connections.network import PUBLIC, OutOfBounds, client_within
+from agents.connections.network import PUBLIC, ForbiddenHost, client_within
 from agents.connections.store import Store
 from agents.errors import RunFailure
 from agents.llm.events import storable
@@ -67,7 +67,7 @@ def explain(error: OAuthError) -> Wording:
     """A server's own description is left out, since it may quote a code or a token."""
     if isinstance(error, PreRegistrationRequiredError):
         return NEEDS_CLIENT
-    if isinstance(error.__cause__, OutOfBounds):
+    if isinstance(error.__cause__, ForbiddenHost):
         return Wording(
             "It leads to {host}, which is in a private network that the server is not in.",
             host=storable(str(error.__cause__)),

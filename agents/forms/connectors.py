@@ -1,4 +1,4 @@
-"""The settings of an MCP server and of a search service, for the pages, the API and the admin."""
+"""The settings of an MCP server, for the pages, the API and the admin."""
 
 import re
 from collections.abc import Mapping
@@ -13,17 +13,17 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from agents.errors import Refusal, RunFailure, not_found
-from agents.forms.keys import KeyedServiceForm
+from agents.forms.connector_audit import audit
+from agents.forms.search_service import SearchServiceForm as SearchServiceForm
 from agents.forms.secret_lines import SecretLinesField
 from agents.llm.events import storable
-from agents.models import AuditEntry, McpServer, SearchService, encryption
+from agents.models import McpServer, encryption
 from agents.models.base import take_turn
 from agents.models.service import validate_base_url
 from agents.tools.mcp_address import DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUTS
 from agents.tools.mcp_masking import HIDDEN
 
 MAX_SECRETS_LENGTH = 20_000
-PERPLEXITY = "https://api.perplexity.ai"
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,200}")
 _VARIABLE_NAME = re.compile(r"[\w.-]{1,200}")
@@ -174,56 +174,6 @@ class McpServerForm(ServerForm):
         before = self._stored["url"]
         now: str = self.cleaned_data.get("url", before)
         return urlsplit(now)[:2] != urlsplit(before)[:2]
-
-
-class SearchServiceForm(KeyedServiceForm):
-    instance: SearchService
-
-    class Meta:
-        model = SearchService
-        fields = ["kind", "base_url"]
-        labels = {"kind": _("Service"), "base_url": _("Address")}
-        help_texts = {
-            "base_url": _(
-                "SearXNG must list json under search.formats. For Perplexity, leave it empty."
-            )
-        }
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.is_new = self.instance._state.adding
-        self.fields["base_url"].required = False
-        if not self.instance.encrypted_key:
-            del self.fields["remove_key"]
-
-    def clean_base_url(self) -> str:
-        given: str = self.cleaned_data["base_url"]
-        if not given and self.cleaned_data.get("kind") != SearchService.Kind.PERPLEXITY:
-            raise forms.ValidationError(_("Enter the address of your SearXNG."))
-        return given or PERPLEXITY
-
-    def save(self, commit: bool = True) -> SearchService:
-        if self.has_changed():
-            self.instance.forget_checks()
-        service: SearchService = super().save(commit)
-        return service
-
-    @transaction.atomic
-    def store(self, staff: User) -> SearchService:
-        take_turn("connectors")
-        if SearchService.objects.exclude(pk=self.instance.pk).exists():
-            raise Refusal(
-                409, "search_service_exists", "There is a search service already. Change that one."
-            )
-        service = self.save()
-        if self.has_changed():
-            audit(staff, service, is_new=self.is_new)
-        return service
-
-
-def audit(staff: User, connector: object, *, is_new: bool) -> None:
-    action = AuditEntry.Action.ADD_CONNECTOR if is_new else AuditEntry.Action.CHANGE_CONNECTOR
-    AuditEntry.record(staff, action, connector)
 
 
 def id_taken(name: str) -> Refusal:

@@ -15,7 +15,7 @@ from agents.forms.connectors import McpServerForm
 from agents.models import McpServer
 from agents.models.base import take_turn
 from agents.tools.mcp_config import read_config
-from agents.tools.mcp_entries import Entry, named
+from agents.tools.mcp_entries import PastedServer, named
 from agents.tools.mcp_masking import masked
 from agents.wording import Wording, joined
 
@@ -46,7 +46,7 @@ def add_pasted(admin: User, text: str) -> Pasted:
     return pasted
 
 
-def _add(admin: User, entry: Entry, pasted: Pasted) -> str:
+def _add(admin: User, entry: PastedServer, pasted: Pasted) -> str:
     """Returns what is wrong with the entry, if anything is."""
     if entry.is_disabled:
         entry.notes.append(Wording("It is marked as disabled, so it was not added."))
@@ -79,7 +79,7 @@ def _add(admin: User, entry: Entry, pasted: Pasted) -> str:
     return ""
 
 
-def _place_of(entry: Entry) -> tuple[str, McpServer | None]:
+def _place_of(entry: PastedServer) -> tuple[str, McpServer | None]:
     """Returns the entry's id, and any server that has it. A made-up id is numbered until free."""
     words = re.sub(r"[./@:]+", " ", masked(entry.name))
     is_valid = slug_re.match(entry.name) and len(entry.name) <= ID_LENGTH
@@ -100,7 +100,7 @@ def _shortened(slug: str) -> str:
     return slug
 
 
-def _is_same(server: McpServer, entry: Entry) -> bool:
+def _is_same(server: McpServer, entry: PastedServer) -> bool:
     try:
         address = server.address()
     except RunFailure:
@@ -109,5 +109,5 @@ def _is_same(server: McpServer, entry: Entry) -> bool:
     return stored == (entry.command, entry.url, entry.secrets)
 
 
-def _about(entry: Entry, words: str) -> Wording:
+def _about(entry: PastedServer, words: str) -> Wording:
     return Wording("{name}: {words}", name=named([entry.name]), words=words)

@@ -32,10 +32,13 @@ SAME = 0.999
 
 
 @dataclass(frozen=True)
-class Block:
+class VectorBlock:
     ids: "NDArray[np.int64]"
     rounded: "NDArray[np.int8]"
     lengths: "NDArray[np.float32]"
+
+
+Block = VectorBlock  # The name that it was released under.
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Version:
 
 @dataclass(frozen=True)
 class Loaded:
-    blocks: tuple[Block, ...] = ()
+    blocks: tuple[VectorBlock, ...] = ()
     count: int = 0
     last_id: int = 0
 
@@ -107,7 +110,7 @@ def _load_some(behind: list[tuple[Version, Kept, int]]) -> None:
             return
 
 
-def _block(vectors: Mapping[int, bytes | memoryview], vector_bytes: int) -> Block:
+def _block(vectors: Mapping[int, bytes | memoryview], vector_bytes: int) -> VectorBlock:
     import numpy as np
 
     # A server may have put another model behind the same name. Such vectors are near to nothing.
@@ -117,10 +120,10 @@ def _block(vectors: Mapping[int, bytes | memoryview], vector_bytes: int) -> Bloc
     peaks = abs(exact).max(axis=1, keepdims=True, initial=1e-20)
     rounded = np.rint(exact / peaks * 127)
     lengths = np.linalg.norm(rounded, axis=1).clip(min=1)
-    return Block(np.fromiter(vectors, np.int64), rounded.astype(np.int8), lengths)
+    return VectorBlock(np.fromiter(vectors, np.int64), rounded.astype(np.int8), lengths)
 
 
-def _compare_some(blocks: list[Block], vector: bytes) -> list[tuple[float, int]]:
+def _compare_some(blocks: list[VectorBlock], vector: bytes) -> list[tuple[float, int]]:
     """Takes blocks off the list. Ids are negated, so that the earlier of two equals wins."""
     import numpy as np
 
@@ -133,7 +136,7 @@ def _compare_some(blocks: list[Block], vector: bytes) -> list[tuple[float, int]]
     return [(float(scores[at]), -int(ids[at])) for at in (-scores).argsort(stable=True)[:NEAREST]]
 
 
-def _compared(block: Block, unit: "NDArray[np.float32]") -> "NDArray[np.float32]":
+def _compared(block: VectorBlock, unit: "NDArray[np.float32]") -> "NDArray[np.float32]":
     import numpy as np
 
     # The library behind `@` would spin a thread on every core, and einsum does not.

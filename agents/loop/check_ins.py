@@ -7,7 +7,7 @@ from typing import Any
 from agents import db
 from agents.models import Run
 from agents.runs import check_ins
-from agents.runs.check_ins import CheckIn, Outcome
+from agents.runs.check_ins import CheckIn, CheckInOutcome
 from agents.runs.limits import Limit
 
 # A run that has asked this often asks no more, and its limits act as they stand.
@@ -73,7 +73,7 @@ class CheckIns:
         if lapsing:
             stored = await db.write(check_ins.let_lapse, self._run, {c.id for c in lapsing})
             # A run that is ending or wrapping up takes no more answers, and stores no lapse.
-            lapsed = [replace(each, outcome=Outcome.LAPSED) for each in lapsing]
+            lapsed = [replace(each, outcome=CheckInOutcome.LAPSED) for each in lapsing]
             self._hear([*lapsed, *stored])
 
     def end_under(self, position: int) -> None:
@@ -87,7 +87,7 @@ class CheckIns:
         self._on_asked()
 
     def _standing(self) -> Iterable[CheckIn]:
-        return (each for each in self._all.values() if each.outcome != Outcome.LAPSED)
+        return (each for each in self._all.values() if each.outcome != CheckInOutcome.LAPSED)
 
     def _hear(self, stored: list[CheckIn]) -> None:
         self._all |= {each.id: each for each in stored if each.outcome}

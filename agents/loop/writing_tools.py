@@ -11,11 +11,11 @@ from agents.documents.checks import extension_of
 from agents.errors import ToolError
 from agents.loop.files import no_such_file
 from agents.loop.saving import current_call
+from agents.sizes import MEGABYTE
 from agents.tools import tool
 from agents.workspace.editing import replace_once
 from agents.workspace.live import NewFile
 from agents.workspace.paths import path_from
-from agents.workspace.quota import MEGABYTE
 
 MAX_EDITED_BYTES = 10 * MEGABYTE
 NEVER_TEXT = {"pdf", "zip", *office.EXTENSIONS, *IMAGE_EXTENSIONS} - {"rtf"}

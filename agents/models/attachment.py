@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models.functions import Coalesce, Greatest, Length, Substr
 from django.utils.functional import cached_property
 
+from agents.documents.checks import names_a_table
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.worded import NotesField
 from agents.models.workspace import DIGEST_LENGTH
@@ -75,7 +76,7 @@ class Attachment(UUIDModel):
 
     @property
     def is_table(self) -> bool:
-        return self.name.lower().endswith((".csv", ".tsv"))
+        return names_a_table(self.name)
 
     def set_text(self, whole: str) -> Iterator["TextPart"]:
         """Returns the parts that hold the rest, to be saved one at a time after the attachment."""

@@ -1,10 +1,10 @@
-from pathlib import PurePath
 from typing import Self
 
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from agents.documents.checks import extension_of
 from agents.models.agent import Agent
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.worded import NotesField, WordedModel
@@ -61,7 +61,7 @@ class Document(UUIDModel, WordedModel):
 
     @property
     def extension(self) -> str:
-        return PurePath(self.name).suffix.lower().removeprefix(".")
+        return extension_of(self.name)
 
     @property
     def is_pending(self) -> bool:

@@ -22,7 +22,8 @@ from agents.models.workspace import FileChange
 
 AT_WORK_STATES = ("queued", "running")
 LIVE_STATES = (*AT_WORK_STATES, "stopping")
-# The worker of a live run that has none. Zero is taken: it marks an imported run.
+# These stand in a run's `worker`: the first if it was imported, the second while it has none.
+IMPORT_WORKER = UUID(int=0)
 NOBODY = UUID(int=1)
 
 

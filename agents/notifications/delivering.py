@@ -22,7 +22,8 @@ from agents.notifications.choices import note_outcome
 from agents.notifications.letters import Letter, letter_for
 from agents.people import throttling
 from agents.runner.consumer import Runner
-from agents.runner.upkeep import add_chore, attempt, delete_in_batches
+from agents.runner.tidying import delete_in_batches
+from agents.runner.upkeep import add_chore, attempt
 from agents.wording import Wording
 from stopproject.logs import about
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from agents.chats.paging import MAX_PAGE, rows_of_page
 from agents.models import Agent
 
 PAGE_SIZE = 50
-MAX_PAGE = 100_000
 MAX_QUERY_LENGTH = 150
 
 
@@ -22,6 +22,6 @@ def page_of(number: int, query: str = "") -> Page:
     agents = Agent.objects.of_members().select_related("owner").defer("instructions")
     if words := query.replace("\0", "").strip()[:MAX_QUERY_LENGTH]:
         agents = agents.filter(Q(name__icontains=words) | Q(owner__username__icontains=words))
-    start = (min(number, MAX_PAGE) - 1) * PAGE_SIZE
-    found = list(agents.order_by("-created_at", "pk")[start : start + PAGE_SIZE + 1])
+    on_page = rows_of_page(min(number, MAX_PAGE), PAGE_SIZE)
+    found = list(agents.order_by("-created_at", "pk")[on_page])
     return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)

@@ -34,14 +34,14 @@ _FAILURES = (
 
 
 class Adapter(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
-    def get_provider(self) -> "Provider":
-        return Provider(self.request)
+    def get_provider(self) -> "IdentityProvider":
+        return IdentityProvider(self.request)
 
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
         return settings.PUBLIC_URL + reverse("oidc_callback")
 
 
-class Provider(OpenIDConnectProvider):  # type: ignore[misc]
+class IdentityProvider(OpenIDConnectProvider):  # type: ignore[misc]
     oauth2_adapter_class = Adapter
 
     def __init__(self, request: HttpRequest) -> None:
@@ -56,11 +56,14 @@ class Provider(OpenIDConnectProvider):  # type: ignore[misc]
         super().__init__(request, app)
 
 
+Provider = IdentityProvider  # The name that it was released under.
+
+
 def begin(request: HttpRequest, purpose: dict[str, Any]) -> str:
     """Returns where to send the browser. `purpose` waits in the session for its return."""
     nonce = secrets.token_urlsafe(16)
     with _exchange(request):
-        response = Provider(request).redirect(
+        response = IdentityProvider(request).redirect(
             request, "login", data=purpose, nonce=nonce, auth_params={"nonce": nonce}
         )
         if not response.url.startswith(("https://", "http://")):
@@ -70,7 +73,7 @@ def begin(request: HttpRequest, purpose: dict[str, Any]) -> str:
 
 def finish(request: HttpRequest) -> tuple[Identity, dict[str, Any]]:
     """Returns who the provider says this is, and the purpose that `begin` was given."""
-    provider = Provider(request)
+    provider = IdentityProvider(request)
     try:
         state = provider.unstash_redirect_state(request, request.GET.get("state", ""))
     except PermissionDenied:

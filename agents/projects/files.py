@@ -18,8 +18,9 @@ from agents.models import Attachment, Project
 from agents.models.attachment import AttachmentQuerySet
 from agents.models.base import take_turn
 from agents.projects.access import hold_to_edit, require_editor, save_change
+from agents.sizes import MEGABYTE
 from agents.workspace.paths import name_from
-from agents.workspace.quota import MEGABYTE, room_for
+from agents.workspace.quota import room_for
 
 MAX_FILES = 50
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef
 
-from agents.chats.listing import MAX_PAGE, PAGE_SIZE
-from agents.errors import Refusal
+from agents.chats.listing import PAGE_SIZE
+from agents.chats.paging import rows_of_page
 from agents.models import Attachment, Conversation, Project, ProjectMember
 from agents.projects.access import may_edit
 from agents.projects.files import files_of
@@ -31,11 +31,10 @@ class Overview:
 
 
 def page_of(user: User, number: int = 1) -> Page:
-    if not 1 <= number <= MAX_PAGE:
-        raise Refusal(422, "invalid_request", "page must be from 1 to {limit:,}.", limit=MAX_PAGE)
+    on_page = rows_of_page(number, PAGE_SIZE)
     is_shared = Exists(ProjectMember.objects.filter(project=OuterRef("pk")))
     listed = Project.objects.listed_for(user).select_related("owner").annotate(is_shared=is_shared)
-    projects: list[Project] = list(listed[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    projects: list[Project] = list(listed[on_page])
     return Page(projects[:PAGE_SIZE], number, len(projects) > PAGE_SIZE)
 
 

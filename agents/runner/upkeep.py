@@ -5,48 +5,50 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
 import anyio
 from django.conf import settings
-from django.contrib.sessions.models import Session
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import db, metrics
-from agents.chats import uploads
-from agents.chats.deleting import clear_away
 from agents.chats.finding import index_messages
 from agents.chats.notices import announce_imports
-from agents.connections import ending
-from agents.knowledge import vectors
 from agents.knowledge.embedder import is_local_model_needed, local_model
 from agents.knowledge.indexing import index_pending
 from agents.local.status import Stage
 from agents.loop import connector_checks
 from agents.models import (
     Connection,
-    Conversation,
     Document,
-    Import,
-    ImportPart,
-    McpServer,
     Phase,
     Provider,
     Run,
     Stop,
 )
 from agents.models.run import NOBODY
-from agents.own.deleting import clear_away_leftovers
 from agents.runner import workers
 from agents.runner.claims import claim_due_runs
 from agents.runner.consumer import Runner
 from agents.runner.job import STORAGE_FAILED
+from agents.runner.tidying import (
+    clear_away_agents,
+    clear_away_imports,
+    delete_expired_sessions,
+    delete_forgotten_uploads,
+    delete_unfinished_sign_ins,
+    end_unused_mcp_servers,
+    finish_deletions,
+    forget_deleted_chats,
+    free_idle_search_memory,
+    revoke_lapsed_connections,
+    sweep_workspaces,
+    tidy_working_folders,
+)
+from agents.runner.tidying import delete_in_batches as delete_in_batches
 from agents.runs import progress
 from agents.runs.settling import close_out
 from agents.workspace import sandboxing
-from agents.workspace.sweeping import sweep
 from stopproject.logs import about
 
 logger = logging.getLogger(__name__)
@@ -59,8 +61,6 @@ RECOVERY_SECONDS = 3
 LAG_PROBE_SECONDS = 0.1
 # A burst of hand-overs is then looked into a few times, and not once for each.
 CLAIM_PAUSE_SECONDS = 0.05
-SESSIONS_AT_ONCE = 100
-IMPORTS_KEPT_FOR = timedelta(days=1)
 
 
 async def save_text(runner: Runner) -> None:
@@ -166,36 +166,10 @@ async def store_mcp_reports(runner: Runner) -> None:
     await connector_checks.store_reports(runner.services.mcp)
 
 
-async def end_unused_mcp_servers(runner: Runner) -> None:
-    names = await db.read(list, McpServer.objects.values_list("pk", flat=True))
-    runner.services.mcp.keep_only(names)
-    runner.services.mcp.end_idle()
-
-
 async def close_disconnected_sessions(runner: Runner) -> None:
     if held := runner.services.mcp.sign_ins:
         living = Connection.objects.signed_in().filter(pk__in=held).values_list("pk", flat=True)
         runner.services.mcp.end_sign_ins(held - await db.read(set, living))
-
-
-async def revoke_lapsed_connections(runner: Runner) -> None:
-    await ending.revoke_lapsed()
-
-
-async def delete_unfinished_sign_ins(runner: Runner) -> None:
-    await ending.delete_expired_records()
-
-
-async def forget_deleted_chats(runner: Runner) -> None:
-    """Each worker has working folders of its own, and any worker may have deleted the chat."""
-    if cached := runner.services.folders.chat_ids:
-        living = Conversation.objects.undeleted().filter(pk__in=cached).order_by()
-        for chat_id in cached - await db.read(lambda: set(living.values_list("pk", flat=True))):
-            runner.services.folders.forget(chat_id)
-
-
-async def tidy_working_folders(runner: Runner) -> None:
-    await runner.services.folders.tidy()
 
 
 async def index_documents(runner: Runner) -> None:
@@ -223,12 +197,6 @@ async def fetch_embedding_model(runner: Runner) -> None:
         runner.uploads.beat()
 
 
-async def free_idle_search_memory(runner: Runner) -> None:
-    vectors.forget_idle()
-    if local_model:
-        await local_model.end_if_idle()
-
-
 async def check_sandbox(runner: Runner) -> None:
     await sandboxing.check()
 
@@ -249,43 +217,8 @@ async def index_finished_messages(runner: Runner) -> None:
     await index_messages()
 
 
-async def delete_forgotten_uploads(runner: Runner) -> None:
-    while file := await db.read(uploads.forgotten().first):
-        await uploads.remove(file)
-
-
 async def tell_of_imports(runner: Runner) -> None:
     await announce_imports()
-
-
-async def clear_away_imports(runner: Runner) -> None:
-    """An import's file goes when it has ended, and its outcome a day later."""
-    old = Import.objects.filter(updated_at__lt=timezone.now() - IMPORTS_KEPT_FOR)
-    wanted = Import.objects.unfinished().exclude(pk__in=old)
-    await delete_in_batches(ImportPart.objects.exclude(job__in=wanted), 1)
-    await delete_in_batches(old, 1)
-
-
-async def delete_expired_sessions(runner: Runner) -> None:
-    expired = Session.objects.filter(expire_date__lt=timezone.now())
-    await delete_in_batches(expired, SESSIONS_AT_ONCE)
-
-
-async def delete_in_batches(rows: QuerySet[Any], size: int) -> None:
-    while ids := await db.read(list, rows.values_list("pk", flat=True)[:size]):
-        await db.write(rows.filter(pk__in=ids).delete)
-
-
-async def finish_deletions(runner: Runner) -> None:
-    await clear_away()
-
-
-async def clear_away_agents(runner: Runner) -> None:
-    await clear_away_leftovers()
-
-
-async def sweep_workspaces(runner: Runner) -> None:
-    await sweep()
 
 
 SECONDS_BETWEEN: dict[Chore, float] = {

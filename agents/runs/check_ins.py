@@ -38,10 +38,13 @@ _FIELDS = {
 }
 
 
-class Outcome(StrEnum):
+class CheckInOutcome(StrEnum):
     WENT_ON = "went_on"
     WRAPPED_UP = "wrapped_up"
     LAPSED = "lapsed"
+
+
+Outcome = CheckInOutcome  # The name that it was released under.
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class CheckIn:
     waits_until: datetime | None = None
     # What Go on makes of the limit. None if it cannot be raised.
     raised_to: Decimal | None = None
-    outcome: Outcome | None = None
+    outcome: CheckInOutcome | None = None
     id: UUID = field(default_factory=uuid4)
 
     @property
@@ -124,14 +127,16 @@ def let_lapse(run: Run, ids: Collection[UUID]) -> list[CheckIn]:
     if not (own := _locked_own(run)):
         return stored_for(run.pk)
     lapsing = {each.id for each in open_in(own) if each.id in ids}
-    after = [replace(c, outcome=Outcome.LAPSED) if c.id in lapsing else c for c in all_in(own)]
+    after = [
+        replace(c, outcome=CheckInOutcome.LAPSED) if c.id in lapsing else c for c in all_in(own)
+    ]
     if lapsing:
         _store(own, after)
     return after
 
 
 @transaction.atomic
-def answer(user: User, run_id: object, check_in_id: str, outcome: Outcome) -> None:
+def answer(user: User, run_id: object, check_in_id: str, outcome: CheckInOutcome) -> None:
     """Answers a check-in, and the older ones that are open. Only the sender may: they pay.
 
     Wrap up raises a limit as Go on does, or the last answer might not fit.
@@ -151,16 +156,18 @@ def answer(user: User, run_id: object, check_in_id: str, outcome: Outcome) -> No
         raise Refusal(409, "firm_limit", "That limit cannot be raised. You can wrap up, or stop.")
     _store(run, after)
     tell_owner(run)
-    if outcome == Outcome.WRAPPED_UP:
+    if outcome == CheckInOutcome.WRAPPED_UP:
         skips.wrap_up(user, run.pk)
 
 
-def _answered(check_in: CheckIn, outcome: Outcome) -> CheckIn:
+def _answered(check_in: CheckIn, outcome: CheckInOutcome) -> CheckIn:
     if check_in.outcome:
         return check_in
     # Staff may have made the limit firm, or lowered their ceiling, since it was asked.
     now = replace(check_in, raised_to=_raised(check_in.limit))
-    return replace(now, outcome=outcome) if now.can_go_on or outcome != Outcome.WENT_ON else now
+    return (
+        replace(now, outcome=outcome) if now.can_go_on or outcome != CheckInOutcome.WENT_ON else now
+    )
 
 
 def _raised(limit: Limit | None) -> Decimal | None:

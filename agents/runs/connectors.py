@@ -16,7 +16,7 @@ from agents.models import Agent, AuditEntry, Conversation, McpServer, SearchServ
 from agents.models.tool_servers import Connector
 from agents.models.worded import with_wordings
 from agents.runs.versions import publish_change
-from agents.tools.mcp_listing import Listing
+from agents.tools.mcp_listing import ToolListing
 from agents.tools.mcp_masking import masked
 from agents.tools.mcp_reports import Report, is_same_server
 from agents.wording import Wording, edited
@@ -82,7 +82,7 @@ def news_in(report: Report) -> tuple[McpServer, Changes] | None:
     return (server, changes) if is_news(server, changes) else None
 
 
-def _listed(listing: Listing, redact: Callable[[str], str]) -> Changes:
+def _listed(listing: ToolListing, redact: Callable[[str], str]) -> Changes:
     def kept(text: str | None, length: int) -> str:
         # More than is kept is redacted, so that the cut cannot leave half of a secret.
         return storable(redact((text or "")[: 10 * length])[:length])

@@ -18,8 +18,8 @@ from uuid import uuid4
 
 from agents.errors import ToolError
 from agents.sandbox.layout import owner
-from agents.sandbox.limits import MEGABYTE
 from agents.sandbox.walking import TooDeep, remove_tree, walk
+from agents.sizes import MEGABYTE
 
 T = TypeVar("T")
 Content = tuple[str, int]  # The SHA-256 digest in hex, and the size.

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agents.sandbox.folder import Folder, Scan
-from agents.sandbox.limits import MEGABYTE
 from agents.sandbox.walking import remove_tree
+from agents.sizes import MEGABYTE
 
 __all__ = ["Folder", "Folders", "Scan"]
 

@@ -6,10 +6,10 @@ import signal
 from dataclasses import dataclass
 from enum import StrEnum
 
-MEGABYTE = 1024 * 1024
+from agents.sizes import MEGABYTE
 
 
-class Limit(StrEnum):
+class Bound(StrEnum):
     TIME = "time"
     MEMORY = "memory"
     PROCESSES = "processes"
@@ -17,6 +17,9 @@ class Limit(StrEnum):
     DISK = "disk"
     FILES = "files"
     FREE_SPACE = "free_space"
+
+
+Limit = Bound  # The name that it was released under.
 
 
 @dataclass(frozen=True)
@@ -41,35 +44,35 @@ class Limits:
             resource.RLIMIT_CORE: 0,
         }
 
-    def describe(self, limit: Limit) -> str:
+    def describe(self, limit: Bound) -> str:
         """Returns a sentence for the model."""
         return {
-            Limit.TIME: f"The code ran past the limit of {self.seconds:g} seconds.",
-            Limit.MEMORY: f"The code met the limit of {_size(self.memory_bytes)} of memory.",
-            Limit.PROCESSES: f"The code met the limit of {self.processes} processes and threads.",
-            Limit.OUTPUT: f"The code printed more than the limit of {_size(self.output_bytes)}.",
-            Limit.DISK: (
+            Bound.TIME: f"The code ran past the limit of {self.seconds:g} seconds.",
+            Bound.MEMORY: f"The code met the limit of {_size(self.memory_bytes)} of memory.",
+            Bound.PROCESSES: f"The code met the limit of {self.processes} processes and threads.",
+            Bound.OUTPUT: f"The code printed more than the limit of {_size(self.output_bytes)}.",
+            Bound.DISK: (
                 f"The code ran out of room. It may write {_size(self.disk_bytes)} in the "
                 f"workspace, and {_size(self.scratch_bytes)} in /tmp."
             ),
-            Limit.FILES: f"The code made over {self.files:,} files, or nested folders too deeply.",
-            Limit.FREE_SPACE: "The code was ended because the server's disk is nearly full.",
+            Bound.FILES: f"The code made over {self.files:,} files, or nested folders too deeply.",
+            Bound.FREE_SPACE: "The code was ended because the server's disk is nearly full.",
         }[limit]
 
 
 _LAST_WORDS = {
-    Limit.MEMORY: r"MemoryError|Cannot allocate memory|std::bad_alloc",
-    Limit.PROCESSES: r"can't start new thread|Cannot fork|BlockingIOError: \[Errno 11\]|: fork: ",
-    Limit.DISK: r"File too large|File size limit exceeded|No space left on device",
+    Bound.MEMORY: r"MemoryError|Cannot allocate memory|std::bad_alloc",
+    Bound.PROCESSES: r"can't start new thread|Cannot fork|BlockingIOError: \[Errno 11\]|: fork: ",
+    Bound.DISK: r"File too large|File size limit exceeded|No space left on device",
 }
 
 
-def limit_behind(exit_code: int, output: str) -> Limit | None:
+def limit_behind(exit_code: int, output: str) -> Bound | None:
     """Only the code itself hears that it met an rlimit, so its last line is the only sign."""
     if exit_code == 0:
         return None
     if exit_code == 128 + signal.SIGXFSZ:
-        return Limit.DISK
+        return Bound.DISK
     last_line = output.rstrip().rpartition("\n")[2]
     return next((each for each, words in _LAST_WORDS.items() if re.search(words, last_line)), None)
 

@@ -10,7 +10,7 @@ import anyio
 
 from agents.sandbox.bubblewrap import Sandbox, SandboxError, sandboxed
 from agents.sandbox.layout import Language
-from agents.sandbox.limits import Limit, Limits, limit_behind
+from agents.sandbox.limits import Bound, Limits, limit_behind
 from agents.sandbox.output import Output
 from agents.sandbox.runtime import Runtime
 from agents.sandbox.watching import FILES_SECONDS, PROCESSES_SECONDS, Watcher, watch
@@ -26,7 +26,7 @@ _PAUSE_SECONDS = 0.005
 class Outcome:
     exit_code: int
     output: str
-    limit: Limit | None = None
+    limit: Bound | None = None
 
     @property
     def succeeded(self) -> bool:
@@ -74,19 +74,19 @@ async def _follow(
     output: Output,
     on_output: Callable[[str], None],
     limits: Limits,
-) -> Limit | None:
+) -> Bound | None:
     """Passes the output on to its end, and kills the sandbox at the first limit that it meets."""
-    met: list[Limit] = []
+    met: list[Bound] = []
 
-    def end_at(limit: Limit) -> None:
+    def end_at(limit: Bound) -> None:
         met.append(limit)
         sandbox.kill()
 
     async def keep_time() -> None:
         await anyio.sleep(limits.seconds)
-        end_at(Limit.TIME)
+        end_at(Bound.TIME)
 
-    async def keep_watch(look: Callable[[int], Limit | None], seconds: float) -> None:
+    async def keep_watch(look: Callable[[int], Bound | None], seconds: float) -> None:
         assert sandbox.pid
         end_at(await watch(partial(look, sandbox.pid), seconds))
 
@@ -101,7 +101,7 @@ async def _follow(
             if not piece:
                 break
             if output.size > limits.output_bytes:
-                end_at(Limit.OUTPUT)
+                end_at(Bound.OUTPUT)
             await anyio.sleep(_PAUSE_SECONDS)
         await sandbox.wait()
         guards.cancel_scope.cancel()

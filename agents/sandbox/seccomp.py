@@ -5,9 +5,12 @@ import struct
 from typing import NamedTuple
 
 
-class Call(NamedTuple):
+class SystemCall(NamedTuple):
     x86_64: int
     aarch64: int
+
+
+Call = SystemCall  # The name that it was released under.
 
 
 ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
@@ -15,26 +18,26 @@ ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 # These seem not to exist, so a library falls back as it would on an older kernel.
 _MISSING = {
     # Its flags are behind a pointer, where a filter cannot see them.
-    "clone3": Call(435, 435),
+    "clone3": SystemCall(435, 435),
     # No namespace parts the code from the server's keyring.
-    "add_key": Call(248, 217),
-    "request_key": Call(249, 218),
-    "keyctl": Call(250, 219),
+    "add_key": SystemCall(248, 217),
+    "request_key": SystemCall(249, 218),
+    "keyctl": SystemCall(250, 219),
     # They hold memory that is charged to no process.
-    "memfd_create": Call(319, 279),
-    "memfd_secret": Call(447, 447),
-    "shmget": Call(29, 194),
-    "semget": Call(64, 190),
-    "msgget": Call(68, 186),
+    "memfd_create": SystemCall(319, 279),
+    "memfd_secret": SystemCall(447, 447),
+    "shmget": SystemCall(29, 194),
+    "semget": SystemCall(64, 190),
+    "msgget": SystemCall(68, 186),
     # Much of the kernel lies behind them, and no analysis needs them.
-    "ptrace": Call(101, 117),
-    "bpf": Call(321, 280),
-    "io_uring_setup": Call(425, 425),
-    "perf_event_open": Call(298, 241),
-    "userfaultfd": Call(323, 282),
+    "ptrace": SystemCall(101, 117),
+    "bpf": SystemCall(321, 280),
+    "io_uring_setup": SystemCall(425, 425),
+    "perf_event_open": SystemCall(298, 241),
+    "userfaultfd": SystemCall(323, 282),
 }
-_CLONE, _UNSHARE = Call(56, 220), Call(272, 97)
-_FALLOCATE, _PRCTL, _SOCKET = Call(285, 47), Call(157, 167), Call(41, 198)
+_CLONE, _UNSHARE = SystemCall(56, 220), SystemCall(272, 97)
+_FALLOCATE, _PRCTL, _SOCKET = SystemCall(285, 47), SystemCall(157, 167), SystemCall(41, 198)
 
 _CLONE_NEWUSER, _AF_VSOCK, _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE = 0x10000000, 40, 1, 4
 _FIRST_X32_CALL = 0x40000000
@@ -45,7 +48,7 @@ _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 
 
 def program(machine: str) -> bytes:
-    def refuse(call: Call, error: int, test: int = _IF_AT_LEAST, argument: int = 0) -> bytes:
+    def refuse(call: SystemCall, error: int, test: int = _IF_AT_LEAST, argument: int = 0) -> bytes:
         """Fails the call if its first argument passes the test, as any does by default."""
         return (
             _step(_LOAD, _NUMBER)

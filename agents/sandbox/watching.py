@@ -13,7 +13,7 @@ from pathlib import Path
 import anyio
 
 from agents.sandbox.layout import SCRATCH
-from agents.sandbox.limits import Limit, Limits
+from agents.sandbox.limits import Bound, Limits
 from agents.sandbox.walking import TooDeep, walk
 
 PROCESSES_SECONDS = 0.05
@@ -21,10 +21,10 @@ FILES_SECONDS = 0.25  # A short call ends before its folder is walked.
 _BLOCK_BYTES = 512
 
 
-async def watch(look: Callable[[], Limit | None], seconds: float) -> Limit:
+async def watch(look: Callable[[], Bound | None], seconds: float) -> Bound:
     """Looks until a limit is met. A costly look is made less often, to take a fifth of a core."""
 
-    def timed() -> tuple[Limit | None, float]:
+    def timed() -> tuple[Bound | None, float]:
         began = time.thread_time()
         return look(), time.thread_time() - began
 
@@ -46,27 +46,27 @@ class Watcher:
         # On a disk that is short of space already, code that writes little can still run.
         self._min_free = min(limits.free_bytes, shutil.disk_usage(folder).free // 2)
 
-    def look_at_processes(self, pid: int) -> Limit | None:
+    def look_at_processes(self, pid: int) -> Bound | None:
         if shutil.disk_usage(self._folder).free < self._min_free:
-            return Limit.FREE_SPACE
+            return Bound.FREE_SPACE
         processes, most = _processes(pid), self._limits.memory_bytes
         # The quick count has a page once for each fork that shares it. The slow one is fair.
         if (
             _memory(processes, "status", "RssAnon|RssShmem|VmSwap") > most
             and _memory(processes, "smaps_rollup", "Pss_Anon|Pss_Shmem|SwapPss") > most
         ):
-            return Limit.MEMORY
+            return Bound.MEMORY
         return None
 
-    def look_at_files(self, pid: int) -> Limit | None:
+    def look_at_files(self, pid: int) -> Bound | None:
         try:
             found = [status for _, status in islice(walk(self._folder), self._max_entries + 1)]
         except (TooDeep, PermissionError):  # What cannot be measured is not let through.
-            return Limit.FILES
+            return Bound.FILES
         if len(found) > self._max_entries or _scratch_files(pid) > self._limits.files:
-            return Limit.FILES
+            return Bound.FILES
         found += _unlinked_files(_processes(pid), self._folder.stat().st_dev)
-        return Limit.DISK if _bytes_on_disk(found) > self._max_bytes else None
+        return Bound.DISK if _bytes_on_disk(found) > self._max_bytes else None
 
 
 def _bytes_on_disk(found: list[os.stat_result]) -> int:

@@ -9,10 +9,10 @@ import anyio
 from agents.errors import StillRunning, ToolError
 from agents.llm import bulk
 from agents.llm.events import storable
+from agents.sizes import MEGABYTE
 from agents.tools.definition import ToolResult
 from agents.tools.leash import renew_timeout
 from agents.tools.mcp_address import McpAddress
-from agents.tools.mcp_messages import MEGABYTE
 from agents.tools.mcp_results import Contents, Linked, whole_result
 from agents.tools.mcp_session import Session
 from agents.tools.output import show_output

@@ -11,7 +11,7 @@ from typing import Any
 import json5
 
 from agents.errors import Refusal
-from agents.tools.mcp_entries import ENTRY_KEYS, Entry, named, read_entry
+from agents.tools.mcp_entries import ENTRY_KEYS, PastedServer, named, read_entry
 from agents.wording import Wording
 
 MAX_LENGTH = 20_000
@@ -30,7 +30,7 @@ _PLACE = re.compile(r":(\d+) .* at column (\d+)$", re.DOTALL)
 
 @dataclass
 class Config:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PastedServer] = field(default_factory=list)
     # What is said of the text outside its servers.
     notes: list[str] = field(default_factory=list)
 

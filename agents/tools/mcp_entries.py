@@ -34,7 +34,7 @@ class _Fault(Exception):
 
 
 @dataclass
-class Entry:
+class PastedServer:
     name: str
     # Whether its name was made up here, since the text gave it none.
     is_unnamed: bool = False
@@ -46,12 +46,15 @@ class Entry:
     notes: list[str] = field(default_factory=list)
 
 
+Entry = PastedServer  # The name that it was released under.
+
+
 def named(names: Iterable[str]) -> str:
     return ", ".join(f"“{storable(masked(name)[:60])}”" for name in names)
 
 
-def read_entry(name: str, value: Any) -> Entry:
-    entry = Entry(name)
+def read_entry(name: str, value: Any) -> PastedServer:
+    entry = PastedServer(name)
     try:
         if not isinstance(value, dict):
             raise _Fault(Wording("It needs a “command” or a “url”."))
@@ -63,7 +66,7 @@ def read_entry(name: str, value: Any) -> Entry:
     return entry
 
 
-def _fill(entry: Entry, fields: dict[str, Any]) -> None:
+def _fill(entry: PastedServer, fields: dict[str, Any]) -> None:
     """Takes each setting out of `fields` as it is used, so that the rest can be named."""
     if not entry.name and isinstance(fields.get("name"), str):
         entry.name = fields.pop("name")
@@ -95,7 +98,7 @@ def _fill(entry: Entry, fields: dict[str, Any]) -> None:
         )
 
 
-def _fill_command(entry: Entry, fields: dict[str, Any]) -> None:
+def _fill_command(entry: PastedServer, fields: dict[str, Any]) -> None:
     if fields.get("envFile"):
         raise _Fault(Wording("“envFile” is not read. Put the file's variables under “env”."))
     if fields.get("cwd"):
@@ -126,14 +129,14 @@ def _words_of(command: str, arguments: list[Any]) -> list[str]:
         raise _Fault(Wording("Its command has a quotation mark that is not closed.")) from None
 
 
-def _fill_remote(entry: Entry, fields: dict[str, Any], key: str, *, has_type: bool) -> None:
+def _fill_remote(entry: PastedServer, fields: dict[str, Any], key: str, *, has_type: bool) -> None:
     entry.url = _text(fields.pop(key), key).strip()
     entry.secrets = {name: value.strip() for name, value in _pairs(fields, "headers").items()}
     if not has_type and key != "httpUrl" and re.search(r"/sse/?(\?|$)", entry.url):
         raise _Fault(OLD_SSE)
 
 
-def _check_values(entry: Entry) -> None:
+def _check_values(entry: PastedServer) -> None:
     places = [("“url”", entry.url), *(("“args”", word) for word in entry.command)]
     places += [(named([name]), value) for name, value in entry.secrets.items()]
     for place, text in places:
@@ -172,7 +175,7 @@ def _text(value: Any, key: str) -> str:
     return value
 
 
-def _name_for(entry: Entry) -> str:
+def _name_for(entry: PastedServer) -> str:
     """Takes a name from the host, or from the package that is run. Neither is a secret."""
     if entry.url:
         try:

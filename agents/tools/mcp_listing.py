@@ -37,14 +37,17 @@ _MALFORMED = "stopproject/malformed"
 
 
 @dataclass(frozen=True)
-class Listing:
+class ToolListing:
     tools: list["types.Tool"]
     # The name of each tool that is not offered, and why.
     left_out: list[tuple[str, str]]
     instructions: str
 
 
-async def read_listing(client: "Client", timeout: float) -> Listing:
+Listing = ToolListing  # The name that it was released under.
+
+
+async def read_listing(client: "Client", timeout: float) -> ToolListing:
     with anyio.fail_after(timeout):
         pages = [await client.list_tools()]
         while (cursor := pages[-1].next_cursor) and sum(len(p.tools) for p in pages) < MAX_TOOLS:
@@ -96,7 +99,7 @@ def _malformation(entry: dict[str, Any], page: dict[str, Any], version: str) -> 
     return ""
 
 
-def _sorted_out(pages: list["types.ListToolsResult"], instructions: str) -> Listing:
+def _sorted_out(pages: list["types.ListToolsResult"], instructions: str) -> ToolListing:
     tools: dict[str, types.Tool] = {}
     left_out: list[tuple[str, str]] = [
         (name, Wording("Its definition breaks the protocol: {fault}", fault=storable(fault)))
@@ -110,7 +113,7 @@ def _sorted_out(pages: list["types.ListToolsResult"], instructions: str) -> List
         else:
             tools[entry.name] = entry
     shown = [(storable(name[:SHOWN_NAME_LENGTH]), reason) for name, reason in left_out]
-    return Listing([*tools.values()], shown, instructions)
+    return ToolListing([*tools.values()], shown, instructions)
 
 
 def _obstacle(entry: "types.Tool") -> str:

@@ -13,11 +13,11 @@ from uuid import uuid4
 from pydantic import TypeAdapter
 
 from agents.llm import bulk
+from agents.sizes import MEGABYTE
 
 if TYPE_CHECKING:
     from mcp import types
 
-MEGABYTE = 1024 * 1024
 MAX_MESSAGE_BYTES = 64 * MEGABYTE
 LARGE_BYTES = 64 * 1024
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from agents.tools.mcp_address import McpAddress
-from agents.tools.mcp_listing import Listing
+from agents.tools.mcp_listing import ToolListing
 
 
 @dataclass
 class Report:
     address: McpAddress
-    listing: Listing | None = None
+    listing: ToolListing | None = None
     error: str = ""
     failed_at: datetime | None = None
     is_working: bool = False
@@ -20,7 +20,7 @@ class Reports:
     def __init__(self) -> None:
         self._latest: dict[str, Report] = {}
 
-    def listed(self, address: McpAddress, listing: Listing) -> None:
+    def listed(self, address: McpAddress, listing: ToolListing) -> None:
         report = self._of(address)
         report.listing, report.is_working = listing, True
 

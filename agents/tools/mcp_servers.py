@@ -21,7 +21,7 @@ from agents.tools.definition import VALID_NAME, Tool, ToolContext, ToolResult
 from agents.tools.mcp_address import MAX_TIMEOUTS
 from agents.tools.mcp_address import McpAddress as McpAddress
 from agents.tools.mcp_calls import call_tool
-from agents.tools.mcp_listing import Listing
+from agents.tools.mcp_listing import ToolListing
 from agents.tools.mcp_reports import Reports
 from agents.tools.mcp_session import Killed
 from agents.tools.mcp_session import Session as Session
@@ -70,7 +70,7 @@ class McpServers:
             for entry in listing.tools
         ]
 
-    async def listing_of(self, address: McpAddress) -> Listing:
+    async def listing_of(self, address: McpAddress) -> ToolListing:
         return await self._list(address, None, ask_again=True)
 
     def keep_only(self, names: Collection[str]) -> None:
@@ -97,7 +97,7 @@ class McpServers:
         self.keep_only([])
         await asyncio.gather(*self._tasks)
 
-    async def _list(self, address: McpAddress, chat: UUID | None, ask_again: bool) -> Listing:
+    async def _list(self, address: McpAddress, chat: UUID | None, ask_again: bool) -> ToolListing:
         own = self._open(address, chat) if chat else None
         session = own or self._common(address)
         if session.listed is not None and not ask_again:

@@ -16,10 +16,11 @@ from pydantic import ValidationError
 
 from agents.errors import StillRunning, ToolError, describe, describe_faults
 from agents.llm import bulk
+from agents.sizes import MEGABYTE
 from agents.tools import mcp_messages
 from agents.tools.mcp_address import McpAddress, NeedsSignIn
 from agents.tools.mcp_http import TOO_LARGE, McpHttpClient
-from agents.tools.mcp_listing import Listing, drop_malformed_tools, read_listing
+from agents.tools.mcp_listing import ToolListing, drop_malformed_tools, read_listing
 from agents.tools.mcp_process import McpProcess
 from agents.tools.mcp_questions import Questions
 from agents.tools.mcp_reports import Reports
@@ -58,7 +59,7 @@ class Session:
     ) -> None:
         """The session starts only once `after` has ended, for a server that must not run twice."""
         self.address = address
-        self.listed: Listing | None = None
+        self.listed: ToolListing | None = None
         self.has_resources = False
         self.calls_in_flight = 0
         self.used_at = anyio.current_time()
@@ -103,7 +104,7 @@ class Session:
             )
         return self._client
 
-    async def list_tools(self) -> Listing:
+    async def list_tools(self) -> ToolListing:
         # A server that is busy with a call may be slow to list, and must not be taken for dead.
         if self.listed is not None and self.calls_in_flight:
             return self.listed
@@ -269,7 +270,7 @@ class Session:
 
 
 def _too_large(name: str) -> str:
-    limit = mcp_messages.MAX_MESSAGE_BYTES // mcp_messages.MEGABYTE
+    limit = mcp_messages.MAX_MESSAGE_BYTES // MEGABYTE
     return (
         f"The MCP server {name} sent a reply of over {limit} MB, which is the limit. "
         "The call may have had its effects. Ask for less at a time."

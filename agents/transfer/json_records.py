@@ -34,10 +34,13 @@ class Broken(Exception):
         self.position, self.is_cut_short = position, is_cut_short
 
 
-class Tally:
+class RecordTally:
     """What has been read so far of one record, whose fields may be read one by one."""
 
     bytes = values = 0
+
+
+Tally = RecordTally  # The name that it was released under.
 
 
 class Records:
@@ -75,9 +78,9 @@ class Records:
             self._expect(b":")
             yield key
 
-    def value(self, tally: Tally | None = None) -> Any:
+    def value(self, tally: RecordTally | None = None) -> Any:
         """Reads the next value. After a Refusal it has been passed, and reading can go on."""
-        tally, data = tally or Tally(), bytearray()
+        tally, data = tally or RecordTally(), bytearray()
         for piece in self._pieces():
             tally.bytes += len(piece)
             if tally.bytes <= limits.MAX_RECORD_BYTES:

@@ -69,7 +69,7 @@ def within(seconds: float, error: Exception, alarm: signal.Signals) -> Iterator[
 
 
 @dataclass
-class Budget:
+class ImportBudget:
     """A limit that is spent as things are made, since a turn's versions repeat what they share."""
 
     limit: int
@@ -81,5 +81,8 @@ class Budget:
         at_most(self.limit, self.spent, self.things)
 
 
-def growth_budget(file_size: int) -> Budget:
-    return Budget(max(file_size * MAX_GROWTH, ALWAYS_ALLOWED_BYTES), "bytes once unpacked")
+Budget = ImportBudget  # The name that it was released under.
+
+
+def growth_budget(file_size: int) -> ImportBudget:
+    return ImportBudget(max(file_size * MAX_GROWTH, ALWAYS_ALLOWED_BYTES), "bytes once unpacked")

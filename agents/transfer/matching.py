@@ -14,9 +14,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 from agents.models import Message, Run
+from agents.models.run import IMPORT_WORKER
 from agents.transfer.staged_chat import Gist, Outline
 
-NO_WORKER = UUID(int=0)
 # An imported run has this version until all its rows are stored.
 UNFINISHED = 0
 ROWS_AT_ONCE = 20
@@ -50,7 +50,7 @@ class Match(NamedTuple):
 
 def stored_turns(chat_id: UUID) -> list[Here]:
     runs = Run.objects.filter(conversation=chat_id).exclude(state=Run.State.HELD)
-    runs = runs.exclude(worker=NO_WORKER, version=UNFINISHED)
+    runs = runs.exclude(worker=IMPORT_WORKER, version=UNFINISHED)
     by_id = {run.pk: run for run in runs.only("question", "worker", "state")}
     messages = Message.objects.filter(conversation=chat_id)
     columns = ("run", "pk", "parent", "created_at", "text")
@@ -60,7 +60,7 @@ def stored_turns(chat_id: UUID) -> list[Here]:
     for run_id, pk, parent_id, at, text in questions.iterator(ROWS_AT_ONCE):
         if run_id in by_id:
             turns[pk] = turn = Here(pk, run_id, Gist.of(text), pk, at)
-            turn.is_imported = by_id[run_id].worker == NO_WORKER
+            turn.is_imported = by_id[run_id].worker == IMPORT_WORKER
             turn.is_live = by_id[run_id].is_live
             follows[turn] = parent_id
     turn_of, unanswered = dict(turns), set(by_id)

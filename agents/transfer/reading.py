@@ -14,10 +14,10 @@ from agents.llm.events import storable
 from agents.transfer import limits
 from agents.transfer.formats import chatgpt, librechat, open_webui, own
 from agents.transfer.formats.foreign import as_ours
-from agents.transfer.json_records import Broken, Records, Tally
+from agents.transfer.json_records import Broken, Records, RecordTally
 from agents.transfer.limits import BadFile, growth_budget, within
 from agents.transfer.staged_chat import Staged
-from agents.transfer.unpacking import DAMAGE, DAMAGED, Document, Upload, documents_in, size_of
+from agents.transfer.unpacking import DAMAGE, DAMAGED, UnpackedFile, Upload, documents_in, size_of
 from agents.wording import Wording, edited
 
 SPOOL_IN_MEMORY_BYTES = 8 * 2**20
@@ -76,7 +76,7 @@ def chats_in(upload: Upload) -> Iterator[Found | Refusal]:
             yield refusal
 
 
-def _chats_in_document(document: Document, spool: IO[bytes]) -> Iterator[Found | Refusal]:
+def _chats_in_document(document: UnpackedFile, spool: IO[bytes]) -> Iterator[Found | Refusal]:
     name = edited(document.name, lambda text: storable(text)[:100])
     try:
         records, source = Records(document.file), ""
@@ -111,7 +111,7 @@ def _chats(records: Records, spool: IO[bytes]) -> Iterator[Found]:
         if mark == b"[":
             yield from _listed(records, spool)
             continue
-        found, tally, is_envelope = Found(Staged(spool)), Tally(), False
+        found, tally, is_envelope = Found(Staged(spool)), RecordTally(), False
         for key in records.keys():  # noqa: SIM118  It is no dict.
             if key == "conversations" and records.peek() == b"[":
                 is_envelope = True
@@ -128,7 +128,7 @@ def _chats(records: Records, spool: IO[bytes]) -> Iterator[Found]:
 
 def _listed(records: Records, spool: IO[bytes]) -> Iterator[Found]:
     for _ in records.items():
-        found, tally = Found(Staged(spool)), Tally()
+        found, tally = Found(Staged(spool)), RecordTally()
         if records.peek() == b"{":
             for key in records.keys():  # noqa: SIM118
                 _read_field(records, key, found, tally)
@@ -139,7 +139,7 @@ def _listed(records: Records, spool: IO[bytes]) -> Iterator[Found]:
         yield found
 
 
-def _read_field(records: Records, key: str, found: Found, tally: Tally) -> None:
+def _read_field(records: Records, key: str, found: Found, tally: RecordTally) -> None:
     """Our own chats have no limit on their size, so their turns and files are read one by one."""
     chat = found.chat
     adders = {

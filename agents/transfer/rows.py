@@ -19,10 +19,11 @@ from django.db.models import Model
 from agents.documents.checks import HEAD_BYTES, image_type_of
 from agents.errors import Refusal
 from agents.models import Agent, Attachment, Conversation, FileChange, Message, Run, Step, Stop
+from agents.models.run import IMPORT_WORKER
 from agents.models.workspace import Content
 from agents.runs.choosing import offered_models
 from agents.transfer.formats import own
-from agents.transfer.matching import NO_WORKER, UNFINISHED, Here, Match
+from agents.transfer.matching import UNFINISHED, Here, Match
 from agents.transfer.staged_chat import NO_TEXT, Outline, Staged
 
 # No username has a space, so a file cannot put words in a teammate's mouth.
@@ -196,7 +197,7 @@ class Rows:
                 "conversation_id": self.into.pk,
                 "agent_id": self._agent(run.agent_id),
                 "user_id": self.importer.user_id,
-                "worker": NO_WORKER,
+                "worker": IMPORT_WORKER,
                 "version": UNFINISHED,
                 "awaits_client": run.awaits_client,
                 "unread_notes": self._notes(run.unread_notes),

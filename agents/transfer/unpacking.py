@@ -16,7 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from agents.models.storage import require_room
 from agents.transfer import limits
-from agents.transfer.limits import BadFile, Budget, at_most, growth_budget
+from agents.transfer.limits import BadFile, ImportBudget, at_most, growth_budget
 from agents.wording import Wording
 
 DAMAGED = Wording("The ZIP is damaged or incomplete. Download it again.")
@@ -28,7 +28,7 @@ _CHATGPT_PART = re.compile(r"conversations(-\d+)?\.json")
 Upload = BufferedReader | BufferedRandom
 
 
-class Document(NamedTuple):
+class UnpackedFile(NamedTuple):
     name: str
     file: Upload
     size: int
@@ -40,16 +40,19 @@ class Document(NamedTuple):
         return self.start + self.share * min(position / max(self.size, 1), 1)
 
 
+Document = UnpackedFile  # The name that it was released under.
+
+
 def size_of(upload: Upload) -> int:
     size = upload.seek(0, SEEK_END)
     upload.seek(0)
     return size
 
 
-def documents_in(upload: Upload) -> Iterator[Document]:
+def documents_in(upload: Upload) -> Iterator[UnpackedFile]:
     size, found = size_of(upload), False
     if not upload.peek(2).startswith(b"PK"):
-        yield Document(Wording("The file"), upload, size, 0, 1)
+        yield UnpackedFile(Wording("The file"), upload, size, 0, 1)
         return
     try:
         for document in _documents_in_zip(upload, growth_budget(size), 1, 0, 1):
@@ -62,8 +65,8 @@ def documents_in(upload: Upload) -> Iterator[Document]:
 
 
 def _documents_in_zip(
-    file: IO[bytes], budget: Budget, depth: int, start: float, share: float
-) -> Iterator[Document]:
+    file: IO[bytes], budget: ImportBudget, depth: int, start: float, share: float
+) -> Iterator[UnpackedFile]:
     at_most(limits.MAX_ZIP_DEPTH, depth, "ZIPs inside one another")
     with ZipFile(file) as archive:
         parts = _parts_of(archive, is_outermost=depth == 1)
@@ -77,7 +80,7 @@ def _documents_in_zip(
                         yield from _documents_in_zip(copy, budget, depth + 1, start, own_share)
                 else:
                     name = PurePosixPath(part.filename).name
-                    yield Document(name, inner, part.file_size, start, own_share)
+                    yield UnpackedFile(name, inner, part.file_size, start, own_share)
             start += own_share
 
 

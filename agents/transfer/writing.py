@@ -13,15 +13,17 @@ from django.db.models.functions import Greatest
 from agents.errors import Refusal
 from agents.models import Blob, Conversation, Filing, ImportNotice, Message, Run
 from agents.models.project import hold_project
+from agents.models.run import IMPORT_WORKER
 from agents.runs.versions import publish_change, redrawn
+from agents.sizes import MEGABYTE
 from agents.transfer.formats import own
-from agents.transfer.matching import NO_WORKER, Here, Match, match_turns, stored_turns
+from agents.transfer.matching import Here, Match, match_turns, stored_turns
 from agents.transfer.outcome import Outcome as Outcome
 from agents.transfer.rows import Importer, Rows
 from agents.transfer.short_transactions import briefly, check_room, write
 from agents.transfer.staged_chat import Staged
 from agents.workspace.contents import stored_names
-from agents.workspace.quota import MEGABYTE, room_for
+from agents.workspace.quota import room_for
 
 # An earlier release put this before the origin of a chat that was not all there yet.
 UNFINISHED = "unfinished:"
@@ -143,7 +145,7 @@ def _move_of_leaf(chat: Staged, into: Conversation, rows: Rows, stored: list[Her
     ancestor = theirs
     while ancestor and ancestor is not shown:
         ancestor = ancestor.parent
-    may_turn = theirs in rows.new_turns and not into.runs.exclude(worker=NO_WORKER).exists()
+    may_turn = theirs in rows.new_turns and not into.runs.exclude(worker=IMPORT_WORKER).exists()
     end = theirs if theirs and (ancestor or may_turn) else shown
     newest_after = {turn.parent: turn for turn in [*stored, *rows.new_turns]}
     while end in newest_after:

@@ -1,8 +1,10 @@
+"""Counts a period's stops, and how long they took."""
+
 from collections import Counter
 from dataclasses import dataclass
-from uuid import UUID
 
 from agents.models import Run, Stop
+from agents.models.run import IMPORT_WORKER
 from agents.usage.report import Period
 
 
@@ -20,10 +22,10 @@ class Stops:
 
 def stops_in(period: Period) -> Stops:
     stops = Stop.objects.filter(requested_at__gte=period.start, run__conversation__deleted_at=None)
-    stops = stops.exclude(run__worker=UUID(int=0))  # An imported run has this worker.
+    stops = stops.exclude(run__worker=IMPORT_WORKER)
     stops = stops.filter(run__user=period.user) if period.user else stops
     resumed = Run.objects.undeleted().filter(is_resumption=True, created_at__gte=period.start)
-    resumed = resumed.exclude(worker=UUID(int=0))
+    resumed = resumed.exclude(worker=IMPORT_WORKER)
     resumed = resumed.filter(user=period.user) if period.user else resumed
     stops = stops.filter(run__resumed_by_id=None)
     rows = list(stops.values_list("reason", "phase", "requested_at", "settled_at"))

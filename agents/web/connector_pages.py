@@ -12,8 +12,9 @@ from django.utils.translation import gettext_lazy
 from agents import db
 from agents.builtin_tools.web_search import MAX_QUERY_LENGTH
 from agents.errors import Refusal
-from agents.forms.connectors import McpServerForm, SearchServiceForm
+from agents.forms.connectors import McpServerForm
 from agents.forms.mcp_paste import Pasted, add_pasted
+from agents.forms.search_service import SearchServiceForm
 from agents.forms.secret_lines import WriteOnlyTextarea
 from agents.loop import connector_checks
 from agents.models import McpServer, SearchService

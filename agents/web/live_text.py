@@ -9,7 +9,8 @@ from agents.models import Run
 from agents.runner.lifecycle import current_runner
 from agents.runs.progress import Draft
 from agents.web.rendering import Viewer
-from agents.web.work import ShownWork, is_shown_as_work, work_context
+from agents.web.shown_work import ShownWork
+from agents.web.work import is_shown_as_work, work_context
 
 # A run with no work to show, and less text than this, is read without a thread.
 SHORT_LENGTH = 10_000

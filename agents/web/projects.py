@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from agents import db
 from agents.chats import listing as chats
+from agents.chats.paging import MAX_PAGE
 from agents.chats.unread import add_marks
 from agents.errors import Refusal
 from agents.models import Agent, Conversation, Project, ProjectMember
@@ -152,7 +153,7 @@ async def move_chat(request: HttpRequest, user: User, pk: UUID) -> None:
 
 
 def _page_number(request: HttpRequest) -> int:
-    if (number := number_in(request.GET, "page") or 1) > chats.MAX_PAGE:
+    if (number := number_in(request.GET, "page") or 1) > MAX_PAGE:
         raise BadRequest("There is no such page.")
     return number
 

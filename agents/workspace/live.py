@@ -19,6 +19,7 @@ from agents.cancels import outlast_cancels
 from agents.errors import ToolError
 from agents.models import Attachment, Blob, Run
 from agents.models.workspace import Content
+from agents.sizes import MEGABYTE
 from agents.workspace import quota, recording
 from agents.workspace.contents import open_file, stored_names
 from agents.workspace.listing import WorkspaceFile
@@ -115,7 +116,7 @@ class Workspace:
         def copy(path: str, target: IO[bytes]) -> None:
             try:
                 with source_of(snapshot.files[path]) as source:
-                    shutil.copyfileobj(source, target, quota.MEGABYTE)
+                    shutil.copyfileobj(source, target, MEGABYTE)
             except (KeyError, FileNotFoundError):
                 raise _missing(path) from None
 
@@ -185,7 +186,7 @@ def _check_limits(before: Collection[WorkspaceFile], after: Collection[Workspace
         raise ToolError(f"A workspace holds at most {quota.MAX_FILES:,} files.")
     size_before, size_after = (sum(file.size for file in files) for files in (before, after))
     if size_after > max(size_before, quota.MAX_WORKSPACE_BYTES):
-        limit = quota.MAX_WORKSPACE_BYTES // quota.MEGABYTE
+        limit = quota.MAX_WORKSPACE_BYTES // MEGABYTE
         raise ToolError(f"A workspace holds at most {limit:,} MB.")
 
 
@@ -209,7 +210,7 @@ async def _with_digest(run: Run, file: WorkspaceFile) -> WorkspaceFile:
     def digest_of() -> str:
         with suppress(ToolError), _opened(run, file) as source:
             digest = hashlib.sha256()
-            while piece := source.read(quota.MEGABYTE):
+            while piece := source.read(MEGABYTE):
                 digest.update(piece)
             return digest.hexdigest()
         return ""

@@ -5,8 +5,8 @@ from django.db.models import Sum
 
 from agents.errors import ToolError
 from agents.models import Attachment, Blob
+from agents.sizes import MEGABYTE
 
-MEGABYTE = 1024 * 1024
 MAX_FILES = 5000
 MAX_WORKSPACE_BYTES = 1024 * MEGABYTE
 

@@ -13,9 +13,9 @@ from agents.documents.plain import read_plain
 from agents.documents.readers import NOT_READ, READERS, kind_of, read_attachment
 from agents.errors import Refusal, ToolError
 from agents.models.attachment import PART_LENGTH
+from agents.sizes import MEGABYTE
 from agents.workspace.listing import WorkspaceFile
 from agents.workspace.live import Workspace
-from agents.workspace.quota import MEGABYTE
 
 # A run keeps the texts that it read last, up to this many characters.
 MAX_KEPT_LENGTH = 30_000_000

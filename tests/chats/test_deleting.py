@@ -13,7 +13,7 @@ from django.utils import timezone
 from agents import db
 from agents.chats import deleting, search
 from agents.models import Allowance, Conversation, Member, Message, MessageTerms, Run, Step, Stop
-from agents.runner import upkeep
+from agents.runner import tidying, upkeep
 from tests.support.long_chats import store_chat
 from tests.support.waiting import eventually
 from tests.support.worker import WORKER
@@ -140,11 +140,11 @@ def test_a_long_chat_is_read_whole_or_in_pages(alice, long_chat):
 
 
 async def test_only_expired_sessions_are_purged(transactional_db):
-    days = {"current": 1, **{f"old{number}": -1 for number in range(upkeep.SESSIONS_AT_ONCE + 1)}}
+    days = {"current": 1, **{f"old{number}": -1 for number in range(tidying.SESSIONS_AT_ONCE + 1)}}
     sessions = [Session(key, "", timezone.now() + timedelta(count)) for key, count in days.items()]
     await db.write(Session.objects.bulk_create, sessions)
 
-    await upkeep.delete_expired_sessions(None)
+    await tidying.delete_expired_sessions(None)
 
     assert await db.read(list, Session.objects.values_list("pk", flat=True)) == ["current"]
     assert upkeep.delete_expired_sessions in upkeep.SECONDS_BETWEEN

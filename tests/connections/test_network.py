@@ -32,7 +32,7 @@ def port(scripted, tmp_path, monkeypatch):
 async def test_a_name_is_followed_only_within_the_servers_network(port, scripted):
     url = f"https://notes.test:{port}/v1/models"
     async with network.client_within("public", "private") as client:
-        with pytest.raises(network.OutOfBounds):
+        with pytest.raises(network.ForbiddenHost):
             await client.get(url)
     assert scripted.connections == []
 

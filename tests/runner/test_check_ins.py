@@ -8,7 +8,7 @@ from agents import db
 from agents.loop import execution, pace
 from agents.models import Agent
 from agents.runs import check_ins
-from agents.runs.check_ins import Outcome, all_in, answer, let_lapse, stored_for
+from agents.runs.check_ins import CheckInOutcome, all_in, answer, let_lapse, stored_for
 from tests.runner.conftest import ended, next_call
 from tests.support.waiting import eventually
 
@@ -28,7 +28,7 @@ async def test_without_an_answer_a_repeating_agent_goes_on_to_the_limit_on_steps
     assert asked == [("repeats", True), ("maxSteps", False)]
 
 
-@pytest.mark.parametrize("outcome", [Outcome.WENT_ON, Outcome.WRAPPED_UP])
+@pytest.mark.parametrize("outcome", [CheckInOutcome.WENT_ON, CheckInOutcome.WRAPPED_UP])
 async def test_an_answer_that_the_worker_has_yet_to_hear_of_raises_the_limit(
     runner, send, provider, monkeypatch, outcome
 ):
@@ -51,7 +51,7 @@ async def test_a_go_on_that_the_worker_has_yet_to_hear_of_gives_more_time(
 ):
     def go_on_just_before(run, ids):
         monkeypatch.setattr(check_ins, "let_lapse", let_lapse)
-        answer(send.user, run.pk, str(*ids), Outcome.WENT_ON)
+        answer(send.user, run.pk, str(*ids), CheckInOutcome.WENT_ON)
         return let_lapse(run, ids)
 
     monkeypatch.setattr(check_ins, "let_lapse", go_on_just_before)
@@ -60,4 +60,4 @@ async def test_a_go_on_that_the_worker_has_yet_to_hear_of_gives_more_time(
     run = await ended(runner, await runner.submit(send))
 
     assert run.stop.limit_words == "the limit of 1 s for one answer"
-    assert [each.outcome for each in all_in(run)] == [Outcome.WENT_ON, Outcome.LAPSED]
+    assert [each.outcome for each in all_in(run)] == [CheckInOutcome.WENT_ON, CheckInOutcome.LAPSED]

@@ -242,7 +242,7 @@ def test_go_on_counts_while_a_shutdown_is_stopping_the_run(run, user):
     check_ins.ask(run, asked := check_ins.CheckIn(None, tool="echo"))
     request_stop([run.pk], SHUTDOWN)
 
-    check_ins.answer(user, run.pk, str(asked.id), check_ins.Outcome.WENT_ON)
+    check_ins.answer(user, run.pk, str(asked.id), check_ins.CheckInOutcome.WENT_ON)
 
     assert [each.outcome for each in check_ins.all_in(shut_down(run))] == ["went_on"]
 

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from agents.sandbox.limits import MEGABYTE, Limit, Limits
+from agents.sandbox.limits import Bound, Limits
 from agents.sandbox.running import Outcome
+from agents.sizes import MEGABYTE
 
 FORKS = """
 import os, time
@@ -27,55 +28,55 @@ time.sleep(30)
 """
 MEMORY, DISK = {"memory_bytes": 100 * MEGABYTE}, {"disk_bytes": MEGABYTE}
 CASES = {
-    "time": (Limit.TIME, {"seconds": 0.05}, "shell", "exec >&- 2>&-; sleep 30"),
-    "memory of one": (Limit.MEMORY, MEMORY, "python", "bytearray(200_000_000)"),
+    "time": (Bound.TIME, {"seconds": 0.05}, "shell", "exec >&- 2>&-; sleep 30"),
+    "memory of one": (Bound.MEMORY, MEMORY, "python", "bytearray(200_000_000)"),
     "memory of all": (
-        Limit.MEMORY,
+        Bound.MEMORY,
         MEMORY,
         "python",
         FORKS.format(before="", within="held = b'x' * 40_000_000", seconds=30),
     ),
     "shared memory": (
-        Limit.MEMORY,
+        Bound.MEMORY,
         MEMORY,
         "python",
         "import mmap, time\nm = mmap.mmap(-1, 150_000_000)\n"
         "for _ in range(150): m.write(bytes(1_000_000))\ntime.sleep(30)",
     ),
     "processes": (
-        Limit.PROCESSES,
+        Bound.PROCESSES,
         {"processes": 8},
         "python",
         "import subprocess\nfor _ in range(20): subprocess.Popen(['sleep', '30'])",
     ),
     "threads": (
-        Limit.PROCESSES,
+        Bound.PROCESSES,
         {"processes": 8},
         "python",
         "import threading, time\n"
         "for _ in range(20): threading.Thread(target=time.sleep, args=[30], daemon=True).start()",
     ),
-    "one file": (Limit.DISK, DISK, "shell", "head -c 2000000 /dev/zero >a"),
-    "sparse file": (Limit.DISK, DISK, "python", "open('a', 'w').truncate(2_000_000)"),
+    "one file": (Bound.DISK, DISK, "shell", "head -c 2000000 /dev/zero >a"),
+    "sparse file": (Bound.DISK, DISK, "python", "open('a', 'w').truncate(2_000_000)"),
     "all files": (
-        Limit.DISK,
+        Bound.DISK,
         DISK,
         "shell",
         "mkdir d; for n in 1 2 3; do head -c 600000 /dev/zero >d/$n; done; chmod 0 d; sleep 30",
     ),
-    "unlinked files": (Limit.DISK, DISK, "python", UNLINKED),
+    "unlinked files": (Bound.DISK, DISK, "python", UNLINKED),
     **{
         place: (
-            Limit.DISK,
+            Bound.DISK,
             {"scratch_bytes": MEGABYTE},
             "shell",
             f"head -c 2000000 /dev/zero >{place}/a",
         )
         for place in ("/tmp", "/dev/shm")
     },
-    "many files": (Limit.FILES, {"files": 50}, "shell", "touch $(seq 60); sleep 30"),
-    "many in /tmp": (Limit.FILES, {"files": 50}, "shell", "cd /tmp; touch $(seq 60); sleep 30"),
-    "depth": (Limit.FILES, {}, "shell", f"mkdir -p {'d/' * 70}; sleep 30"),
+    "many files": (Bound.FILES, {"files": 50}, "shell", "touch $(seq 60); sleep 30"),
+    "many in /tmp": (Bound.FILES, {"files": 50}, "shell", "cd /tmp; touch $(seq 60); sleep 30"),
+    "depth": (Bound.FILES, {}, "shell", f"mkdir -p {'d/' * 70}; sleep 30"),
 }
 
 
@@ -92,7 +93,7 @@ async def test_a_flood_of_output_is_ended_and_its_two_ends_are_kept(execute):
 
     outcome = await execute("shell", code, pieces.append, output_bytes=200_000, kept_characters=20)
 
-    assert outcome.limit == Limit.OUTPUT
+    assert outcome.limit == Bound.OUTPUT
     shown = "".join(pieces)
     assert 200_000 < len(shown) < 400_000
     gap = f"[{len(shown) - 20:,} characters are left out here.]"
@@ -114,9 +115,9 @@ async def test_code_is_ended_before_it_takes_the_last_of_the_disk(execute, folde
     monkeypatch.setattr(shutil, "disk_usage", usage_of_a_small_disk)
 
     assert await execute("shell", "sleep 0.15") == Outcome(0, "")
-    assert (await execute("shell", "touch big; sleep 30")).limit == Limit.FREE_SPACE
+    assert (await execute("shell", "touch big; sleep 30")).limit == Bound.FREE_SPACE
 
 
 def test_every_limit_has_words_of_its_own():
-    assert len({Limits().describe(limit) for limit in Limit}) == len(Limit)
-    assert "4,096 MB" in Limits().describe(Limit.MEMORY)
+    assert len({Limits().describe(limit) for limit in Bound}) == len(Bound)
+    assert "4,096 MB" in Limits().describe(Bound.MEMORY)

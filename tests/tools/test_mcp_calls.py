@@ -8,6 +8,7 @@ from functools import partial
 import psutil
 import pytest
 
+from agents.sizes import MEGABYTE
 from agents.tools import ToolError, mcp_calls, mcp_listing, mcp_messages, mcp_servers
 from agents.tools.leash import Leash
 from agents.tools.mcp_address import McpAddress
@@ -51,7 +52,7 @@ def links(*uris, **fields):
 async def test_a_large_result_arrives_whole_and_one_over_the_limit_is_refused(
     serve, act, transport, revision, monkeypatch
 ):
-    monkeypatch.setattr(mcp_messages, "MAX_MESSAGE_BYTES", 3 * mcp_messages.MEGABYTE)
+    monkeypatch.setattr(mcp_messages, "MAX_MESSAGE_BYTES", 3 * MEGABYTE)
     address = serve(transport, revision)
 
     with pytest.raises(ToolError, match="box sent a reply of over 3 MB, which is the limit"):

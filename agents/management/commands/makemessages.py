@@ -4,7 +4,7 @@ from django.core.management.commands import makemessages
 KEYWORDS = {
     **dict.fromkeys(["Wording", "BadFile", "unreadable", "not_found"], 1),
     **dict.fromkeys(["Problem", "RunFailure", "ProviderFailure", "HubRefused"], 2),
-    **dict.fromkeys(["Budget", "as_uuid", "check_text", "parents_first"], 2),
+    **dict.fromkeys(["ImportBudget", "as_uuid", "check_text", "parents_first"], 2),
     **dict.fromkeys(["Refusal", "Finding", "at_most"], 3),
 }
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, model_validator
 from agents.runs.text import MAX_TITLE_LENGTH, title_from
 from agents.transfer import limits
 from agents.transfer.formats.own import Moment
-from agents.transfer.limits import Budget
+from agents.transfer.limits import ImportBudget
 from agents.transfer.trees import parents_first
 
 # Seconds or milliseconds since 1970, or ISO 8601. Zero stands for "unknown".
@@ -83,8 +83,8 @@ def name_of(file: Any) -> str:
     return next((name for name in names if isinstance(name, str)), "")
 
 
-def text_budget() -> Budget:
-    return Budget(limits.MAX_RECORD_BYTES, "characters, counting every version")
+def text_budget() -> ImportBudget:
+    return ImportBudget(limits.MAX_RECORD_BYTES, "characters, counting every version")
 
 
 def as_ours(
