@@ -26,9 +26,9 @@ logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Down, locked or full: faults that pass.
+# The database is down, locked or full. These faults pass.
 OUTAGE = (OperationalError, InterfaceError)
-# What a request is told about in words.
+# A request that meets one of these is refused in words, by `refusal_for`.
 EXPLAINED = (*OUTAGE, DataError)
 QUIET_SECONDS = 10
 
@@ -72,7 +72,7 @@ async def read_slowly(query: Callable[P, T], /, *args: P.args, **kwargs: P.kwarg
 
 
 async def read_for(username: str, query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """For a slow read that a person asked for. Theirs take turns, which leaves others a thread.
+    """Runs a slow read for a person. Their reads take turns, which leaves others a thread.
 
     Visitors share the empty username.
     """

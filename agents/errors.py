@@ -50,7 +50,7 @@ def describe(error: BaseException) -> str:
 
 
 def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
-    """Some of the `errors()` of a Pydantic ValidationError, as one sentence."""
+    """Joins some of the `errors()` of a Pydantic ValidationError into one sentence."""
     return "; ".join(f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in faults) + "."
 
 

@@ -61,7 +61,7 @@ def delete_late_runs(instance: Conversation, **kwargs: Any) -> None:
 @receiver(post_delete, sender=Run)
 def end_deleted_run(instance: Run, **kwargs: Any) -> None:
     if instance.is_live:
-        Step.objects.filter(run=instance.pk).delete()  # Late ones, as above.
+        Step.objects.filter(run=instance.pk).delete()  # A worker may have added some since.
         Stop.objects.filter(run=instance.pk).delete()
         broadcast.run_halted(instance.worker, instance.pk)
         transaction.on_commit(
@@ -101,7 +101,7 @@ def refresh_users_of_their_agents(instance: User, update_fields: Any = None, **k
 
 @receiver(pre_delete, sender=User)
 def orphan_their_agents(instance: User, **kwargs: Any) -> None:
-    """Without an owner, they would pass for the team's. agents/own/deleting.py does the rest."""
+    """Marks their agents, which would pass for the team's. own/deleting.py does the rest."""
     Agent.objects.filter(owner=instance).update(
         is_orphaned=True, is_retired=True, instructions="", starters=[]
     )
@@ -122,7 +122,7 @@ def disconnect_deactivated_user(instance: User, **kwargs: Any) -> None:
 
 @receiver(pre_save, sender=McpServer)
 def forget_sign_in_at_old_address(instance: McpServer, **kwargs: Any) -> None:
-    """Otherwise a new address would be a way to read people's tokens, or the client's secret."""
+    """Ends a moved server's sign-ins, or its new address would be sent tokens and secrets."""
     if "url" not in (kwargs["update_fields"] or ["url"]):
         return
     blank = McpServer().sign_in_settings()
@@ -190,7 +190,7 @@ def note_restriction(instance: Any, action: str, model: Any, pk_set: Any, **kwar
 def recheck_chats_of_groups(
     instance: User | Group, action: str = "pre_", pk_set: Any = None, **kwargs: Any
 ) -> None:
-    """Beforehand, since afterwards nothing says which groups somebody has been cleared of."""
+    """Acts before the change, since nothing says afterwards which groups somebody was in."""
     if action.startswith("pre_") and isinstance(instance, Group):
         note_change_of_groups([instance.pk])
     elif action.startswith("pre_") and isinstance(instance, User):
@@ -213,7 +213,7 @@ def recheck_everybody(**kwargs: Any) -> None:
 @receiver(post_save, sender=Agent)
 @receiver(post_save, sender=User)
 def recheck_live_runs(action: str = "post_", update_fields: Any = None, **kwargs: Any) -> None:
-    """After the commit, since a change of groups takes one away before it adds another."""
+    """Acts after the commit, since a change of groups takes one away before it adds another."""
     agent, is_save = kwargs.get("instance"), kwargs["signal"] is post_save
     if is_save and isinstance(agent, Agent) and not (agent.is_of_team or agent.is_retired):
         return  # Any member can save one, or type in a trial, and that takes no right away.

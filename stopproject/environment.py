@@ -13,7 +13,7 @@ from stopproject.variables import NEEDS, Variables
 
 
 def read_variables() -> Variables:
-    """The error has a sentence for each variable that is wrong."""
+    """Returns the variables, or raises an error with a sentence for each that is wrong."""
     faults = [
         f"{name} needs {' and '.join(missing)} to be set too."
         for name, needed in NEEDS.items()
@@ -57,7 +57,7 @@ def data_folder(name: str) -> Path:
 
 
 def stored_secret(path: Path) -> str:
-    """The secret in this file, which is generated, for its owner alone, on first use."""
+    """Returns the secret in this file, which is made on first use, for its owner alone."""
     try:
         with FileLock(path.with_suffix(".lock")):
             path.touch(mode=0o600)

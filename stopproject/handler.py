@@ -1,3 +1,5 @@
+"""Django's ASGI handler, with the short route and an answer to a full disk."""
+
 import asyncio
 from contextlib import suppress
 from tempfile import SpooledTemporaryFile
@@ -86,7 +88,7 @@ def _header(scope: Any, wanted: bytes) -> str:
 
 
 def _is_usable(content_type: str) -> bool:
-    """On any other, Django would fail before a view could answer."""
+    """Says whether Django can parse this Content-Type, which it does before any view runs."""
     try:
         kind, parameters = parse_header_parameters(content_type)
     except (ValueError, LookupError):

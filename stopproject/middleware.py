@@ -27,12 +27,12 @@ CONTENT_SECURITY_POLICY = f"{_PAGE_POLICY}, frame-src *:*/preview"
 
 
 def policy_framing(path: str) -> str:
-    """For a page that frames ours at this path, in place of previews."""
+    """Returns the policy of a page that frames ours at this path, in place of previews."""
     return f"{_PAGE_POLICY}, frame-src *:*{path}"
 
 
 def policy_when_framed() -> str:
-    """For a page that another of ours frames."""
+    """Returns the policy of a page that another of ours frames."""
     return CONTENT_SECURITY_POLICY.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
 
 
@@ -45,7 +45,7 @@ def with_policies(response: HttpResponseBase) -> HttpResponseBase:
 
 @async_only_middleware
 def policy_headers(get_response: Handler) -> Handler:
-    """Static files come before, and so may be kept."""
+    """Adds the policies. Static files are served before this, so a browser may keep those."""
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         return with_policies(await get_response(request))

@@ -21,9 +21,9 @@ READY = b"ready\n"
 
 
 class Supervisor:
-    """Each worker's standard input is a line to it: closing that tells the worker to shut down.
+    """Keeps workers running, with a line to each one's standard input.
 
-    So none outlives a supervisor that was killed.
+    A worker shuts down when its line closes, so none outlives a supervisor that was killed.
     """
 
     def __init__(self, listener: socket.socket, arguments: list[str], metrics_folder: str) -> None:
@@ -48,7 +48,7 @@ class Supervisor:
     def _interrupt(self) -> None:
         for worker in self._lines if self._is_closing else ():
             with suppress(ProcessLookupError):
-                worker.send_signal(signal.SIGINT)  # Which ends its wait for live runs.
+                worker.send_signal(signal.SIGINT)  # This ends its wait for live runs.
         self._close()
 
     def _close(self) -> None:
@@ -93,7 +93,7 @@ class Supervisor:
 
 
 class Supervised:
-    """A worker's end of that line."""
+    """A worker's end of the line to its supervisor."""
 
     def __init__(self) -> None:
         self.is_dismissed = False

@@ -90,7 +90,7 @@ def _send(worker_id: UUID | None, group: str, message: Message) -> None:
 
 
 def _post(worker_id: UUID | None, group: str, message: Message) -> None:
-    # Not async_to_sync: the writer's thread must never wait for a busy event loop.
+    # This avoids async_to_sync, as the writer's thread must never wait for a busy event loop.
     for outbox, loop in _outboxes.copy().items():
         loop.call_soon_threadsafe(
             outbox.put_nowait, (worker_id, group, message), context=contextvars.Context()

@@ -49,7 +49,7 @@ class Link:
         self._heard: dict[str, int] = {}
 
     def send(self, worker: UUID | None, group: str, message: Message) -> None:
-        """To one worker, or to all the others."""
+        """Queues a message for one worker, or for all the others."""
         waiting = self._waiting[str(worker or ALL)]
         if self.is_up and len(waiting) < MAX_WAITING:
             waiting.append((group, message))
@@ -69,7 +69,7 @@ class Link:
                 self.is_up = False
                 self.first_attempt.set()
                 with anyio.move_on_after(1, shield=True), suppress(Exception):
-                    await layer.flush()  # Which drops its connections.
+                    await layer.flush()  # This drops its connections.
             self._on_loss()
             await asyncio.sleep(RETRY_SECONDS)
 

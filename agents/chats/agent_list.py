@@ -15,7 +15,7 @@ from agents.runs.text import check_text
 
 MAX_PINNED = 20
 MAX_QUERY_LENGTH = 200
-# Up to this many are all listed.
+# Somebody who has no more agents than this sees them all.
 FEW = 6
 RECENT = 4
 RECENT_BESIDE_PINS = 2

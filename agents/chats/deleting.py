@@ -92,7 +92,7 @@ async def clear_away() -> None:
 
 
 async def clear_away_briefly() -> None:
-    """Most deletions are whole by the reply. The runner's chore finishes the rest."""
+    """Clears away for a moment, which finishes most deletions. A chore finishes the rest."""
     with anyio.move_on_after(WAIT_SECONDS), suppress(*db.OUTAGE):
         await clear_away()
 

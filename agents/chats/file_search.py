@@ -137,5 +137,5 @@ def _for_any(terms: list[str]) -> _Search:
 
 
 def first_line_of(file: Text) -> str:
-    """Returns it only for a table, whose columns it may name."""
+    """Returns a table's first line, which may name its columns, and nothing for other files."""
     return file.read_text(0, MARGIN).partition("\n")[0] if file.is_table else ""

@@ -20,7 +20,7 @@ async def index_messages() -> None:
 async def find(
     user: User, number: int, query: str, *, archived: bool, project_id: str = ""
 ) -> listing.Page:
-    """What was said a moment ago is found too."""
+    """Lists or searches chats. A search indexes first, so it finds what was said a moment ago."""
     page_of = partial(listing.page_of, user, number, project_id=project_id)
     if not query.strip():
         return await db.read(page_of, archived=archived)

@@ -52,7 +52,7 @@ def page_of(
     project_id: object = "",
     unread: bool = False,
 ) -> Page:
-    """A search, and `unread`, look in the archive too. A long list costs no more."""
+    """Returns a page of the user's chats. A search, and `unread`, look in the archive too."""
     on_page = rows_of_page(number, PAGE_SIZE)
     listed = Conversation.objects.listed_for(user).order_by("-updated_at", "pk")
     if project_id:
@@ -132,7 +132,7 @@ def chats_at_hand(user: User) -> AtHand:
 def at_hand(user: User, apart_from: Collection[UUID] = ()) -> tuple[list[Entry], list[Entry]]:
     """Returns the pinned chats, and the most recent others outside these projects.
 
-    Own and shared each use an index.
+    Own and shared chats are read apart, so that each query uses an index.
     """
     others = _unfiled(user).exclude(project__in=apart_from)
     own = _entries(others.filter(owner=user), RECENT)
@@ -174,7 +174,7 @@ def place_of(user: User, conversation: Conversation) -> Filing.Place | None:
 
 @transaction.atomic
 def file(user: User, conversation_id: object, place: str | None) -> None:
-    """Pins or archives it, or with None does neither."""
+    """Pins or archives a chat for this user. None puts it back among the others."""
     conversation = Conversation.objects.listed_for(user).find(conversation_id)
     lock_conversation(conversation.pk)
     pinned = Conversation.objects.listed_for(user).filter(pk__in=_filed(user, Filing.Place.PINNED))

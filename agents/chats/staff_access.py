@@ -54,7 +54,7 @@ def note_deletion(staff: User, chats: QuerySet[Conversation]) -> None:
 
 
 def _unlogged_chat(reader: User, conversation_id: UUID | None) -> Conversation | None:
-    """The chat, if only being staff lets the reader see it and the log does not say so yet."""
+    """Returns the chat if only being staff lets the reader see it, and that is not yet logged."""
     if not reader.is_staff or not conversation_id:
         return None
     if Conversation.objects.listed_for(reader).filter(pk=conversation_id).exists():

@@ -66,8 +66,9 @@ async def take_in(user: User, upload: UploadedFile, agent_id: str = "") -> Attac
 
 
 async def remove(file: Attachment) -> None:
-    """Deletes it unless it is sent. A long text goes a part at a time, as Stop writes too."""
-    if await db.write(unsent().filter(pk=file.pk).update, uploader=None):  # Now it cannot be.
+    """Deletes an unsent file. A long text goes a part at a time, so that no Stop waits for it."""
+    # Once it has no uploader, nobody can send it.
+    if await db.write(unsent().filter(pk=file.pk).update, uploader=None):
         for part in await db.read(list, file.parts.values_list("pk", flat=True)):
             await db.write(file.parts.filter(pk=part).delete)
         await db.write(unsent().filter(pk=file.pk).delete)
@@ -82,7 +83,7 @@ def forgotten() -> AttachmentQuerySet:
 
 
 def _is_large_workbook(file: Attachment, head: bytes) -> bool:
-    """One with a password is no ZIP, so it goes on to the reader, which says so."""
+    """A workbook with a password is no ZIP, so it goes on to the reader, which explains that."""
     is_workbook = extension_of(file.name) in {"xlsx", "xlsm"} and head.startswith(b"PK")
     return is_workbook and file.size > LARGE_WORKBOOK_BYTES
 

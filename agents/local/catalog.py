@@ -123,7 +123,7 @@ def offered(folder: Path) -> list[HubModel]:
 
 
 def chosen(name: str, folder: Path) -> HubModel:
-    """Without a name, as after an upgrade, it is the model that is there or has been begun."""
+    """Returns the named model. With no name, as after an upgrade, one on the disk comes first."""
     if name in MODELS:
         return MODELS[name]
     whole = (model for model in MODELS.values() if model.path_in(folder).exists())
@@ -132,5 +132,5 @@ def chosen(name: str, folder: Path) -> HubModel:
 
 
 def template_for(gguf: Path) -> Path | None:
-    """The chat template that replaces the file's own, if there is one."""
+    """Returns the chat template that replaces the file's own, if there is one."""
     return MODELS[gguf.stem].template if gguf.stem in MODELS else None

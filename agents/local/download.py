@@ -24,7 +24,7 @@ class HubRefused(Problem):
 
 
 def part_of(path: Path) -> Path:
-    """Where a file is kept until it is whole."""
+    """Returns where a file is kept until it is whole."""
     return path.with_name(f"{path.name}.part")
 
 
@@ -32,7 +32,7 @@ async def download(url: str, path: Path, report: Progress) -> None:
     """Downloads to `path`, which appears only once the file is whole."""
     if path.exists():
         return
-    # Late and on a thread, since it brings 4 MB that a server with no download can do without.
+    # httpx is imported late, since it takes 4 MB that a server with no download can do without.
     httpx = await asyncio.to_thread(import_module, "httpx")
     path.parent.mkdir(parents=True, exist_ok=True)
     part = part_of(path)

@@ -1,3 +1,5 @@
+"""Migrations and database errors, as the commands handle them."""
+
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path

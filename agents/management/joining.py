@@ -1,3 +1,5 @@
+"""The checks that a worker passes before it serves beside others."""
+
 import logging
 from uuid import UUID
 

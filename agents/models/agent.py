@@ -46,7 +46,7 @@ class AgentQuerySet(FindingQuerySet["Agent"]):
         return self.open_to(user, with_trials=with_trials).filter(has_maker, is_retired=False)
 
     def open_to(self, user: User, *, with_trials: bool = False) -> Self:
-        """The agents that the user may see, retired ones too, whose chats stay readable.
+        """Selects the agents that the user may see, retired ones too, for their chats' sake.
 
         Staff have all of the team's, and a member's only if it is shared with them.
         `with_trials` adds those that are in no list: the user's trials, and the bare agent.
@@ -66,7 +66,7 @@ class AgentQuerySet(FindingQuerySet["Agent"]):
         return self.filter(own | _OF_TEAM if user.is_staff else own)
 
     def overseen_by(self, user: User) -> Self:
-        """The agents whose settings the user may read."""
+        """Selects the agents whose settings the user may read."""
         return self.filter(~_BARE, is_trial=False) if user.is_staff else self.editable_by(user)
 
 
@@ -101,7 +101,7 @@ class Agent(models.Model):
     )
     # Names of Python tools, `mcp:ID` for all the tools of an MCP server, and `mcp:ID:TOOL` for one.
     tools = models.JSONField(default=list, blank=True)
-    # Those of `tools` whose calls wait for the user's approval.
+    # Calls of these, among its `tools`, wait for the user's approval.
     approvals = models.JSONField(default=list, blank=True)
     asks_before_acting = models.BooleanField(
         _("ask first for every tool that is not read-only"), default=False, db_default=False
@@ -216,7 +216,7 @@ class Agent(models.Model):
 
 
 def usable_agent(user: User, pk: str) -> Agent:
-    """As `Agent.objects.usable_by(user).find(pk)`, but a retired agent is refused as such."""
+    """Finds an agent that the user may use. A retired one is refused as such, not as missing."""
     if agent := Agent.objects.usable_by(user).filter(pk=as_key(pk, "agent")).first():
         return agent
     refuse_if_retired(user, pk)

@@ -20,7 +20,7 @@ def _stored_name(attachment: "Attachment", uploaded_name: str) -> str:
 
 class AttachmentQuerySet(FindingQuerySet["Attachment"]):
     def measured(self) -> "AttachmentQuerySet":
-        """Has each file's `text_length` at hand."""
+        """Annotates `text_length`, so that asking for it loads no text."""
         return self.annotate(text_length=Coalesce("length", Length("text")))  # type: ignore[no-redef]
 
 
@@ -45,13 +45,13 @@ class Attachment(UUIDModel):
     name = models.CharField(max_length=255)
     file = models.FileField(upload_to=_stored_name)
     size = models.PositiveIntegerField()
-    # Of its bytes. Empty until a run needs it.
+    # The digest of its bytes is empty until a run needs it.
     digest = models.CharField(max_length=DIGEST_LENGTH, blank=True, db_default="")
     # An image's type, going by its bytes. Empty for a document.
     image_type = models.CharField(max_length=20, blank=True)
     # What was read from a document, up to PART_LENGTH characters. The rest is in its parts.
     text = models.TextField(blank=True)
-    # Of the whole text. Without it, `text` is the whole.
+    # This is the length of the whole text. If it is null, `text` is the whole.
     length = models.PositiveIntegerField(null=True, blank=True)
     # What was guessed or left out in reading it.
     notes = NotesField(default=list, db_default=[], blank=True)
@@ -84,7 +84,7 @@ class Attachment(UUIDModel):
         return self.set_parts((whole[at : at + PART_LENGTH] for at in starts), len(whole))
 
     def set_parts(self, texts: Iterable[str], length: int) -> Iterator["TextPart"]:
-        """Does the same for a text that is cut already, every PART_LENGTH characters."""
+        """Does what `set_text` does, for a text that is already cut at every PART_LENGTH."""
         texts = iter(texts)
         self.text, self.length = next(texts, ""), length
         return (

@@ -53,7 +53,7 @@ class UUIDModel(models.Model):
 
 class FindingQuerySet(models.QuerySet[M]):
     def find(self, pk: object) -> M:
-        """The row with an id from outside. A malformed id and a hidden row are both a 404."""
+        """Gets a row by an id from outside. A malformed id and a hidden row are both a 404."""
         try:
             return self.get(pk=pk)
         except (ObjectDoesNotExist, ValidationError, ValueError, DataError):

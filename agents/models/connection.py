@@ -28,16 +28,16 @@ class ConnectionQuerySet(models.QuerySet["Connection"]):
         return self.in_force().filter(connected_at__isnull=False, has_expired=False)
 
     def lapsed(self) -> "ConnectionQuerySet":
-        """Those whose tokens are still to be revoked and deleted."""
+        """Selects the connections whose tokens are still to be revoked and deleted."""
         return self.exclude(pk__in=Connection.objects.in_force().values("pk"))
 
     def end(self) -> int:
-        """From now on no request uses their tokens."""
+        """Ends these connections, so that no further request uses their tokens."""
         return self.filter(ended_at=None).update(ended_at=timezone.now())
 
 
 class Connection(UUIDModel, SignInSettings):
-    """It copies its server's address and settings, so that it can be revoked once they are gone."""
+    """A person's sign-in. It copies its server's settings, so it can be revoked without them."""
 
     class State(models.TextChoices):
         NOT_CONNECTED = "not_connected", _("Not connected")

@@ -56,7 +56,7 @@ class ConversationQuerySet(FindingQuerySet["Conversation"]):
         return self.undeleted().filter(models.Q(owner=user) | models.Q(pk__in=shared))
 
     def lock(self) -> None:
-        """The first move of any transaction that changes a conversation or its runs.
+        """Locks these chats. Any transaction that changes one, or its runs, does this first.
 
         One lock, taken in one order, cannot deadlock. SQLite's writers already take turns.
         """
@@ -80,7 +80,7 @@ class Conversation(UUIDModel, ModelChoice):
     origin = models.CharField(max_length=200, blank=True)
     # What a client of /v1 sent before its first question, as chat messages.
     preamble = models.JSONField(default=list)
-    # Those turned on for this chat alone, named as an agent's are.
+    # These tools are turned on for this chat alone, and are named as an agent's are.
     tools = models.JSONField(default=list, db_default=[], blank=True, editable=False)
     # Messages form a tree. The thread that is shown and prompted is the path to this one.
     leaf = models.ForeignKey("Message", models.SET_NULL, null=True, blank=True, related_name="+")
@@ -141,7 +141,7 @@ class Message(UUIDModel):
     state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
     text = models.TextField(blank=True)
     reasoning = models.TextField(blank=True)
-    # A question's, by username, so that it outlives them. Empty: the conversation's owner.
+    # A question's author is a username, so that it outlives them. Empty means the chat's owner.
     author = models.CharField(max_length=150, blank=True)
     # Set on the empty question of a client's request that brought only its tools' results.
     is_automatic = models.BooleanField(default=False, db_default=False)
@@ -169,8 +169,8 @@ class MessageTerms(models.Model):
 
     message = models.OneToOneField(Message, models.CASCADE, related_name="terms")
     terms = models.TextField()
-    # The message's, to save a search the join. Null on a row that an earlier release made, which
-    # is to be made again.
+    # This copies the message's chat, to save a search the join. It is null on a row that an earlier
+    # release made, which is to be made again.
     conversation_id = models.UUIDField(null=True)
 
     class Meta:

@@ -69,8 +69,11 @@ class Document(UUIDModel, WordedModel):
 
 
 class Passage(models.Model):
-    """`terms` reaches the full-text index by a generated column on PostgreSQL, and by triggers on
-    SQLite, where a migration that rebuilds this table drops them and must create them again."""
+    """A part of a document, which is what a search returns.
+
+    `terms` reaches the full-text index by a generated column on PostgreSQL, and by triggers on
+    SQLite, where a migration that rebuilds this table drops them and must create them again.
+    """
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="passages")
     text = models.TextField()

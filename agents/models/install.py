@@ -11,7 +11,7 @@ class Install(models.Model):
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     # Empty once the first admin has been made.
     first_run_token = models.CharField(max_length=100, blank=True)
-    # Of the secret that was last served with, so that a backup can tell if it has another.
+    # This identifies the secret that was last served with, so a backup can tell if it has another.
     secret_digest = models.CharField(max_length=64, blank=True)
     is_paused = models.BooleanField(default=False)
     # Written to learn whether the database takes writes again.

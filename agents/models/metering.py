@@ -26,7 +26,7 @@ class MeteredModel(models.Model):
     # As the provider reported it, or else at those prices. Null if the model has none.
     cost = models.DecimalField(max_digits=24, decimal_places=12, null=True)
 
-    # Only the worker that makes the call has these.
+    # These two are not stored, so only the worker that makes the call has them.
     facts = ListedModel("")
     _prices: Prices | None = None
 

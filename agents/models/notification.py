@@ -79,7 +79,7 @@ class NotificationSettings(WordedModel):
     webhook_host = models.CharField(max_length=300, blank=True)
     kinds = models.JSONField(default=every_kind)
     includes_text = models.BooleanField(default=False)
-    # Those of the request which last saved these, since a delivery has no request.
+    # These two come from the request that last saved the row, since a delivery has no request.
     language = models.CharField(max_length=20, blank=True)
     origin = models.TextField(blank=True)
     # Why the latest delivery by each way failed, if it did.

@@ -84,7 +84,7 @@ class Provider(KeyedService):
         _("API"), max_length=10, choices=Wire, blank=True, help_text=_("Empty: the usual one.")
     )
     encrypted_headers = models.TextField(blank=True, editable=False)
-    # These five are of `model`, and override what the server and the table of prices say.
+    # These five describe `model`, and override what the server and the table of prices say.
     context_tokens = models.PositiveIntegerField(
         _("context size, in tokens"), null=True, blank=True, validators=between(256, 100_000_000)
     )
@@ -109,7 +109,7 @@ class Provider(KeyedService):
     listed_models = models.JSONField(default=list, editable=False)
     # The last stop check: a Finding's fields for each phase.
     stop_findings = models.JSONField(default=dict, editable=False)
-    # The address that those two are of.
+    # The listing and the findings hold only while the provider is still at this address.
     checked_url = models.CharField(max_length=500, blank=True, editable=False)
     stop_checked_at = models.DateTimeField(null=True, editable=False)
     gguf_path = models.CharField("GGUF file", max_length=1000, blank=True, editable=False)
@@ -191,12 +191,12 @@ class Provider(KeyedService):
         return next(by_owner, preset_at(urlsplit(self.address).netloc))
 
     def settings_for(self, model: str) -> ProviderModel:
-        """The model's row, or an unsaved one if nothing is set for it."""
+        """Returns the model's row, or an unsaved one if nothing is set for it."""
         stored = self.model_settings.filter(name=model).first() if self.pk else None
         return stored or ProviderModel(provider=self, name=model)
 
     def known_models(self) -> list[ProviderModel]:
-        """All that it lists, has a row for, or is called with: its default, and then by name."""
+        """Returns each model that it lists, has a row for or is called with, its default first."""
         if self.kind == self.Kind.LOCAL:
             return [self.settings_for(ProviderModel.LOCAL_NAME)]
         named = [self.default_model, self.embedding_model, *(model.name for model in self.listed)]

@@ -78,7 +78,7 @@ class RunQuerySet(FindingQuerySet["Run"]):
         return self.undeleted().filter(is_theirs)
 
     def involving(self, *agents: Agent | str) -> Self:
-        """Runs that are the agents' own, or in which one is now working as a delegate."""
+        """Selects the agents' own runs, and those in which one is now working as a delegate."""
         nested = Step.objects.under_way().filter(run=models.OuterRef("pk"), delegate__in=agents)
         return self.filter(models.Q(agent__in=agents) | models.Exists(nested))
 
@@ -119,7 +119,8 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     worker = models.UUIDField(help_text="The process that owns the run's task.")
     # The conversation's version when this run last changed.
     version = models.PositiveIntegerField(default=0)
-    # Not a key: the two are deleted together, and a chain of them would be walked one by one.
+    # This names the run that it continues. It is no foreign key, since the two are deleted
+    # together, and Django would walk a chain of them one by one.
     continues_id = models.UUIDField(null=True)
     # Whether another run takes over by itself after a shutdown or a lost worker.
     is_resumable = models.BooleanField(default=False, db_default=False)
@@ -312,7 +313,7 @@ class Run(UUIDModel, WordedModel, ModelChoice):
 
 
 def lock_runs(ids: Iterable[UUID]) -> None:
-    """Nothing else changes these runs until the transaction ends."""
+    """Locks these runs' chats, so that nothing else changes the runs until the commit."""
     if connection.features.has_select_for_update:
         chats = Run.objects.filter(pk__in=ids).values("conversation")
         Conversation.objects.filter(pk__in=chats).lock()

@@ -1,3 +1,5 @@
+"""What providers and search services share: an address, a key, and the checks on both."""
+
 import re
 from urllib.parse import urlsplit
 

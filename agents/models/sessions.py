@@ -12,7 +12,7 @@ def session_key_of(request: HttpRequest) -> str:
 
 
 def user_of_session(key: str | None) -> User | None:
-    """Unlike Django's `get_user`, this never writes, so a Stop waits for no lock.
+    """Returns who is signed in. Unlike `get_user`, it never writes, so Stop waits for no lock.
 
     It reads afresh, so a socket or a stream may ask again after a sign-out or a password change.
     """

@@ -114,7 +114,7 @@ class AllowanceFigures(models.Model):
 
 
 class Allowance(AllowanceFigures):
-    """A person's own, or with no user the one for everybody who has none."""
+    """A person's own allowance, or with no user the one for everybody who has none."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
 

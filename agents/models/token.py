@@ -31,7 +31,7 @@ class TokenManager(models.Manager["Token"]):
         return self.get_queryset().filter(user=user).order_by("-created_at")
 
     def overseen_by(self, user: User) -> FindingQuerySet["Token"]:
-        """The tokens that the user may see, limit and pause."""
+        """Selects the tokens that the user may see, limit and pause."""
         return self.get_queryset().order_by("-created_at") if user.is_staff else self.of(user)
 
     def issue(self, user: User, name: str = "") -> str:
@@ -93,7 +93,7 @@ class Token(UUIDModel, AllowanceFigures):
         return self.has_allowance or self.allowed_models is not None
 
     def may_use(self, model: str) -> bool:
-        """Takes an agent's id, or an offered model's. Its user's own rights are checked apart."""
+        """Says whether it allows this agent or offered model, whatever its user's rights are."""
         return self.allowed_models is None or model in self.allowed_models
 
     def revoke(self) -> None:

@@ -24,7 +24,7 @@ class DeletedPerson(models.Model):
 
 
 def is_taken(username: str, besides: User | None = None) -> bool:
-    """In any letter case. A deleted person's name is theirs until their account has gone."""
+    """Says whether anybody has the name in any letter case, even somebody being deleted."""
     others = User.objects.exclude(pk=besides.pk) if besides and besides.pk else User.objects.all()
     return bool(_people_among(others, username))
 
@@ -69,7 +69,7 @@ def people_in(groups: Iterable[object]) -> set[int]:
 
 
 def refuse_if_deactivated(person: User) -> None:
-    """Nothing new is shared with them."""
+    """Refuses to share anything new with somebody who is deactivated."""
     if not person.is_active:
         raise Refusal(
             422, "invalid_request", "{username} is deactivated.", username=person.username

@@ -23,7 +23,7 @@ NEW_WEBHOOKS = throttling.Throttle("new webhooks", 20, 15)
 
 @dataclass(frozen=True)
 class Changes:
-    """What is None stays as it is. An empty address removes the webhook."""
+    """Changes to a person's settings. None changes nothing, and "" removes the webhook."""
 
     by_mail: bool | None = None
     webhook_url: str | None = None

@@ -37,7 +37,7 @@ _mailers = anyio.CapacityLimiter(MAILS_AT_ONCE)
 
 
 class Undelivered(Exception):
-    """`may_retry` is set only if the letter is known not to have been taken."""
+    """A letter was not sent. `may_retry` is set only if it is known not to have been taken."""
 
     def __init__(self, problem: Wording, *, may_retry: bool = False) -> None:
         super().__init__(problem)

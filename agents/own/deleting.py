@@ -18,7 +18,7 @@ TRIALS_KEPT_FOR = timedelta(days=1)
 
 
 async def delete_if_unused(agent: Agent) -> bool:
-    """Its use is looked for first, since Django would load every row that protects it."""
+    """Looks for uses of the agent first, since Django would load every row that protects it."""
     if await db.read(_is_used, agent):
         return False
     await delete_documents(agent.documents.all())

@@ -22,5 +22,5 @@ _FIRST_STARTERS = {
 
 
 def as_offered(starter: str) -> str:
-    """What somebody has written stays as it is."""
+    """Translates a starter that came with the app. One that somebody wrote stays as it is."""
     return gettext(starter) if starter in _FIRST_STARTERS else starter

@@ -21,7 +21,7 @@ def made_by(user: User) -> AgentQuerySet:
 
 
 def digest_for(user: User, key: str) -> str:
-    """Nobody can work it out, or choose a key that gives somebody else's."""
+    """Returns a part of an agent's id, which nobody else can work out or bring about."""
     return salted_hmac("agent id", f"{user.pk} {key}", algorithm="sha256").hexdigest()[:20]
 
 
@@ -31,7 +31,7 @@ def new_id(maker: User, key: str = "") -> str:
 
 
 def why_no_more(maker: User) -> str:
-    """Empty if they may have another agent. Retired ones do not count."""
+    """Says why they may have no further agent, or nothing. Retired agents do not count."""
     most = MemberLimits.load().max_agents
     if not most:
         return Wording("Staff have turned off making agents of your own.")

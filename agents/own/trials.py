@@ -45,7 +45,7 @@ def put_on_trial(
 
 @transaction.atomic
 def end_trial_of_new(user: User, saved: Agent) -> None:
-    """It would otherwise stand beside the next new agent's empty form."""
+    """Ends the trial of an agent that is now saved, or it would show beside the next new one."""
     hide_chats(_chats(user, Agent(owner_id=saved.owner_id)), user)
 
 

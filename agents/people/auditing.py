@@ -34,7 +34,8 @@ def record_added(by: User, person: User) -> None:
 
 def name_of(invite: Invite) -> str:
     """Names an invite by its id and rights. Its note is for admins, and all staff read the log."""
-    rights = ["staff"] * invite.is_staff + sorted(group.name for group in invite.groups.all())
+    groups = sorted(group.name for group in invite.groups.all())
+    rights = ["staff", *groups] if invite.is_staff else groups
     name = f"#{str(invite.pk)[:8]}"
     return f"{name} ({', '.join(rights)})" if rights else name
 

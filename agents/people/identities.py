@@ -63,7 +63,7 @@ def admit(identity: Identity, invite_id: str | None) -> User:
 
 @transaction.atomic
 def connect(user: User, identity: Identity) -> None:
-    """Replaces the one that they had."""
+    """Connects the identity to the user, in place of any that they had."""
     take_turn("identities")
     if _accounts().filter(uid=identity.subject).exclude(user=user).exists():
         raise Refusal(409, "identity_taken", _("That identity is connected to somebody else."))

@@ -28,7 +28,7 @@ def make(
     is_staff: bool = False,
     groups: Iterable[Group] = (),
 ) -> tuple[Invite, str]:
-    """Returns its secret too, which cannot be read again."""
+    """Returns a new invite and its secret, which cannot be read again."""
     Invite.objects.filter(expires_at__lt=timezone.now()).delete()
     if Invite.objects.open().count() >= MAX_OPEN:
         message = _("At most %(limit)d invites can be open. Revoke one first.")
@@ -66,7 +66,7 @@ def find(secret: str) -> Invite:
 @transaction.atomic
 def accept(pk: object, newcomer: User) -> User:
     """Saves the newcomer. If that fails, the invite is still good."""
-    # Of the row itself, not open(): with a join, PostgreSQL would not check again after waiting.
+    # The update avoids open(), since with a join PostgreSQL would not check again after waiting.
     unused = Invite.objects.filter(pk=str(pk), used_at=None)
     invite = Invite.objects.open().filter(pk=str(pk)).first()
     if not invite or not unused.update(used_at=timezone.now()):

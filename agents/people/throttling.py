@@ -42,22 +42,22 @@ def attempt(subjects: dict[Throttle, str | None]) -> None:
     take_turn("attempts")
     now = timezone.now()
     Attempts.objects.filter(expires_at__lte=now).delete()
-    for limit, subject in subjects.items():
+    for throttle, subject in subjects.items():
         if subject is None:
             continue
-        fresh = {"expires_at": now + timedelta(minutes=limit.minutes)}
-        row = Attempts.objects.get_or_create(key=limit.key(subject), defaults=fresh)[0]
-        if row.count >= limit.attempts:
+        fresh = {"expires_at": now + timedelta(minutes=throttle.minutes)}
+        row = Attempts.objects.get_or_create(key=throttle.key(subject), defaults=fresh)[0]
+        if row.count >= throttle.attempts:
             raise _too_many(row.expires_at - now)
         Attempts.objects.filter(pk=row.pk).update(count=F("count") + 1)
 
 
-def take_back(limit: Throttle, subject: str) -> None:
-    Attempts.objects.filter(key=limit.key(subject), count__gt=0).update(count=F("count") - 1)
+def take_back(throttle: Throttle, subject: str) -> None:
+    Attempts.objects.filter(key=throttle.key(subject), count__gt=0).update(count=F("count") - 1)
 
 
-def forget(limit: Throttle, subject: str) -> None:
-    Attempts.objects.filter(key=limit.key(subject)).delete()
+def forget(throttle: Throttle, subject: str) -> None:
+    Attempts.objects.filter(key=throttle.key(subject)).delete()
 
 
 def _too_many(wait: timedelta) -> Refusal:

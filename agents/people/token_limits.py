@@ -113,7 +113,7 @@ def _locked(user: User | None, pk: object) -> Token:
 
 
 def _checked_models(token: Token, wanted: list[str]) -> list[str]:
-    """One that is on the list may stay there, although its owner has lost it for now."""
+    """A model that the token lists already may stay, although its owner has lost it for now."""
     if len(wanted) > MAX_MODELS:
         message = Wording("A token can list {limit} agents and models.", limit=MAX_MODELS)
         raise Refusal(422, "invalid_request", message)

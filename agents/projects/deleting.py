@@ -20,7 +20,7 @@ async def delete(owner: User, project_id: object) -> None:
 
 @transaction.atomic
 def pass_on_projects(person: User) -> None:
-    """Each of theirs goes to somebody who may edit it. With nobody like that, it is deleted."""
+    """Gives each of the person's projects to one of its editors, or deletes it if it has none."""
     for pk in Project.objects.filter(owner=person).order_by("pk").values_list("pk", flat=True):
         project = hold_project(person, pk)
         if heir := _heir_to(project):
@@ -35,7 +35,7 @@ def pass_on_projects(person: User) -> None:
 
 
 def _heir_to(project: Project) -> User | None:
-    """The editor who was added first, or else the oldest account in a group that edits."""
+    """Returns the editor who was added first, or else the oldest account in a group that edits."""
     editors = project.members.filter(role=ProjectMember.Role.EDIT)
     people = User.objects.filter(is_active=True).exclude(pk=project.owner_id)
     if named := editors.filter(user__in=people).first():
@@ -44,7 +44,7 @@ def _heir_to(project: Project) -> User | None:
 
 
 def _remove(project: Project) -> list[Attachment]:
-    """Returns its files, which are then nobody's."""
+    """Deletes the project, and returns its files, which are then nobody's."""
     tell_people(project)
     Conversation.objects.filter(project=project).lock()
     loose = files.let_go(files.files_of(project))

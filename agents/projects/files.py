@@ -30,7 +30,7 @@ def files_of(project: Project) -> AttachmentQuerySet:
 
 
 async def add(user: User, project_id: object, upload: UploadedFile) -> Attachment:
-    """It replaces a file of the same name. What can be refused before reading it is."""
+    """Adds a file, in place of any of the same name. Rights and room are checked first."""
 
     def check() -> None:
         project = require_editor(user, Project.objects.listed_for(user).find(project_id))
@@ -60,7 +60,7 @@ async def remove(user: User, project_id: object, file_id: object) -> None:
 
 
 def let_go(files: QuerySet[Attachment]) -> list[Attachment]:
-    """Makes them nobody's, and old enough for the sweep, should `clear_away` not follow."""
+    """Makes the files nobody's, and old enough for the sweep, should `clear_away` not follow."""
     found = list(files)
     files.update(project=None, created_at=timezone.now() - uploads.UNSENT_FOR)
     return found

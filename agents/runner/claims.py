@@ -16,7 +16,7 @@ from agents.runs.claiming import Due, claim, due_runs
 from agents.runs.settling import close_out
 from agents.runs.stopping import StopRequest
 
-# In one transaction, behind which the record of a Stop may have to wait.
+# This many are claimed in one transaction, behind which the record of a Stop may have to wait.
 AT_ONCE = 10
 
 

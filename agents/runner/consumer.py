@@ -1,3 +1,5 @@
+"""The runner, which starts, stops and drains this process's jobs."""
+
 import asyncio
 import contextvars
 import logging

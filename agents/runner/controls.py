@@ -22,7 +22,7 @@ from agents.runs.oversight import Selection
 from agents.runs.sending import Send
 from agents.runs.stopping import StopRequest
 
-# Somebody else may send between the stop and the send.
+# A send interrupts this often at most, since somebody else may send between its stop and itself.
 INTERRUPTIONS = 3
 
 

@@ -15,7 +15,7 @@ from agents.runner.job import Job
 from agents.runs.progress import Draft
 from agents.runs.turns import Turn
 
-# In case word of a change was lost.
+# A stream checks its viewer's access this often anyway, in case word of a change was lost.
 ACCESS_CHECK_SECONDS = 30
 
 

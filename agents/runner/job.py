@@ -49,7 +49,7 @@ class Job:
         # The attempt to park it, while one is under way.
         self.parking: asyncio.Task[None] | None = None
         self._applied_version: int | None = None
-        # For its viewers, while its work has ended and the database cannot be told.
+        # Its viewers are told this while its work has ended and the database cannot be written.
         self.why_unsaved: Problem | None = None
         self._why_cancelled = HALTED
         self._stop_records: list[asyncio.Task[list[UUID]]] = []

@@ -27,14 +27,14 @@ from agents.runs.progress import Draft
 from agents.runs.rounds import stored_drafts
 from agents.runs.whole_answers import add_handed_over_text
 
-# Which text it is of, its offset there, and the text.
+# A piece has the key of the text that it belongs to, its offset there, and its characters.
 Piece = tuple[str, int, str]
 
 POLL_SECONDS = 0.25
 ASK_SECONDS = 1
 # No run outlives this much of an outage.
 OUTAGE_SECONDS = 3
-# A run with more is read on the threads that no live run needs.
+# A run with more steps is read on the threads that no live run needs.
 MANY_STEPS = 50
 
 
@@ -66,7 +66,7 @@ class Mirror:
         self._heard_at = self._asked_at = -math.inf
 
     async def reflect(self) -> None:
-        """Ends with the run, or when its last viewer has left."""
+        """Keeps the copy current until the run has ended, or its last viewer has left."""
         loaded, failing_since = None, math.inf
         try:
             while self.viewers:
@@ -114,8 +114,9 @@ class Mirror:
         stored = await read(_stored, self.run_id)
         if stored.owner != self._owner:
             self._revision, self._heard_at, self._asked_at = None, -math.inf, -math.inf
-        self._owner, self._version, self.is_handed_over, self.drafts, self._open_calls = stored[:5]
-        self.check_in_count = stored.check_in_count
+        self._owner, self._version = stored.owner, stored.version
+        self.drafts, self._open_calls = stored.drafts, stored.open_calls
+        self.is_handed_over, self.check_in_count = stored.is_handed_over, stored.check_in_count
         for call in self._open_calls:
             for key, text in texts_of(call).items():
                 self._texts[key] = max(self._texts.get(key, ""), text, key=len)
@@ -168,7 +169,7 @@ class Mirrors:
         finally:
             mirror.viewers -= 1
             if not mirror.viewers:
-                mirror.look_again()  # Which ends it.
+                mirror.look_again()  # With no viewers, this ends it.
 
     def check_in_count(self, run_id: UUID) -> int:
         return self.of(run_id).check_in_count if run_id in self._open else 0

@@ -20,6 +20,6 @@ class Presence:
         self._left.add(user_id)
 
     def take_recent(self) -> set[int]:
-        """Everyone who had a page open at any moment since the last call."""
+        """Returns everyone who had a page open at any moment since the last call."""
         recent, self._left = {*self._pages, *self._left}, set()
         return recent

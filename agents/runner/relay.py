@@ -24,7 +24,7 @@ class Relay:
         self._revision = -1
 
     def resume_from(self, lengths: dict[str, int]) -> None:
-        """What the watcher says that it has, so that a lost piece is sent again."""
+        """Goes on from what the watcher says that it has, so that a lost piece is sent again."""
         self._sent, self._asked_at = dict(lengths), time.monotonic()
         self._send_news()
 

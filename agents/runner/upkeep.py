@@ -101,7 +101,7 @@ async def obey_database(runner: Runner) -> None:
 
 async def renew_lease(runner: Runner) -> None:
     if settings.USES_POSTGRESQL:
-        # Not by the writer, which may be waiting for a lock.
+        # This avoids the writer's thread, which may be waiting for a lock.
         await db.look_up(workers.renew_lease, runner.worker, is_closing=runner.is_closing)
 
 
@@ -143,7 +143,7 @@ async def keep_claiming(runner: Runner) -> None:
 
 
 async def close_unstarted_runs(runner: Runner) -> None:
-    """A run whose commit landed although the connection broke has no task."""
+    """Ends runs that have no task, as when a commit landed although its connection broke."""
     long_ago = timezone.now() - timedelta(seconds=settings.LEASE_SECONDS)
     queued = Run.objects.live().filter(worker=runner.worker, created_at__lt=long_ago)
     for run_id in await db.read(list, queued.values_list("pk", flat=True)):
@@ -152,7 +152,7 @@ async def close_unstarted_runs(runner: Runner) -> None:
 
 
 async def keep_streams_alive(runner: Runner) -> None:
-    """A proxy closes a stream that stays silent."""
+    """Has each stream send something, since a proxy closes one that stays silent."""
     runner.wake_viewers()
 
 

@@ -25,7 +25,7 @@ FORGOTTEN_AFTER = timedelta(days=1)
 
 @contextmanager
 def alive(worker: UUID) -> Iterator[None]:
-    """Raises Timeout if another holds this worker's lock."""
+    """Holds the worker's file lock, and raises Timeout if another process has it."""
     path = _lock_of(worker)
     with FileLock(path, blocking=False):
         yield
@@ -47,7 +47,7 @@ def on_this_folder() -> list[UUID]:
 
 
 def renew_lease(worker: UUID, *, is_closing: bool = False) -> None:
-    """Renews NOBODY's too, or a worker of an earlier release would take its runs for lost."""
+    """Renews NOBODY's lease too, or an earlier release's worker would take its runs for lost."""
     until = Now() + timedelta(seconds=settings.LEASE_SECONDS)
     held = Worker.objects.filter(pk__in=[worker, NOBODY])
     if held.update(lease_until=until, is_closing=is_closing) < 2:

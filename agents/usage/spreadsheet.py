@@ -1,3 +1,5 @@
+"""A period's usage as CSV, in which no name can pass for a formula."""
+
 import csv
 import re
 
