@@ -26,8 +26,8 @@ class Command(BaseCommand):
         parser.add_argument("--staff", action="store_true", help="Make the user staff.")
         parser.add_argument("--name", default="", help="What will use the token.")
         for name in ALLOWANCE_FIELDS:
-            label = Token._meta.get_field(name).verbose_name
-            parser.add_argument(f"--{name.replace('_', '-')}", metavar="N", help=f"Limit {label}.")
+            words = f"Limit its {name.replace('_', ' ')}."
+            parser.add_argument(f"--{name.replace('_', '-')}", metavar="N", help=words)
         parser.add_argument(
             "--model",
             action="append",
