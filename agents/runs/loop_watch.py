@@ -70,6 +70,7 @@ def current_loops(among: RunQuerySet) -> list[ClientLoop]:
     """Lists the loops that are in a call, between calls or blocked, oldest first."""
     runs = among.undeleted().filter(loop_id__isnull=False)
     waiting = where_left_off(lately(runs)).filter(awaits_client=True).order_by("-ended_at")
+    waiting = waiting.exclude(loop_id__in=Block.objects.values("pk"))
     blocks = Block.objects.filter(created_at__gt=timezone.now() - BLOCK_LISTED_FOR)
     blocked = runs.filter(~_WENT_ON, pk__in=blocks.values("run")).order_by("-created_at")
     at_rest = (
