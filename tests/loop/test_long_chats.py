@@ -346,10 +346,7 @@ def test_a_client_of_v1_is_sent_no_summary(alice, small, model):
     reply = alice.api.ok("POST", "/v1/chat/completions", json=body | {"max_tokens": 5})
 
     assert reply["choices"][0]["message"]["content"] == "Fine"
-    assert (model.summaries[0].body["max_tokens"], "stop" in model.summaries[0].body) == (
-        500,
-        False,
-    )
+    assert not model.summaries
 
 
 def test_an_imported_chat_keeps_its_summary(alice, full_chat, model, ask):
