@@ -127,7 +127,8 @@ async def time_steps(bench: Bench, session: Callable[[], ChatSession], loops: in
     for _ in range(loops):
         direct.append(await bench.loop(session(), STEPS, is_direct=True))
         through.append(await bench.loop(session(), STEPS, meter=bench.cpu_ms))
-    figures, added = {}, []
+    figures: Figures = {}
+    added: list[float] = []
     for step in range(STEPS):
         usual = median(loop[step].seconds for loop in direct)
         samples = [loop[step] for loop in through]
