@@ -30,7 +30,6 @@ logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
 # A page sends this when its reader can see its chat.
-SEEN = '{"type":"seen"}'
 # A burst of changes becomes one push, which a new run's first token does not wait behind.
 PUSH_GAP_SECONDS = 0.05
 # Nothing announces that a session has expired, so it is read this often.
@@ -141,20 +140,20 @@ class StatusConsumer(AsyncWebsocketConsumer):
         if not user:
             await self.close(SIGNED_OUT)
             return
-        if text_data == SEEN:
+        try:
+            command = json.loads(text_data or "")
+        except (ValueError, RecursionError):
+            command = None
+        if command == {"type": "seen"}:
             self.is_seen = True  # The pusher stores it, so that a Stop never waits behind it.
             self.stale.set()
             return
         try:
-            await self.send(json.dumps(await self.obey(user, text_data or "")))
+            await self.send(json.dumps(await self.obey(user, command)))
         except Refusal as refusal:
             await self.send(json.dumps({"type": "error", **refusal.to_json()}))
 
-    async def obey(self, user: User, text: str) -> dict[str, str]:
-        try:
-            command = json.loads(text)
-        except (ValueError, RecursionError):
-            command = None
+    async def obey(self, user: User, command: object) -> dict[str, str]:
         match command:
             case {"type": "stop", "id": str(target)}:
                 await controls.stop_run(user, target)

@@ -227,7 +227,7 @@ def test_a_page_says_over_its_socket_or_by_a_request_that_its_chat_is_seen(alice
     finish(conversation)
     with alice.site.socket(f"conversation={conversation.pk}") as socket:
         socket.until(lambda message: message.get("unread"))
-        socket.connection.send('{"type":"seen"}')
+        socket.connection.send('{"type": "seen"}')
         socket.until(lambda message: message.get("unread") == [])
     finish(conversation)
 
