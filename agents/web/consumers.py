@@ -29,7 +29,6 @@ from stopproject.logs import about
 logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
-# A page sends this when its reader can see its chat.
 # A burst of changes becomes one push, which a new run's first token does not wait behind.
 PUSH_GAP_SECONDS = 0.05
 # Nothing announces that a session has expired, so it is read this often.
