@@ -24,6 +24,9 @@ Money = Annotated[Decimal, AS_TEXT]
 ALLOWANCE_FIELDS = ("daily_tokens", "monthly_tokens", "daily_cost", "monthly_cost")
 Figures = dict[str, int | Decimal | None]
 
+# The charges' indexes hold these, so that what was spent of an allowance is summed from them alone.
+_SUMMED = ("prompt_tokens", "completion_tokens", "cost_billionths")
+
 
 def token_limit(
     label: StrOrPromise, **options: Any
@@ -75,9 +78,9 @@ class Charge(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["user", "at"]),
+            models.Index(fields=["user", "at", *_SUMMED], name="charges_of_user"),
             models.Index(
-                fields=["token", "at"],
+                fields=["token", "at", *_SUMMED],
                 condition=models.Q(token__isnull=False),
                 name="charges_of_token",
             ),

@@ -26,18 +26,23 @@ _ALLOWANCES = f"""
     WHERE group_id IN (SELECT group_id FROM auth_user_groups WHERE user_id = %s)
     ORDER BY 1
 """  # noqa: S608
-# One statement sees a call either as open or as charged. IS TRUE has SQLite start from the few
-# live runs, and not from every run that the spender ever had.
+_SUMS = "SUM(prompt_tokens) + SUM(completion_tokens)"
+# One statement sees a call either as open or as charged. Each part is summed by itself, since
+# GROUP BY would sort a month's charges. IS TRUE has SQLite start from the few live runs, and not
+# from every run that the spender ever had.
 _SPENT = f"""
-    SELECT is_today, SUM(prompt_tokens) + SUM(completion_tokens), SUM(billionths) FROM (
-        SELECT at >= %s AS is_today, prompt_tokens, completion_tokens, cost_billionths AS billionths
+    SELECT is_today, SUM(tokens), SUM(billionths) FROM (
+        SELECT TRUE AS is_today, {_SUMS} AS tokens, SUM(cost_billionths) AS billionths
         FROM agents_charge WHERE at >= %s AND {{whose}}
         UNION ALL
-        SELECT TRUE, prompt_tokens, completion_tokens, CAST(ROUND(cost * {BILLION}) AS BIGINT)
+        SELECT FALSE, {_SUMS}, SUM(cost_billionths)
+        FROM agents_charge WHERE at >= %s AND at < %s AND {{whose}}
+        UNION ALL
+        SELECT TRUE, {_SUMS}, SUM(CAST(ROUND(cost * {BILLION}) AS BIGINT))
         FROM agents_step WHERE ended_at IS NULL AND run_id IN (
             SELECT id FROM agents_run WHERE state IN {LIVE_STATES} AND ({{whose}}) IS TRUE
         )
-    ) AS calls GROUP BY is_today
+    ) AS parts GROUP BY is_today
 """  # noqa: S608
 
 
@@ -70,10 +75,10 @@ def spent(
     whose: Whose, pk: int | str, since: datetime, today: datetime
 ) -> dict[bool, tuple[int, Decimal]]:
     """Returns tokens and cost, by whether they are today's. Calls under way count as today's."""
-    times = map(connection.ops.adapt_datetimefield_value, (today, since))
+    midnight, start = map(connection.ops.adapt_datetimefield_value, (today, since))
     with connection.cursor() as cursor:
-        cursor.execute(_SPENT.format(whose=whose), [*times, pk, pk])
+        cursor.execute(_SPENT.format(whose=whose), [midnight, pk, start, midnight, pk, pk])
         return {
-            bool(is_today): (int(tokens), Decimal(billionths or 0) / BILLION)
+            bool(is_today): (int(tokens or 0), Decimal(billionths or 0) / BILLION)
             for is_today, tokens, billionths in cursor.fetchall()
         }
