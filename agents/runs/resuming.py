@@ -1,6 +1,6 @@
 """A turn that goes on by itself after a shutdown or a lost worker, as a chain of runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -26,11 +26,15 @@ def latest_among(run_ids: Collection[UUID]) -> set[UUID]:
 
 def first_to_latest(run: Run) -> list[Run]:
     """Returns the runs that this one took over from by itself, oldest first, and then this one."""
+    of_question = Run.objects.filter(question=run.question_id)
+    return chain_to(run, of_question.in_bulk() if run.is_resumption else {})
+
+
+def chain_to(run: Run, earlier: Mapping[UUID, Run]) -> list[Run]:
+    """Does the same among runs that have been read already."""
     chain = [run]
-    while chain[0].is_resumption and (
-        earlier := Run.objects.filter(question=run.question_id, resumed_by_id=chain[0].pk).first()
-    ):
-        chain.insert(0, earlier)
+    while chain[0].is_resumption and chain[0].continues_id in earlier:
+        chain.insert(0, earlier[chain[0].continues_id])
     return chain
 
 

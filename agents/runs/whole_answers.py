@@ -10,7 +10,7 @@ from django.db.models import Prefetch
 
 from agents.models import Message, Run, Step
 from agents.runs.progress import Draft
-from agents.runs.resuming import latest_of
+from agents.runs.resuming import chain_to, latest_of
 
 BULKY_STEP_FIELDS = ("result", "output", "arguments", "replay", "sources")
 
@@ -45,13 +45,7 @@ def whole_answers(runs: Collection[Run]) -> dict[UUID, WholeAnswer]:
     earlier = earlier.exclude(pk__in=[run.pk for run in resumptions])
     steps = Prefetch("steps", Step.objects.defer(*BULKY_STEP_FIELDS))
     by_id = {run.pk: run for run in earlier.prefetch_related(steps)} if resumptions else {}
-    found = {}
-    for run in runs:
-        chain = [run]
-        while chain[0].is_resumption and chain[0].continues_id in by_id:
-            chain.insert(0, by_id[chain[0].continues_id])
-        found[run.pk] = WholeAnswer(chain)
-    return found
+    return {run.pk: WholeAnswer(chain_to(run, by_id)) for run in runs}
 
 
 def add_handed_over_text(run: Run, drafts: list[Draft]) -> None:
