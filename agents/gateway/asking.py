@@ -1,7 +1,5 @@
 """Works out, before anything is written, what a client's request continues and what is new."""
 
-from functools import partial
-
 from django.contrib.auth.models import User
 
 from agents.errors import Refusal
@@ -35,8 +33,7 @@ def prepare(token: Token, request: ClientRequest) -> ClientAsk:
     last = matches[-1] if matches else None
     ending = Ending.of(messages, last.end if last else 0)
     instructions = whole_text([request.instructions, system])
-    news_since = partial(News.of, instructions, system, messages, ending)
-    news = news_since(last)
+    news = News.of(instructions, system, messages, ending, last)
     options = request.options
     prompt = ClientPrompt(
         instructions,
@@ -56,7 +53,7 @@ def prepare(token: Token, request: ClientRequest) -> ClientAsk:
         news=news,
         sequel=Sequel.of(last, messages, ending) if last else None,
         twin=None if last else matcher.repeated_opening(news.details_digest),
-        all_as_news=partial(news_since, None),
+        history=messages[: ending.question_at],
     )
 
 

@@ -1,7 +1,7 @@
 """What a request has that is not stored yet, in the form in which it is to be stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.gateway.digests import exact_digest
 from agents.gateway.ending import Ending
@@ -52,7 +52,7 @@ class News:
     question: str | None
     images: list[str]
     title: str
-    # Tells apart requests whose histories have one digest. Only a new chat's is worked out.
+    # Tells apart requests whose histories have one digest. It is empty if the request has a match.
     details_digest: str
 
     @classmethod
@@ -78,3 +78,10 @@ class News:
             title_from(spoken),
             "" if match else exact_digest(messages, instructions),
         )
+
+    def after(self, history: Sequence[ChatMessage]) -> "News":
+        """Returns it for a new chat, which must begin with all that came before the question.
+
+        This runs on the database's writer, so it hashes nothing but the history's images.
+        """
+        return replace(self, retold=[], before=self.texts.to_store(history))

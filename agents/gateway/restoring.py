@@ -44,7 +44,8 @@ def restored(
     prompt: list[ChatMessage] = []
     end = 0
     for match in lacking:
-        if own := rounds.get(match.known.run_id):
+        # A client may split one reply into several, and the agent's rounds go back only once.
+        if own := rounds.pop(match.known.run_id, None):
             reply, *results = messages[match.start : match.end]
             prompt += [*messages[end : match.start], *_whole_reply(match, own, reply, results)]
             end = match.end

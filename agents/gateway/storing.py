@@ -1,6 +1,5 @@
 """Stores a client's request as a run: in the chat that it goes on with, or else in a new one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -33,7 +32,7 @@ class _Place:
 
 @dataclass(frozen=True)
 class ClientAsk(Start):
-    """gateway/asking.py makes it. It is never refused because its chat is busy."""
+    """A request to /v1, as gateway/asking.py has prepared it. A busy chat never refuses it."""
 
     agent: Agent
     prompt: ClientPrompt
@@ -43,8 +42,8 @@ class ClientAsk(Start):
     sequel: Sequel | None
     # An earlier request that opened a chat with the same messages.
     twin: Known | None
-    # Returns the whole history as news, for a request that cannot join the chat that it continues.
-    all_as_news: Callable[[], News]
+    # All before the question. It is stored if the request cannot join the chat that it continues.
+    history: list[ChatMessage]
 
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
@@ -59,7 +58,7 @@ class ClientAsk(Start):
             sequel = {"earlier_id": earlier.run_id, "retold": retold, "between": self.news.before}
             self._enter(run, place, self.news, **sequel)
         else:
-            news = self.all_as_news() if earlier else self.news
+            news = self.news.after(self.history) if earlier else self.news
             self._enter(run, self._beside_twin() or self._in_new_chat(news), news)
         if self.sequel and self.sequel.results:
             self._show_results(self.sequel.earlier, run)
@@ -115,7 +114,7 @@ class ClientAsk(Start):
         """A chat has one agent, and at most one live run, which is then the last on its thread."""
         chats = Conversation.objects.filter(pk=known.conversation_id).defer("preamble").order_by()
         for chat in chats.annotate(last_run_id=F("leaf__run"), last_state=F("leaf__run__state")):
-            is_busy = chat.last_state in LIVE_STATES
+            is_busy = vars(chat)["last_state"] in LIVE_STATES
             if not (is_busy or chat.deleted_at or chat.agent_id != self.agent.pk):
                 chat.agent = self.agent
                 return chat

@@ -29,6 +29,9 @@ def is_from_person(messages: Sequence[ChatMessage], index: int) -> bool:
         return False
     if IMAGES not in message:
         return bool(gist(message))
+    if not gist(message):  # Parallel calls may each have a message for their image.
+        while index and messages[index - 1]["role"] == "user" and IMAGES in messages[index - 1]:
+            index -= 1
     before = messages[index - 1] if index else message
     return bool(before["role"] != "tool" or before["content"] == _END_OF_TURN)
 

@@ -19,7 +19,10 @@ class Migration(migrations.Migration):
                 ("loop_id", models.UUIDField(primary_key=True, serialize=False)),
                 ("by", models.CharField(max_length=150)),
                 ("is_by_staff", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -120,6 +123,10 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.RemoveIndex(
+            model_name="charge",
+            name="agents_char_user_id_262ee3_idx",
         ),
         migrations.AddField(
             model_name="charge",
@@ -347,8 +354,15 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="charge",
             index=models.Index(
+                fields=["user", "at", "prompt_tokens", "completion_tokens", "cost_billionths"],
+                name="charges_of_user",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="charge",
+            index=models.Index(
                 condition=models.Q(("token__isnull", False)),
-                fields=["token", "at"],
+                fields=["token", "at", "prompt_tokens", "completion_tokens", "cost_billionths"],
                 name="charges_of_token",
             ),
         ),

@@ -12,7 +12,7 @@ class Block(models.Model):
     by = models.CharField(max_length=150)
     # Set if staff stopped a loop in which they take no part. Only staff can then lift it.
     is_by_staff = models.BooleanField(default=False)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     def __str__(self) -> str:
         return f"Block by {self.by}"

@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import Any
 
 from agents.llm.dialect import ChatMessage
+from agents.llm.window import BYTES_PER_TOKEN
 from agents.models.provider_model import ProviderModel
 
 
@@ -25,6 +26,12 @@ class ClientPrompt:
     @cached_property
     def tool_names(self) -> set[str]:
         return {tool["function"]["name"] for tool in self.tools}
+
+    @property
+    def least_tokens(self) -> int:
+        """A low estimate, which is quick because it counts only the characters of the texts."""
+        texts = [self.instructions, *(message["content"] or "" for message in self.messages)]
+        return sum(map(len, texts)) // BYTES_PER_TOKEN
 
     @property
     def is_structured(self) -> bool:

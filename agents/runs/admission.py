@@ -96,6 +96,8 @@ def _least_prompt(run: Run, limits: list[Limit]) -> Spend:
     texts = [question.text, *([] if earlier else [agent.instructions])]
     tokens = estimate_tokens({"role": "user", "content": text} for text in texts if text)
     tokens += earlier.tokens if earlier else 0
+    if run.client_prompt:  # Its history and its tools' results are in neither of those.
+        tokens = max(tokens, run.client_prompt.least_tokens)
     if not any(limit.is_of_cost for limit in limits):  # A price takes the writer time to find.
         return Spend(tokens)
     provider, model = run.model_for(agent)

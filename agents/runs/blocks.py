@@ -32,13 +32,17 @@ def refuse_if_blocked(run: Run) -> None:
 
     Call it with the chat of the run that it continues locked, as a stop locks that too.
     """
-    retries = Q(
-        run__token=run.token_id,
-        run__request_digest=run.request_digest,
-        run__awaits_client=False,
-        created_at__gt=timezone.now() - RETRIES_WITHIN,
-    )
-    if block := Block.objects.filter(Q(loop_id=run.loop_id) | retries).first():
+    if run.is_automatic_step:
+        # Its digest would also match a step of another loop that had called the same tools.
+        blocks = Block.objects.filter(pk=run.loop_id)
+    else:
+        blocks = Block.objects.filter(
+            run__token=run.token_id,
+            run__request_digest=run.request_digest,
+            run__awaits_client=False,
+            created_at__gt=timezone.now() - RETRIES_WITHIN,
+        )
+    if block := blocks.order_by("created_at").first():
         raise _refusal(block)
 
 

@@ -39,6 +39,19 @@ def test_an_agents_own_rounds_come_back_in_the_next_prompt(coder, equip):
     assert coder.call.messages == [*before, ("assistant", "Done"), ("user", "Thanks")]
 
 
+def test_own_rounds_come_back_once_if_a_client_splits_the_reply(coder, equip):
+    equip("assistant", "echo")
+    reply = coder.ask("Go", using(ECHO), using(("read", {}), ("shell", {})))
+    coder.history.pop()
+    for call in reply["tool_calls"]:
+        coder.history.append(reply | {"tool_calls": [call]})
+        coder.add_results("Theirs")
+
+    coder.step(saying("Done"))
+
+    assert coder.call.messages.count(("tool", "Ours")) == 1
+
+
 def test_a_client_may_drop_one_of_its_calls(coder, equip):
     equip("assistant", "echo")
     coder.ask("Go", using(("read", {}), ECHO, ("shell", {})))

@@ -7,8 +7,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.models import AuditEntry, Block, Conversation, Member, Run
+from agents.models import Allowance, AuditEntry, Block, Conversation, Member, Run
 from agents.runs import blocks, loops
+from tests.gateway.program import with_image
 from tests.support.program import LS
 from tests.support.waiting import eventually
 
@@ -127,6 +128,37 @@ def test_a_stop_leaves_other_loops_alone(start_program, alice, bob, sam, equip):
     assert sam.api.ok("POST", "/api/stop-all", json={"user": "bob"})["runIds"] == [bobs.run]
     other.step()
     assert alice.api.stop(gone.run)["aborted"]
+
+
+def test_a_block_spares_a_loop_that_has_called_the_same_tools(program, alice):
+    opening = [*program.messages]
+    program.step()
+    spared, program.messages = program.messages, [{"role": "system", "content": "Hurry"}, *opening]
+    loop = program.step()
+    program.ask()
+
+    alice.api.stop(loop)
+
+    assert program.reply().status_code == 400
+    program.messages = spared
+    program.step()
+
+
+def test_another_model_or_the_images_of_its_tools_do_not_shed_a_block(program, alice, equip):
+    equip("poet")
+    alice.api.stop(program.step())
+
+    assert program.refusal(model="poet")
+    program.messages += [with_image(""), with_image("")]
+    assert program.refusal()
+
+
+def test_a_result_that_would_not_fit_the_allowance_is_refused_with_the_reason(program):
+    program.step()
+    Allowance.objects.create(daily_tokens=1000)
+    program.messages[-1]["content"] = "word " * 1000
+
+    assert program.post().json()["error"]["code"] == "budget_exceeded"
 
 
 def test_only_staff_lift_what_staff_have_blocked(program, alice, bob, walt, tess, sam):
