@@ -1,13 +1,12 @@
 """Makes, changes and deletes an agent for the API, by the rules of its page."""
 
-from collections.abc import Container, Iterable
 from typing import Any
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from agents import db, models
-from agents.api.forms import fill_in
+from agents.api.forms import fill_in, known_groups, refuse_unknown
 from agents.api.schemas.agents import AgentChanges, NewAgent, NewOwnAgent, OwnAgentChanges, Settings
 from agents.errors import Refusal
 from agents.forms.agent import AgentForm
@@ -111,7 +110,7 @@ def _changes_for(form: AgentForm, body: Settings) -> dict[str, Any]:
     form.check_names(changes.get("tools", agent.tools), body.approvals)
     delegates: Any = form.fields["delegates"]
     on_offer = delegates.queryset if agent.owner_id else models.Agent.objects.of_team()
-    _check_known("delegates", body.delegates, on_offer.in_bulk(body.delegates))
+    refuse_unknown("delegates", body.delegates, on_offer.in_bulk(body.delegates))
     return changes
 
 
@@ -121,9 +120,7 @@ def _apply(agent: models.Agent, body: Settings) -> models.Agent:
     if body.provider:
         changes["provider"] = _provider_id(body.provider)
     if "groups" in changes:
-        groups = Group.objects.in_bulk(body.groups, field_name="name")
-        _check_known("groups", body.groups, groups)
-        changes["groups"] = [group.pk for group in groups.values()]
+        changes["groups"] = [group.pk for group in known_groups(body.groups)]
     else:  # Or any change would open an agent whose last group was deleted.
         del form.fields["groups"]
     fill_in(form, changes)
@@ -137,10 +134,3 @@ def _provider_id(name_or_id: str) -> object:
         unknown = Wording("provider: {name} is not known.", name=name_or_id)
         raise Refusal(422, "invalid_request", several if ids else unknown)
     return ids[0]
-
-
-def _check_known(field: str, names: Iterable[str], known: Container[str]) -> None:
-    if unknown := [name for name in names if name not in known]:
-        raise Refusal(
-            422, "invalid_request", "{field}: {name} is not known.", field=field, name=unknown[0]
-        )

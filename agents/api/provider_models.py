@@ -3,14 +3,13 @@
 from decimal import Decimal
 from typing import Annotated, Self
 
-from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from pydantic import AfterValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from agents import models
-from agents.api.forms import fill_in
+from agents.api.forms import fill_in, known_groups
 from agents.api.schemas import Schema, Text
 from agents.errors import Refusal
 from agents.forms.provider_model import ProviderModelForm, as_refusal, checked_name
@@ -100,11 +99,7 @@ def change(provider_id: str, body: ModelChanges) -> ProviderModel:
         message = "{field}: It cannot be set on this kind of provider."
         raise Refusal(422, "invalid_request", message, field=to_camel(fixed[0]))
     if "groups" in changes:
-        groups = Group.objects.in_bulk(body.groups, field_name="name")
-        if unknown := [name for name in body.groups if name not in groups]:
-            message = "{field}: {name} is not known."
-            raise Refusal(422, "invalid_request", message, field="groups", name=unknown[0])
-        changes["groups"] = [group.pk for group in groups.values()]
+        changes["groups"] = [group.pk for group in known_groups(body.groups)]
     else:  # Or any change would open a model whose last group was deleted.
         del form.fields["groups"]
     fill_in(form, changes)

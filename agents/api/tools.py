@@ -1,6 +1,6 @@
 """The tools that the caller may choose from, and what staff have opened to members."""
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest
 from ninja import Router
@@ -8,9 +8,9 @@ from pydantic import ConfigDict, Field
 
 from agents import db, models
 from agents.api.auth import STAFF, caller
+from agents.api.forms import known_groups
 from agents.api.schemas.agents import Names
 from agents.api.schemas.base import NullIfBlank, Schema, ToolName
-from agents.errors import Refusal
 from agents.llm.events import storable
 from agents.loop.tool_catalogue import check_known, shelves
 from agents.runs.open_tools import open_tools, tools_open_to, withdraw_tool
@@ -89,9 +89,4 @@ def _opened() -> MemberTools:
 
 @transaction.atomic
 def _open(staff: User, body: Opening) -> None:
-    groups = Group.objects.in_bulk(body.groups, field_name="name")
-    if unknown := [name for name in body.groups if name not in groups]:
-        raise Refusal(
-            422, "invalid_request", "{field}: {name} is not known.", field="groups", name=unknown[0]
-        )
-    open_tools(staff, [body.name], groups.values(), always_asks=body.always_asks)
+    open_tools(staff, [body.name], known_groups(body.groups), always_asks=body.always_asks)
