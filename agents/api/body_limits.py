@@ -9,12 +9,15 @@ from agents.transfer import importing
 
 
 async def body_limit_for(path: str, authorization: str, size: int) -> int:
-    """Only a token's holder gets a higher limit. For anybody else this returns 0."""
+    """Only a token's holder gets a higher limit. For anybody else this returns 0.
+
+    On /v1, a token that is paused or has expired gets it too, so that its client is told that.
+    """
     if path not in bodies.PATHS:
         return await importing.body_limit_for(path, authorization, size)
     scheme, _, secret = authorization.partition(" ")
     if scheme.lower() == "bearer":
         with suppress(*db.OUTAGE):
-            user = await db.look_up(Token.objects.user_for, secret.strip())
-            return bodies.MAX_BODY_BYTES if user else 0
+            token = await db.look_up(Token.objects.with_secret, secret.strip())
+            return bodies.MAX_BODY_BYTES if token else 0
     return 0

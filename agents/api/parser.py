@@ -34,7 +34,7 @@ def parse_json(body: bytes, max_values: int) -> dict[str, Any]:
     """Parsing and validating hold Python's lock, so a body of too many values is refused first."""
     try:
         text = body.decode(json.detect_encoding(body), "surrogatepass")
-        if _has_more_values(text, max_values):
+        if has_more_values(text, max_values):
             message = Wording("The body has more than {limit:,} JSON values.", limit=max_values)
             raise Refusal(413, "too_large", message)
         parsed = bulk.parse_json(text)
@@ -54,9 +54,9 @@ def _is_form(request: HttpRequest) -> bool:
     return request.content_type == "multipart/form-data" or not request.body.strip()
 
 
-def _has_more_values(text: str, limit: int) -> bool:
+def has_more_values(text: str, limit: int) -> bool:
     """Each value follows a comma or an opening bracket that is outside any string."""
-    if sum(map(text.count, ",[{")) <= limit:  # Which spares nearly every body the copies below.
+    if sum(map(text.count, ",[{")) <= limit:  # This spares nearly every body the copies below.
         return False
     # A value has at most four quotes with its key. The last piece holds whatever follows those.
     pieces = text.replace("\\\\", "").replace('\\"', "").split('"', 4 * limit)

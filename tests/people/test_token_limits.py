@@ -179,8 +179,10 @@ def test_a_clients_loop_ends_with_a_pause_and_goes_on_after_it(make, alice, prov
         assert call.hung_up.wait(PATIENCE)
         reply.read()
 
-    refused = coder.post("/v1/chat/completions", json=body)
-    assert refused.json()["error"]["code"] == "token_paused"
+    # A long session's request is larger than any that a stranger may send.
+    refused = coder.post("/v1/chat/completions", json=body | {"user": "u" * 5_000_000})
+    assert (refused.status_code, refused.json()["error"]["code"]) == (400, "token_paused")
+    assert "paused the token “Coder”" in refused.text
     assert refused.headers["X-Should-Retry"] == "false"
     alice.api.ok("POST", f"{address}/resume")
     provider.answer_with(lambda call: call.say("Done").finish())

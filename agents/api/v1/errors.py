@@ -17,6 +17,8 @@ _FAULTS_OF_THE_REQUEST = {
     *(TOO_LONG, UNMET, "content_filtered", "request_too_large"),
     *("tools_unsupported", "images_unsupported", "image_refused"),
 }
+# A token is checked again before each model call. Its client is then told as it would be at first.
+_STATUSES_FOR_TOKEN = {"invalid_token": 401, "token_expired": 401, "token_paused": 403}
 
 
 class Unsupported(Refusal):
@@ -33,14 +35,15 @@ class Invalid(Refusal):
 
 def refusal_for_failure(code: str, message: str) -> Refusal:
     code = TOO_LONG if code == "context_overflow" else code
-    return Refusal(400 if code in _FAULTS_OF_THE_REQUEST else 502, code, message)
+    status = 400 if code in _FAULTS_OF_THE_REQUEST else _STATUSES_FOR_TOKEN.get(code, 502)
+    return Refusal(status, code, message)
 
 
 def error_body(refusal: Refusal) -> dict[str, Any]:
     kind = "server_error" if refusal.status >= 500 else "invalid_request_error"
     return {
         "error": {
-            "message": refusal.message,
+            "message": storable(refusal.message),
             "type": _TYPES.get(refusal.status, kind),
             "param": getattr(refusal, "param", None),
             "code": refusal.code,
@@ -49,9 +52,14 @@ def error_body(refusal: Refusal) -> dict[str, Any]:
 
 
 def refuse(refusal: Refusal, headers: dict[str, str]) -> JsonResponse:
-    if refusal.status in {400, 401, 403}:
+    # Codex ignores the header and retries a 403, which would get through if the pause were brief.
+    status = 400 if refusal.status == 422 or refusal.code == "token_paused" else refusal.status
+    if status in {400, 401, 403, 404, 405, 413}:
         headers = headers | NO_RETRY
     elif refusal.code in {"budget_exceeded", "paused"}:
         headers = NO_RETRY
-    status = 400 if refusal.status == 422 else refusal.status
-    return JsonResponse(error_body(refusal), status=status, headers=headers)
+    # Codex shows the body as it is, so a name in it must not be written in escapes.
+    as_written = {"ensure_ascii": False}
+    return JsonResponse(
+        error_body(refusal), status=status, headers=headers, json_dumps_params=as_written
+    )

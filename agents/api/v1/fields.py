@@ -92,15 +92,15 @@ def field_of(value: Json, name: str, kind: type, place: str, *, is_needed: bool 
     raise Invalid(f"{place}.{name}", f"must be {called}")
 
 
-def checked_schema(schema: Json, place: str) -> Json:
+def checked_schema(schema: Json, place: str, max_depth: int = MAX_SCHEMA_DEPTH) -> Json:
     level: list[Any] = [schema]
-    for _ in range(MAX_SCHEMA_DEPTH):
+    for _ in range(max_depth):
         values = [v for each in level for v in (each.values() if type(each) is dict else each)]
         if not all(math.isfinite(value) for value in values if type(value) is float):
             raise Invalid(place, "holds a number that is not finite")
         if not (level := [value for value in values if type(value) in {dict, list}]):
             return schema
-    raise Invalid(place, f"is nested more than {MAX_SCHEMA_DEPTH} deep")
+    raise Invalid(place, f"is nested more than {max_depth} deep")
 
 
 def response_format(asked: Json | None, place: str) -> Json | None:

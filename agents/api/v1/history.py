@@ -1,11 +1,11 @@
 """Puts a client's history as the strictest provider wants it, whichever route it came by."""
 
-import re
 from collections.abc import Iterable
 
+from agents.api.parser import has_more_values
 from agents.api.v1.content import Content
 from agents.api.v1.errors import Invalid, Unsupported
-from agents.api.v1.fields import checked_text, is_storable
+from agents.api.v1.fields import MAX_VALUES, checked_text, is_storable
 from agents.errors import Refusal
 from agents.llm.dialect import IMAGES, ChatMessage
 from agents.llm.events import storable
@@ -17,9 +17,6 @@ MAX_IMAGES = 500
 MAX_CALL_ID_LENGTH = 200
 NO_OUTPUT = "[No output.]"
 ONLY_IMAGES = "[The result is the images that come with it.]"
-
-# Pydantic AI sends earlier reasoning back as a message of its own. No model is shown that.
-_ONLY_REASONING = re.compile(r"<think>(?:(?!</think>).)*+</think>\s*", re.DOTALL)
 
 
 class History:
@@ -49,7 +46,7 @@ class History:
         if content.images and role != "user":
             raise Unsupported(f"{place}.content", "Only the user and tools can give images.")
         if role == "assistant":
-            self._said += [_mended(text)] if text and not _ONLY_REASONING.fullmatch(text) else []
+            self._said += [_mended(text)] if text and not _is_only_reasoning(text) else []
         elif role != "user":
             self._system += [checked_text(text, place)] if text else []
         elif text or content.images:
@@ -64,6 +61,8 @@ class History:
             self._require_results()
         if checked_text(call_id, place) in self._unanswered:
             raise Invalid(place, "has the id of another call")
+        if has_more_values(arguments, MAX_VALUES):
+            raise Invalid(place, f"has arguments of more than {MAX_VALUES:,} JSON values")
         self._unanswered[call_id] = place
         function = {"name": name, "arguments": _as_object(_mended(arguments))}
         self._calls.append({"id": call_id, "type": "function", "function": function})
@@ -109,6 +108,14 @@ class History:
     def _require_results(self) -> None:
         for call_id, place in self._unanswered.items():
             raise Invalid(place, f"has the call {call_id}, whose result must come next")
+
+
+def _is_only_reasoning(text: str) -> bool:
+    """Pydantic AI sends earlier reasoning back as a message of its own. No model is shown that."""
+    if not text.startswith("<think>"):
+        return False
+    _, end, answer = text.partition("</think>")
+    return bool(end) and not answer.strip()
 
 
 def _mended(text: str) -> str:

@@ -10,6 +10,8 @@ from agents.api.v1.errors import Invalid, Unsupported
 from agents.api.v1.fields import MAX_TOOLS, Json, checked_schema, field_of, given
 
 TOOL_SEARCH = "tool_search"
+# A namespace is part of the name of each of its tools, so its length counts many times over.
+MAX_NAMESPACE_LENGTH = 200
 
 _FITTING_NAME = re.compile("[a-zA-Z0-9_-]{1,64}")
 _ONE_TEXT = {
@@ -32,7 +34,7 @@ class Declared:
 
 
 def function_name(name: str, namespace: str | None = None) -> str:
-    """The same in every request, so that a history needs no list of tools to be read."""
+    """The name is the same in every request, so a history can be read with no list of tools."""
     whole = f"{namespace}__{name}" if namespace else name
     if _FITTING_NAME.fullmatch(whole):
         return whole
@@ -60,6 +62,8 @@ class ClientTools:
                         self.add_function({**tool, "name": TOOL_SEARCH}, at, "", TOOL_SEARCH)
                     )
                 case {"type": "namespace", "name": str(name), "tools": list(own)} if not namespace:
+                    if len(name) > MAX_NAMESPACE_LENGTH:
+                        raise Invalid(f"{at}.name", f"is over {MAX_NAMESPACE_LENGTH} characters")
                     names += self.add_all(own, f"{at}.tools", name or "_")
                 case _:
                     raise Unsupported(f"{at}.type", _HOSTED)

@@ -7,6 +7,7 @@ import pytest
 from django.contrib.auth.models import Group
 
 from agents.api.v1.bodies import MAX_BODY_BYTES
+from agents.api.v1.errors import refusal_for_failure, refuse
 from agents.api.v1.requests import Completion
 from agents.api.v1.responses.requests import ResponseRequest
 from agents.api.v1.tools import ClientTools
@@ -17,6 +18,7 @@ from tests.support.offers import offer
 HI = {"role": "user", "content": "Hi"}
 TOOL = {"type": "function", "function": WEATHER}
 DEEP = reduce(lambda inner, _: {"items": inner}, range(100), {})
+WIDE = f'{{"a": {[0] * 100_000}}}'
 
 
 def calling(*ids, arguments="{}"):
@@ -83,12 +85,19 @@ def test_a_pruned_or_damaged_history_is_made_fit_to_send():
         (Completion, {"messages": [HI, calling("a"), HI]}, "messages[1].tool_calls[0]"),
         (Completion, {"messages": [HI, calling("a", "a")]}, "messages[1].tool_calls[1]"),
         (Completion, {"messages": [HI, calling("")]}, "messages[1].tool_calls[0]"),
+        (Completion, {"messages": [HI, calling("a", arguments=WIDE)]}, "messages[1].tool_calls[0]"),
         (Completion, {"messages": [calling("a") | HI]}, "messages[0].tool_calls"),
         (Completion, {"messages": [HI | {"images": ["a"]}]}, "messages[0].images"),
         (Completion, {"messages": [HI | {"content": "\0"}]}, "messages[0]"),
         (Completion, {"messages": [showing("a.png")]}, "messages[0].content"),
         (Completion, {"messages": [showing(PICTURE, "system")]}, "messages[0].content"),
         (Completion, {"messages": [showing(PICTURE, count=501)]}, "messages"),
+        (
+            ResponseRequest,
+            {"metadata": reduce(lambda inner, _: [inner], range(200), [])},
+            "metadata",
+        ),
+        (ResponseRequest, {"metadata": {"score": float("nan")}}, "metadata"),
         (ResponseRequest, {"background": True}, "background"),
         (ResponseRequest, {"truncation": "auto"}, "truncation"),
         (ResponseRequest, {"reasoning": {"mode": "pro"}}, "reasoning.mode"),
@@ -104,6 +113,11 @@ def test_a_pruned_or_damaged_history_is_made_fit_to_send():
             {"text": {"format": {"type": "json_schema", "schema": DEEP}}},
             "text.format.schema",
         ),
+        (
+            ResponseRequest,
+            {"tools": [{"type": "namespace", "name": "n" * 201, "tools": []}]},
+            "tools[0].name",
+        ),
         (ResponseRequest, {"input": [{"type": "compaction"}]}, "input[0].type"),
         (ResponseRequest, {"input": [HI | {"content": 1}]}, "input[0].content"),
         (
@@ -118,6 +132,21 @@ def test_a_refusal_names_its_field(kind, fields, param):
         read(kind, **fields)
 
     assert (refusal.value.status, refusal.value.param) == (400, param)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "status"),
+    [
+        (Refusal(422, "invalid_request", "Wrong type."), 400),
+        (Refusal(404, "model_not_found", "No such model."), 404),
+        (refusal_for_failure("token_paused", "Paused between two rounds."), 400),
+        (refusal_for_failure("token_expired", "Expired between two rounds."), 401),
+    ],
+)
+def test_what_a_retry_cannot_mend_says_so(refusal, status):
+    reply = refuse(refusal, {})
+
+    assert (reply.status_code, reply["X-Should-Retry"]) == (status, "false")
 
 
 def test_the_models_are_the_agents_and_what_is_offered_to_the_caller(client, model):

@@ -51,6 +51,8 @@ def test_items_are_found_by_reference_and_only_by_their_own_token(ways, client, 
 
     said = [("user", "Weather?"), ("assistant", "Let me see."), ("tool", "Sun")]
     assert provider.calls[-1].messages == said
+    with pytest.raises(openai.BadRequestError, match="in the input already"):
+        ways[3].respond(input=history * 2, tools=[FUNCTION])
     other = client.with_options(api_key=Token.objects.issue(alice.user)).responses
     for asked, code in [
         ({"input": history}, "item_not_found"),

@@ -19,6 +19,7 @@ UNKNOWN_ID = "names nothing that this token was given. Its chat may have been de
 class Input:
     def __init__(self, history: History, tools: ClientTools) -> None:
         self._history, self._tools = history, tools
+        self._referred_to: set[ItemId] = set()
 
     def read(self, items: Sequence[Json], token: Token) -> None:
         named = [item_named_by(item.get("id")) if _is_reference(item) else None for item in items]
@@ -71,9 +72,15 @@ class Input:
 
     def _add_stored(self, item: ItemId, reply: ChatMessage, place: str) -> None:
         """A response's text is stored as one, so its first message stands for them all."""
-        if item.prefix == "msg" and item.number == 0:
+        if item.prefix == "rs" or (item.prefix == "msg" and item.number > 0):
+            return
+        # Otherwise a small request could make a prompt of gigabytes from one stored reply.
+        if item in self._referred_to:
+            raise Invalid(f"{place}.id", "names an item that is in the input already")
+        self._referred_to.add(item)
+        if item.prefix == "msg":
             self._history.add_message("assistant", Content(reply["content"] or "", []), place)
-        elif item.prefix not in {"msg", "rs"}:
+        else:
             if item.number >= len(calls := reply.get("tool_calls", ())):
                 raise Invalid(f"{place}.id", UNKNOWN_ID, "item_not_found")
             call = calls[item.number]

@@ -8,7 +8,7 @@ from uuid import UUID
 from agents import sse
 from agents.api.v1.answers import Format
 from agents.api.v1.errors import TOO_LONG, error_body
-from agents.api.v1.fields import Json, given
+from agents.api.v1.fields import Json
 from agents.api.v1.following import Outcome, Said
 from agents.api.v1.responses.ids import response_id
 from agents.api.v1.responses.output import Event, Output
@@ -96,15 +96,8 @@ def _short_echo(asked: ResponseRequest) -> Json:
 
 def _long_echo(asked: ResponseRequest) -> Json:
     """Only the finished response repeats these, since they would hold up the first token."""
-    echo = given(
-        instructions=asked.instructions,
-        tools=asked.tools,
-        tool_choice=asked.tool_choice,
-        text={"format": (asked.text and asked.text.format) or {"type": "text"}},
-        metadata=(asked.model_extra or {}).get("metadata"),
-    )
-    sizes = accumulate(map(len, bulk.json_pieces(echo)))
-    return {} if any(size > MAX_ECHO_BYTES for size in sizes) else echo
+    sizes = accumulate(map(len, bulk.json_pieces(asked.echo)))
+    return {} if any(size > MAX_ECHO_BYTES for size in sizes) else asked.echo
 
 
 def _code_for(refusal: Refusal) -> str:

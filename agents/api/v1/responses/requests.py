@@ -15,6 +15,7 @@ from agents.api.v1.fields import (
     Request,
     TokenCount,
     Verbosity,
+    checked_schema,
     checked_text,
     given,
     response_format,
@@ -28,6 +29,9 @@ from agents.gateway.request import ClientRequest
 from agents.gateway.thread import thread_of
 from agents.llm.dialect import ChatMessage
 from agents.models import Token
+
+# A field that holds a schema is a few levels deeper than that.
+MAX_ECHO_DEPTH = 200
 
 
 class Reasoning(Fields):
@@ -61,6 +65,23 @@ class ResponseRequest(Request):
     reasoning: Reasoning | None = None
     text: Text | None = None
     include: Annotated[list[str], Field(fail_fast=True)] | None = None
+
+    @property
+    def echo(self) -> Json:
+        """The fields that a finished response repeats as they were sent."""
+        return given(
+            instructions=self.instructions,
+            tools=self.tools,
+            tool_choice=self.tool_choice,
+            text={"format": (self.text and self.text.format) or {"type": "text"}},
+            metadata=(self.model_extra or {}).get("metadata"),
+        )
+
+    def check(self, place: str = "") -> None:
+        """An echo that cannot be written as JSON would lose an answer that has been paid for."""
+        super().check(place)
+        for name, value in self.echo.items():
+            checked_schema({name: value}, name, MAX_ECHO_DEPTH)
 
     def read(self, token: Token, tools: ClientTools) -> ClientRequest:
         """Adds the request's tools to `tools`. It reads the database for what the input names."""
