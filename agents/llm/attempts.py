@@ -1,7 +1,7 @@
 """The requests of one model call: what each holds, and whether a failed one is tried again."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -22,7 +22,8 @@ MAX_CORRECTIONS = 6
 MIN_ROOM_TOKENS = 256
 
 # How each model at each server has turned out to want its requests, so that it refuses only once.
-_dialects: dict[str, Dialect] = {}
+# What a client's calls have shown is kept apart, under its token: see loop/lessons.py.
+_dialects: dict[tuple[str, Hashable], Dialect] = {}
 
 
 class CallRequests:
@@ -35,12 +36,14 @@ class CallRequests:
         options: Mapping[str, Any],
         max_retries: int,
         can_summarise: bool = False,
+        token_id: Hashable = None,
     ) -> None:
         endpoint = replace(endpoint, wire=demands.wire_for(endpoint, options))
         # Editing the provider starts afresh.
         model, preset = options["model"], endpoint.preset
-        self._key = f"{model} {endpoint.base_url} {preset.label} {endpoint.context_tokens}"
-        self._dialect = _dialects.get(self._key, preset.dialect)
+        served = f"{model} {endpoint.base_url} {preset.label} {endpoint.context_tokens}"
+        self._key = served, token_id
+        self._dialect = _dialects.get(self._key) or _dialects.get((served, None), preset.dialect)
         self.endpoint = endpoint
         self.was_refused = self.was_reasoning_refused = False
         self.prompt = FittedPrompt(endpoint, messages, options, can_summarise=can_summarise)
@@ -66,8 +69,7 @@ class CallRequests:
 
     async def fitted(self) -> Self:
         await self.prompt.fit()
-        if self.prompt.options.get("verbatim"):
-            demands.check(self.endpoint, self.prompt.messages, self.prompt.options)
+        self._check_demands()
         return self
 
     async def begin(self) -> dict[str, Any]:
@@ -112,6 +114,10 @@ class CallRequests:
             min(backoff, MAX_DELAY_SECONDS) if failure.retry_after is None else failure.retry_after
         )
 
+    def _check_demands(self) -> None:
+        if self.prompt.options.get("verbatim"):
+            demands.check(self.endpoint, self.prompt.messages, self.prompt.options)
+
     def _adapt_to(self, failure: ProviderFailure) -> bool:
         return (
             self._change_wire(failure)
@@ -132,6 +138,7 @@ class CallRequests:
             self._wires_tried.append(wire)
             self._way_back = self.endpoint.wire if failure.code == "wire_refused" else ""
         self.endpoint = replace(self.endpoint, wire=wire or self.endpoint.wire)
+        self._check_demands()  # The new wire may have no word for one.
         return bool(wire)
 
     def _correct(self, failure: ProviderFailure) -> bool:

@@ -59,7 +59,9 @@ def json_pieces(value: object) -> Iterator[bytes]:
         yield b'"'
     elif isinstance(value, dict):
         for index, (key, item) in enumerate(value.items()):
-            yield (b", " if index else b"{") + _encoded(str(key)) + b": "
+            yield b", " if index else b"{"
+            yield from json_pieces(str(key))
+            yield b": "
             yield from json_pieces(item)
         yield b"}"
     elif isinstance(value, list | tuple):
@@ -94,5 +96,5 @@ def _is_small(value: object) -> bool:
         elif isinstance(item, dict | list | tuple):
             weight += len(item) * ITEM_WEIGHT
             if weight <= PIECE_WEIGHT:
-                unseen += item.values() if isinstance(item, dict) else item
+                unseen += [*item, *item.values()] if isinstance(item, dict) else item
     return weight <= PIECE_WEIGHT

@@ -13,11 +13,12 @@ from agents.wording import Wording
 
 UNMET = "unsupported_parameter"
 
-_OF_A_DEMAND = re.compile(
+_OF_TOOLS_OR_FORMAT = re.compile(
     r"schema|response_format|(text|output_config)\.format|json_object|grammar|\bstrict\b"
-    r"|tool_choice|\btools(\[|\.)\d|downloading|download the",
+    r"|tool_choice|\btools(\[|\.)\d",
     re.IGNORECASE,
 )
+_OF_AN_ADDRESS = re.compile("downloading|download the", re.IGNORECASE)
 _OTHER_CAUSES = {"context_overflow", "quota_spent", "provider_key_refused", "reasoning_refused"}
 # A call can do without its effort, which is all that these refusals are about.
 _OF_THE_EFFORT = re.compile("thinking may not|when thinking|reasoning_effort", re.IGNORECASE)
@@ -31,8 +32,6 @@ def wire_for(endpoint: Endpoint, options: Mapping[str, Any]) -> str:
 def check(endpoint: Endpoint, messages: Sequence[ChatMessage], options: Mapping[str, Any]) -> None:
     """Raises for what the server has no word for, or would ignore without saying so."""
     preset = endpoint.preset
-    if "tools" in options and not endpoint.can_call_tools:
-        raise RunFailure(UNMET, "This model cannot call tools.")
     if preset.ignores_tool_choice and forces_a_call(options):
         message = Wording(
             "{server} ignores tool_choice, so it cannot be made to call a tool.",
@@ -52,9 +51,11 @@ def check(endpoint: Endpoint, messages: Sequence[ChatMessage], options: Mapping[
 
 
 def is_refusal_of_one(failure: ProviderFailure, options: Mapping[str, Any]) -> bool:
-    """Such a refusal may quote the client's schema, whose words must teach nothing of the model."""
+    """Such a refusal may quote the client's schema, so its words are no guide to another try."""
     said = failure.body
     if failure.is_transient or failure.code in _OTHER_CAUSES or _OF_THE_EFFORT.search(said):
         return False
     is_of_parallel = options.get("parallel_tool_calls") is False and "parallel_tool" in said
-    return is_of_parallel or bool(_OF_A_DEMAND.search(said))
+    has_schemas = "tools" in options or "response_format" in options
+    is_of_schemas = has_schemas and _OF_TOOLS_OR_FORMAT.search(said)
+    return bool(is_of_parallel or is_of_schemas or _OF_AN_ADDRESS.search(said))

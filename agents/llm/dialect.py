@@ -197,8 +197,9 @@ def _as_one_object(schema: dict[str, Any]) -> dict[str, Any]:
         return {"type": "object", **schema}
     named = schema["$defs"] if isinstance(schema.get("$defs"), dict) else {}
     properties: dict[str, Any] = {}
-    for form in (*forms, schema):
-        match named.get(str(form.get("$ref")).removeprefix("#/$defs/"), form):
+    meant = (named.get(str(f.get("$ref")).removeprefix("#/$defs/"), f) for f in (*forms, schema))
+    for form in {id(each): each for each in meant}.values():  # Many may refer to one large form.
+        match form:
             case {"properties": dict(more)}:
                 properties |= more
     plain = {word: value for word, value in schema.items() if word not in _CHOICES}

@@ -87,7 +87,6 @@ def _explain(error: BaseException, endpoint: Endpoint) -> RunFailure:
 
 
 def _causes_of(error: BaseException | None) -> Iterator[BaseException]:
-
     while error:
         yield error
         wrapped = next((arg for arg in error.args if isinstance(arg, BaseException)), None)

@@ -42,6 +42,8 @@ class Parameters:
 
     def __init__(self, asked: Mapping[str, Any], refused: Iterable[str]) -> None:
         self._asked, self._refused = asked, set(refused)
+        if asked.get("parallel_tool_calls") is False:  # A client relies on that, or must be told.
+            self._refused.discard("parallel_tool_calls")
         # The refusals of this call that will hold for the model's other calls too.
         self.newly_refused: set[str] = set()
 

@@ -76,7 +76,7 @@ _CAUSES = [
     (
         "tools_unsupported",
         "not support (tools|function)|support tool use|enable-auto-tool-choice|tools param requires"
-        r"|(tool|function).(calling|use|calls)\W+(is |are )?not supported",
+        r"|(?<!parallel.)(tool|function).(calling|use|calls)\W+(is |are )?not supported",
         (),
         Wording(
             "This agent's model cannot call tools. Choose another model, or take its tools away."

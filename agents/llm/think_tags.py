@@ -1,9 +1,11 @@
+import re
 from collections.abc import Iterator
 
 from agents.llm.events import Reasoning, Text
 
 OPEN, CLOSE = "<think>", "</think>"
 MAX_LEADING_SPACE = 100
+_JSON_OPENING = re.compile(r'[\s\[]{0,100}\{\s{0,100}"')
 
 
 class ThinkTags:
@@ -71,10 +73,10 @@ class ThinkTags:
 def untagged_length(text: str) -> int:
     """How much of a reply is reasoning that ends at a tag which was never opened, with that tag.
 
-    A tag in code, in quotes or between words is one that the answer is about.
+    A tag in code, in JSON, in quotes or between words is one that the answer is about.
     """
     thought, closed, rest = text.partition(CLOSE)
-    if not closed or OPEN in thought or thought.count("`") % 2:
+    if not closed or OPEN in thought or thought.count("`") % 2 or _JSON_OPENING.match(thought):
         return 0
     is_mentioned = thought.endswith((" ", '"', "'", "(")) and not rest.startswith("\n")
     return 0 if is_mentioned else len(text) - len(rest.lstrip())

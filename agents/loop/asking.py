@@ -11,6 +11,7 @@ from agents import db
 from agents.llm.attempts import CallRequests
 from agents.llm.dialect import DISOWNED, ChatMessage
 from agents.llm.wires import WIRES
+from agents.loop.lessons import lessons_for
 from agents.loop.reply import Reply
 from agents.loop.targets import Target
 from agents.models import Provider, ProviderModel, Step
@@ -25,15 +26,18 @@ async def requests_to(
     *,
     can_summarise: bool = False,
 ) -> CallRequests:
+    refused = {*target.stored.refused_parameters, *lessons_for(target).refused_parameters}
     endpoint = replace(
         target.endpoint,
-        wire=_wire_for(target, options),
+        wire=_wire_for(target, options, refused),
         max_output_tokens=target.facts.max_output_tokens,
-        refused_parameters=tuple(target.stored.refused_parameters),
-        thinks_untagged=target.stored.thinks_untagged,
+        refused_parameters=tuple(refused),
+        thinks_untagged=_thinks_untagged(target),
     )
     about_model = {"model": target.model, "can_reason": target.facts.can_reason}
-    requests = CallRequests(endpoint, messages, {**options, **about_model}, retries, can_summarise)
+    requests = CallRequests(
+        endpoint, messages, {**options, **about_model}, retries, can_summarise, target.token_id
+    )
     return await requests.fitted()
 
 
@@ -41,7 +45,11 @@ async def remember(target: Target, requests: CallRequests) -> None:
     """Call it once the model has begun to answer, which shows that the changes were right."""
     requests.keep_dialect()
     wire, refused = requests.new_wire, requests.parameters.newly_refused
-    if target.stored.provider_id and (wire or refused):
+    if target.token_id:
+        lessons = lessons_for(target)
+        lessons.wire = wire or lessons.wire
+        lessons.refused_parameters |= refused
+    elif target.stored.provider_id and (wire or refused):
         await db.write(_store_refusals, target, wire, refused)
 
 
@@ -50,10 +58,14 @@ async def remember_tagging(target: Target, reply: Reply) -> None:
 
     That ends when an answer turns out to have no such tag. A title is too short to show it.
     """
-    draft, step, was_untagged = reply.draft, reply.draft.step, target.stored.thinks_untagged
+    draft, step, was_untagged = reply.draft, reply.draft.step, _thinks_untagged(target)
     had_no_tag = draft.text == draft.reasoning or (step.was_cut_short and not draft.text)
     has_changed = (had_no_tag and not step.is_for_title) if was_untagged else draft.thought_length
-    if has_changed and target.stored.provider_id:
+    if not (has_changed and target.stored.provider_id):
+        return
+    if target.token_id:
+        lessons_for(target).thinks_untagged = not was_untagged
+    else:
         await db.write(_store_tagging, target, not was_untagged)
 
 
@@ -65,10 +77,17 @@ def disown_reasoning(chat_id: UUID, step: Step, origin: str) -> None:
     earlier.filter(replay__origin=origin).update(replay=DISOWNED)
 
 
-def _wire_for(target: Target, options: Mapping[str, Any]) -> str:
+def _thinks_untagged(target: Target) -> bool:
+    learned = lessons_for(target).thinks_untagged
+    return target.stored.thinks_untagged if learned is None else learned
+
+
+def _wire_for(target: Target, options: Mapping[str, Any], refused: set[str]) -> str:
     """A preset's mere preference for Responses must not cost a client its `stop` or `seed`."""
+    if learned := lessons_for(target).wire:
+        return learned
     wire, is_fixed = target.endpoint.wire, target.provider.wire or target.stored.wire
-    would_be_lost = WIRES[wire].lacks(options) - set(target.stored.refused_parameters)
+    would_be_lost = WIRES[wire].lacks(options) - refused
     return "chat" if wire == "responses" and would_be_lost and not is_fixed else wire
 
 

@@ -54,10 +54,11 @@ class ClientCall:
 
     async def make(self, target: Target, *, is_last: bool) -> Said:
         self._refuse_what_model_cannot_do(target)
+        target = replace(target, token_id=self.context.execution.run.token_id)
         self.context.files.revision_seen = self.context.execution.workspace.now.revision
         sent = [*self.memory.instructions, *self.prompt.messages]
         own, unseen = await self.images.loaded(self.memory.messages[len(sent) :], target)
-        options = self._options(is_last)
+        options = self._options(target, is_last)
         messages, cut = [*sent, *map(_marked, own)], ""
         if target.endpoint.context_tokens and not self.context.agent.is_bare:
             longest_reply = int(self.context.agent.sampling.get("max_tokens", 0))
@@ -69,12 +70,14 @@ class ClientCall:
             self.context, target, messages, toolbox, is_last=is_last, clients_options=options
         )
 
-    def _options(self, is_last: bool) -> dict[str, Any]:
+    def _options(self, target: Target, is_last: bool) -> dict[str, Any]:
         """The agent's last call may still use the client's tools, since that ends the run too."""
         asked, own, clients = self.prompt.options, self.toolbox.offered, self.prompt.tools
         options = {name: asked[name] for name in asked if name not in _ABOUT_TOOLS}
         about_tools = {name: asked[name] for name in _ABOUT_TOOLS if name in asked}
-        if own and about_tools.get("tool_choice") == "none":  # That is said of the client's tools.
+        # A client's "none" is said only of its own tools, and some servers would ignore it.
+        must_withhold = own or target.endpoint.preset.ignores_tool_choice
+        if must_withhold and about_tools.get("tool_choice") == "none":
             clients = []
             del about_tools["tool_choice"]
         if self.context.execution.calls.wraps_up or (is_last and not clients):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from uuid import UUID
 
 from django.conf import settings
 
@@ -29,6 +30,8 @@ class Target:
     stored: ProviderModel
     # The local model has yet to arrive, so the endpoint has no address. See `Targets.arrived`.
     is_awaited: bool = False
+    # The token of the client that wrote the call, if one did. See lessons.py.
+    token_id: UUID | None = None
 
 
 class Targets:

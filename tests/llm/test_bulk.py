@@ -129,3 +129,10 @@ async def test_a_cancel_while_a_long_prompt_is_being_sent_closes_the_socket():
 
         assert len(await reader.read()) < size  # Which returns only once the socket has closed.
         writer.close()
+
+
+async def test_a_long_name_in_a_schema_is_work_for_a_thread():
+    schema = {"n" * (2 * bulk.PIECE_WEIGHT): {}}
+
+    assert await bulk.work_on(schema, threading.current_thread) != threading.current_thread()
+    assert max(map(len, bulk.json_pieces(schema))) <= bulk.PIECE_WEIGHT
