@@ -17,7 +17,7 @@ PERSONAL = (
 
 
 def briefing_for(run: Run) -> str:
-    if run.sampling is not None:  # A client of /v1 writes its own prompt, for people of its own.
+    if run.is_from_client:  # A client of /v1 writes its own prompt, for people of its own.
         return ""
     profile = profile_of(run.user)
     zone = zone_called(profile.time_zone)

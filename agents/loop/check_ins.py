@@ -31,7 +31,7 @@ class CheckIns:
 
     def ask(self, check_in: CheckIn) -> None:
         """It is stored beside the run's work, which it never holds up. /v1 has nobody to ask."""
-        if self._run.sampling is None and len(self._all) < MAX_CHECK_INS:
+        if not self._run.is_from_client and len(self._all) < MAX_CHECK_INS:
             self._all[check_in.id] = check_in
             self._spawn(self._store(check_in))
 

@@ -207,7 +207,7 @@ class Execution:
         is_shown = any(step.note or step.place or step.is_for_summary for step in steps)
         if changed or len(self.drafts) > 1 or is_shown:
             self.pulse.beat_soon()
-        elif self.run.request_digest:
+        elif self.run.is_from_client:
             self.pulse.beat()  # A client's stream opens once its call has been admitted.
         return admitted
 

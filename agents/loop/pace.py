@@ -21,11 +21,11 @@ class Pace:
     """It counts from the run's steps, so a parking or a resumption changes nothing."""
 
     def __init__(self, context: AgentContext) -> None:
-        self._execution, self._agent, self._parent = (
-            context.execution,
-            context.agent,
-            context.parent,
-        )
+        self._execution, self._agent = context.execution, context.agent
+        self._parent = context.parent
+        # The agent's own steps, among the run's that come before this position.
+        self._own_steps: list[Step] = []
+        self._next_position = context.execution.budget.first_position
         self._check_ins = context.execution.budget.check_ins
         self._under = context.parent.position if context.parent else None
         # Whether the latest model call was asked to wrap up, and whether it was the last allowed.
@@ -117,6 +117,9 @@ class Pace:
         return int(self.limit.amount) - sum(call.state == Step.State.DONE for call in calls)
 
     def _steps(self) -> list[Step]:
-        counted = self._execution.drafts[self._execution.budget.first_position :]
+        """A run's steps are only added to, so each is looked at once."""
+        new = self._execution.drafts[self._next_position :]
+        self._next_position += len(new)
         parent_id = self._parent.pk if self._parent else None
-        return [draft.step for draft in counted if draft.step.parent_id == parent_id]
+        self._own_steps += (draft.step for draft in new if draft.step.parent_id == parent_id)
+        return self._own_steps

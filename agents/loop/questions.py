@@ -27,7 +27,7 @@ UNANSWERED = Wording("Its question went unanswered for 24 hours.")
 def taking_questions(execution: Execution, step: Step) -> Iterator[None]:
     """Lets a call that is started here ask the run's sender. A client of /v1 cannot be asked."""
     run = execution.run
-    if run.sampling is not None:
+    if run.is_from_client:
         yield
         return
     asking = _Asking(execution, step)

@@ -84,7 +84,7 @@ def _is_taken_up(step: Step, *, by_itself: bool) -> bool:
     if step.is_clients:
         return False
     if by_itself:
-        return step.was_interrupted and not step.result.startswith(ERROR)
+        return step.was_interrupted and not _ended_in_error(step)
     has_failed = bool(step.delegate_id) and step.state == Step.State.FAILED
     return (step.was_interrupted or has_failed) and step.decision != Step.Decision.SKIPPED
 
@@ -140,7 +140,7 @@ def _plan(context: AgentContext, toolbox: Toolbox, step: Step, delegate: Delegat
     if step.acted and not tool.read_only:
         step.state, step.note = Step.State.AWAITING_APPROVAL, ASKING_AGAIN
     elif tool.needs_approval or step.decision == Step.Decision.DENIED:
-        if context.execution.run.sampling is not None:
+        if context.execution.run.is_from_client:
             raise ToolError("Not run: it needs approval, which this client has no way to give.")
         step.state = Step.State.AWAITING_APPROVAL
     if step.state == Step.State.AWAITING_APPROVAL:
@@ -198,3 +198,11 @@ def _fail(step: Step, error: ToolError) -> None:
     warning = " It may still be running." if step.state == Step.State.UNCONFIRMED else ""
     keep(step, ToolResult(f"{ERROR}{error}{warning}"))
     end_step(step, Step.State.FAILED)
+
+
+def _ended_in_error(interrupted: Step) -> bool:
+    """A call that times out and cannot confirm its end keeps the state of an interrupted one.
+
+    Only `_fail` tells them apart: the result of any other opens with our words, never a tool's.
+    """
+    return interrupted.result.startswith(ERROR)

@@ -219,6 +219,11 @@ class Run(UUIDModel, WordedModel, ModelChoice):
         return self.state in LIVE_STATES
 
     @property
+    def is_from_client(self) -> bool:
+        """Says whether it came by /v1. Of its marks, only this one is on runs of every release."""
+        return self.sampling is not None
+
+    @property
     def is_automatic_step(self) -> bool:
         """Says whether its client sent only the results of calls, and no person's question."""
         return self.loop_id not in {None, self.pk}

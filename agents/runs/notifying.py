@@ -35,7 +35,7 @@ _KINDS_OF_STOPS: dict[str, str] = {
 
 def notify(run: Run, kind: str, *, has_ended: bool = False) -> None:
     """A chat that already waits for approval is not announced again, so restarts repeat nothing."""
-    if run.sampling is not None:  # A client of /v1 has its answer, and cannot be asked.
+    if run.is_from_client:  # A client of /v1 has its answer, and cannot be asked.
         return
     settings = NotificationSettings.objects.filter(user=run.user_id)
     chat = Conversation.objects.undeleted().filter(pk=run.conversation_id, is_trial=False)

@@ -229,6 +229,19 @@ def test_a_repeated_call_holds_a_watched_run_until_the_answer(alice, chat, provi
     assert alice.api.run(run)["checkIns"] == []
 
 
+def test_a_stop_ends_the_wait_for_an_answer_about_a_repeat(alice, chat, provider, equip):
+    equip("assistant", "echo")
+    run = alice.site.say(chat)
+    for _ in range(3):
+        provider.next_call().use(SAME)
+    assert asked(alice.api, run)["waitsUntil"]
+
+    alice.api.stop(run)
+
+    ended = alice.api.ended(run)
+    assert (ended["state"], ended["checkIns"], len(provider.calls)) == ("stopped", [], 3)
+
+
 def test_a_run_that_keeps_running_waits_too_and_a_note_answers(alice, chat, provider, equip):
     equip("assistant", "echo")
     run = alice.site.say(chat)
