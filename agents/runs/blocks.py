@@ -32,7 +32,7 @@ def refuse_if_blocked(run: Run) -> None:
 
     Call it with the chat of the run that it continues locked, as a stop locks that too.
     """
-    if run.is_automatic_step:
+    if run.loop_id and run.is_automatic_step:
         # Its digest would also match a step of another loop that had called the same tools.
         blocks = Block.objects.filter(pk=run.loop_id)
     else:

@@ -33,8 +33,8 @@ def first_to_latest(run: Run) -> list[Run]:
 def chain_to(run: Run, earlier: Mapping[UUID, Run]) -> list[Run]:
     """Does the same among runs that have been read already."""
     chain = [run]
-    while chain[0].is_resumption and chain[0].continues_id in earlier:
-        chain.insert(0, earlier[chain[0].continues_id])
+    while chain[0].is_resumption and (pk := chain[0].continues_id) and pk in earlier:
+        chain.insert(0, earlier[pk])
     return chain
 
 
