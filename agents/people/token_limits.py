@@ -36,7 +36,9 @@ def apply_limits(token: Token, limits: Limits) -> list[str]:
     changes = {name: value for name, value in limits.items() if getattr(token, name) != value}
     now = timezone.now()
     if (expiry := changes.get("expires_at")) and not now < expiry <= now + timedelta(MAX_DAYS):
-        raise Refusal(422, "invalid_request", "The expiry must be within the next ten years.")
+        raise Refusal(
+            422, "invalid_request", "The expiry must be in the future, within the next ten years."
+        )
     if wanted := changes.get("allowed_models"):
         changes["allowed_models"] = _checked_models(token, wanted)
     for name, value in changes.items():

@@ -12,6 +12,7 @@ from django_stubs_ext import StrOrPromise
 
 from agents.errors import Refusal
 from agents.models import Agent, Phase, Stop
+from agents.models.agent import BARE_AGENT_ID
 from agents.own.making import OWN_PREFIX
 from agents.own.trials import TRIAL_PREFIX
 from agents.runs.limits import standing_of
@@ -68,11 +69,13 @@ def usage(request: HttpRequest, user: User) -> HttpResponse:
 
 
 def _by_name(totals: list[report.Total]) -> list[report.Total]:
-    """The id of a member's agent, or of a trial, says nothing to a reader."""
+    """The id of a member's agent, of a trial or of the bare agent says nothing to a reader."""
     ids = [each.name for each in totals if each.name.startswith((OWN_PREFIX, TRIAL_PREFIX))]
     agents = Agent.objects.select_related("owner").defer("instructions").in_bulk(ids)
 
     def name_of(pk: str) -> str:
+        if pk == BARE_AGENT_ID:
+            return str(_("Programs that use no agent"))
         if (agent := agents.get(pk)) and not agent.is_trial:
             return pk if agent.is_of_team else agent.name_with_maker
         return str(_("A trial in the editor")) if pk.startswith(TRIAL_PREFIX) else pk

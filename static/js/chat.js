@@ -11,6 +11,7 @@ import "./files-panel.js";
 import "./found.js";
 import "./hand-over.js";
 import "./live-answer.js";
+import "./loop-notes.js";
 import "./manage.js";
 import "./model-picker.js";
 import "./move-chat.js";

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import AXE, findings_on
+from tests.support.offers import offer
 from tests.support.program import LS, Program
 
 pytestmark = pytest.mark.browser
@@ -61,3 +62,30 @@ def test_a_loop_is_watched_stopped_and_lifted(tab, open_tab, server, provider, c
     button(console, "Lift the block on laptop").click()
     expect(console.locator("#loops")).to_have_count(0)
     program.step()
+
+
+def test_a_loop_on_an_offered_model_says_a_note_once_and_leads_to_its_token(
+    tab, server, provider, cleanup, alice
+):
+    offer("big")
+    program, page = Program(server, provider, cleanup, alice), tab.page
+    program.options["model"] = "Scripted/big"
+    program.token.daily_cost = 5
+    program.token.save()
+    program.step()
+    program.step()
+    page.goto("/settings/programs")
+    page.get_by_role("link", name="laptop").click()
+    program.step("Once more.")
+    expect(page.locator("#loop")).to_contain_text("3 requests")
+    expect(page.get_by_text("big has no price").filter(visible=True)).to_have_count(1)
+    expect(page.get_by_text("no longer available to you")).to_have_count(0)
+
+    page.go_back()
+    page.get_by_role("link", name="Pause or limit its token").click()
+    button(page, "Pause laptop").click()
+    expect(button(page, "Resume laptop")).to_be_visible()
+    page.goto("/settings/programs")
+    expect(page.locator("#loops")).to_contain_text("Its token is paused")
+    page.goto("/usage")
+    expect(page.get_by_text("Programs that use no agent")).to_be_visible()
