@@ -109,7 +109,11 @@ class Token(UUIDModel, AllowanceFigures):
             return Refusal(401, "token_expired", expired)
         if not self.is_paused:
             return None
-        names = {"name": str(self), "by": self.paused_by or Wording("Staff")}
-        by_owner = Wording("{by} paused the token “{name}”. Resume it in Settings.", **names)
-        by_staff = Wording("{by} paused the token “{name}”. Ask staff to resume it.", **names)
+        name, by = str(self), self.paused_by or Wording("Staff")
+        by_owner = Wording(
+            "{by} paused the token “{name}”. Resume it in Settings.", by=by, name=name
+        )
+        by_staff = Wording(
+            "{by} paused the token “{name}”. Ask staff to resume it.", by=by, name=name
+        )
         return Refusal(403, "token_paused", by_staff if self.is_paused_by_staff else by_owner)
