@@ -16,7 +16,7 @@ from agents.wording import Wording, joined, lines_of
 ROOT = Path(__file__).parent.parent
 # These speak only to programs and at the command line. scripts/translations leaves them out too.
 ENGLISH_ONLY = {
-    *("admin", "backups", "management", "migrations", "v1"),
+    *("admin", "backups", "gateway", "management", "migrations", "v1"),
     *("health.py", "monitoring.py", "registry.py"),
 }
 # Attributes and arguments whose text is shown to a person.
