@@ -50,8 +50,7 @@ class Targets:
         if not listed.name:
             listed = await self._only_model(found)
             found = replace(found, preset=provider.preset_for([listed]))
-        stored = await db.read(provider.settings_for, listed.name)
-        facts = await db.read(provider.facts_about, listed.name, stored)
+        stored, facts = await db.read(_what_is_known, provider, listed.name)
         endpoint = replace(
             found,
             context_tokens=facts.context_tokens or listed.context_tokens,
@@ -95,6 +94,11 @@ class Targets:
         if endpoint.base_url not in self._only_models:
             self._only_models[endpoint.base_url] = only_model(await list_models(endpoint))
         return self._only_models[endpoint.base_url]
+
+
+def _what_is_known(provider: Provider, model: str) -> tuple[ProviderModel, ListedModel]:
+    stored = provider.settings_for(model)
+    return stored, provider.facts_about(model, stored)
 
 
 def _local_model_is_wanted() -> bool:

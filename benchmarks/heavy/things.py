@@ -3,6 +3,7 @@
 Each checks its outcome, so that a mistaken request cannot pass for a cheap one. They run in order.
 """
 
+import base64
 import io
 import json
 import os
@@ -73,6 +74,16 @@ def complete_longest(person: Person) -> Iterator[None]:
     yield
     for _ in range(2):
         expect(200, person.api.post("/v1/chat/completions", content=body))
+
+
+@heavy("Sends 30 MB of images to /v1, twice")
+def respond_to_images(person: Person) -> Iterator[None]:
+    files = (base64.b64encode(PNG + os.urandom(2_250_000)).decode() for _ in range(10))
+    images = [{"type": "input_image", "image_url": f"data:image/png;base64,{f}"} for f in files]
+    body = json.dumps({"model": "assistant", "input": [{"role": "user", "content": images}]})
+    yield
+    for _ in range(2):
+        expect(200, person.api.post("/v1/responses", content=body))
 
 
 @heavy("Uploads ten 10 MiB images, and sends twice")

@@ -4,33 +4,22 @@ import socket
 import threading
 from contextlib import suppress
 
+from tests.support.forwarder import Forwarder
 
-class Relay:
+
+class Relay(Forwarder):
     def __init__(self, port):
-        self._port = port
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
-        self._sent = []
-        threading.Thread(target=self._accept, daemon=True).start()
+        super().__init__()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._server_port, self._sent = port, []
 
     @property
     def request_count(self):
         return sum(sent.count(b"POST /v1/") for sent in self._sent)
 
-    def close(self):
-        with suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                client = self._listener.accept()[0]
-                threading.Thread(target=self._join, args=[client], daemon=True).start()
-
-    def _join(self, client):
+    def serve(self, client):
         self._sent.append(sent := bytearray())
-        with client, socket.create_connection(("127.0.0.1", self._port)) as server:
+        with client, socket.create_connection(("127.0.0.1", self._server_port)) as server:
             back = threading.Thread(target=_copy, args=[server, client, bytearray()], daemon=True)
             back.start()
             _copy(client, server, sent)

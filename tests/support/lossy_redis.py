@@ -6,13 +6,14 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 
+from tests.support.forwarder import Forwarder
 
-class LossyRedis:
+
+class LossyRedis(Forwarder):
     def __init__(self):
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"redis://127.0.0.1:{self._listener.getsockname()[1]}"
+        super().__init__()
+        self.url = f"redis://127.0.0.1:{self.port}"
         self._mark, self._dropped = None, []
-        threading.Thread(target=self._accept, daemon=True).start()
 
     @contextmanager
     def dropping(self, mark):
@@ -20,18 +21,7 @@ class LossyRedis:
         yield self._dropped
         self._mark = None
 
-    def close(self):
-        with suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                client = self._listener.accept()[0]
-                threading.Thread(target=self._serve, args=[client], daemon=True).start()
-
-    def _serve(self, client):
+    def serve(self, client):
         address = "127.0.0.1", settings.SERVICES["REDIS_URL"].port
         with client, suppress(OSError), socket.create_connection(address) as redis:
             threading.Thread(target=self._copy, args=[redis, client], daemon=True).start()

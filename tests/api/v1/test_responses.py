@@ -41,6 +41,18 @@ def test_a_response_goes_on_from_an_earlier_one_but_not_its_instructions(ways, p
         respond(input="Never mind", previous_response_id=first.id)
 
 
+def test_a_chain_of_responses_holds_no_more_than_one_request_may(ways, provider):
+    provider.answer_with(look_it_up)
+    first = ways[2].respond(input="Hello")
+    more = [{"role": "user", "content": "More"}] * 9_999
+
+    with pytest.raises(openai.BadRequestError, match="more than 10,000 messages") as refusal:
+        ways[2].respond(input=more, previous_response_id=first.id)
+
+    assert refusal.value.code == "context_length_exceeded"
+    assert len(provider.calls) == 1
+
+
 def test_items_are_found_by_reference_and_only_by_their_own_token(ways, client, alice, provider):
     provider.answer_with(look_it_up)
     first = ways[3].respond(input="Weather?", tools=[FUNCTION])

@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from agents.api.v1.errors import Invalid, Unsupported
+from agents.api.v1.bodies import MAX_BODY_BYTES
+from agents.api.v1.errors import TOO_LONG, Invalid, Unsupported
 from agents.api.v1.fields import (
     MAX_MESSAGES,
     Effort,
@@ -27,7 +28,7 @@ from agents.api.v1.tools import ClientTools
 from agents.errors import Refusal
 from agents.gateway.request import ClientRequest
 from agents.gateway.thread import thread_of
-from agents.llm.dialect import ChatMessage
+from agents.llm.dialect import IMAGES, ChatMessage
 from agents.models import Token
 
 # A field that holds a schema is a few levels deeper than that.
@@ -93,9 +94,12 @@ class ResponseRequest(Request):
             [{"role": "user", "content": self.input}] if isinstance(self.input, str) else self.input
         )
         Input(history, tools).read(items, token)
+        messages = history.messages("input")
+        if self.previous_response_id:
+            _check_length(messages)
         return ClientRequest(
             self.model,
-            history.messages("input"),
+            messages,
             self._options() | tools.options(self.tool_choice, self.parallel_tool_calls),
             (self.reasoning and self.reasoning.effort) or "",
             checked_text(self.instructions or "", "instructions").strip(),
@@ -119,3 +123,11 @@ class ResponseRequest(Request):
             verbosity=text.verbosity,
             response_format=response_format(text.format, "text.format"),
         )
+
+
+def _check_length(messages: list[ChatMessage]) -> None:
+    """A chain of responses would otherwise grow past what any one request may hold."""
+    texts = (text for each in messages for text in (each["content"] or "", *each.get(IMAGES, ())))
+    if len(messages) > MAX_MESSAGES or sum(map(len, texts)) > MAX_BODY_BYTES:
+        most = f"{MAX_MESSAGES:,} messages or {MAX_BODY_BYTES:,} characters"
+        raise Invalid("previous_response_id", f"and input come to more than {most}", TOO_LONG)
