@@ -55,7 +55,7 @@ async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
         _, body = await Connection(reader, writer).read_json()
         # After a stop the prompt may join several questions, of which the last counts.
         asked = next(m["content"] for m in reversed(body["messages"]) if m["role"] == "user")
-        name = asked.split()[-1]
+        name = asked.split()[-1] if isinstance(asked, str) else ""  # With images, it is a list.
         writer.write(HEAD)
         if name in _orders and _orders[name].waits:
             _orders[name].waits -= 1
