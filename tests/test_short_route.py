@@ -33,7 +33,8 @@ def test_only_the_stops_and_streams_of_the_api_go_round(routes, accept, sends):
 
     short = {path.rpartition("/")[2] for path in paths if short_route_to(path, accept)}
 
-    assert short == {"stop", "abort", "skip", "stop-all", "events", "completions", *sends}
+    streams = {"events", "completions", "responses", *sends}
+    assert short == {"stop", "abort", "skip", "stop-all", *streams}
 
 
 def test_a_foreign_host_is_refused(routes, client):

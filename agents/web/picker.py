@@ -74,7 +74,7 @@ def _option(row: ProviderModel | None, id: str = "") -> Option:
 def _local_name(provider: Provider) -> str:
     """The fallback is stored as the choice only once it has arrived, but it is named at once."""
     status = current_runner().services.targets.local_model.status
-    if status.note:
+    if status.note and status.is_fetching and not provider.gguf_path:
         return status.model
     return provider.model or PurePath(provider.gguf_path).stem
 

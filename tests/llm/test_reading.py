@@ -97,7 +97,9 @@ async def events_from(pieces):
 
     response, reads = httpx2.Response(200), body()
     pacer = SimpleNamespace(read=lambda: anext(reads, b""), skip_to_end=lambda _: reads.aclose())
-    return [e async for e in client._events(response, Endpoint(""), pacer, Unwatched(), True)]
+    pacer.is_on = False
+    events = client._events(response, Endpoint(""), pacer, Unwatched(), True, None)
+    return [event async for event in events]
 
 
 def one_by_one(events):

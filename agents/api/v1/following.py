@@ -1,5 +1,6 @@
 """Follows a run for its client. Each route puts what this finds into its own format."""
 
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -18,6 +19,9 @@ from agents.runner.lifecycle import current_runner
 from agents.runs import blocks
 from agents.runs.details import detailed
 from agents.runs.progress import Draft
+
+# A run that has no step by then is waiting for something, so its stream opens to be kept alive.
+SECONDS_TO_BEGIN = 10
 
 Kind = Literal["reasoning", "text", "refusal"]
 Said = dict[Kind, str]
@@ -46,10 +50,9 @@ class Following:
 
     async def begun(self) -> None:
         """Waits for the first step, so that a request which is refused before it gets a status."""
-        changes = 0
+        deadline = time.monotonic() + SECONDS_TO_BEGIN
         async for drafts in follow(current_runner(), self.run_id):
-            # A run that goes on without a step is waiting, and its stream must be kept alive.
-            if drafts or (changes := changes + 1) > 2:
+            if drafts or time.monotonic() > deadline:
                 return
         await self.outcome()
 
