@@ -9,12 +9,12 @@ from ninja.utils import check_csrf
 from agents import db
 from agents.errors import Refusal
 from agents.models.sessions import session_key_of, user_of_session
+from agents.models.token import bearer_secret
 from stopproject.short_route import route_to
 
 
 def bearer_token_of(request: HttpRequest) -> str | None:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else None
+    return bearer_secret(request.headers.get("Authorization", ""))
 
 
 def is_upload(request: HttpRequest) -> bool:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from agents import db
 from agents.api.v1 import bodies
 from agents.models import Token
+from agents.models.token import bearer_secret
 from agents.transfer import importing
 
 
@@ -15,9 +16,8 @@ async def body_limit_for(path: str, authorization: str, size: int) -> int:
     """
     if path not in bodies.PATHS:
         return await importing.body_limit_for(path, authorization, size)
-    scheme, _, secret = authorization.partition(" ")
-    if scheme.lower() == "bearer":
+    if (secret := bearer_secret(authorization)) is not None:
         with suppress(*db.OUTAGE):
-            token = await db.look_up(Token.objects.with_secret, secret.strip())
+            token = await db.look_up(Token.objects.with_secret, secret)
             return bodies.MAX_BODY_BYTES if token else 0
     return 0

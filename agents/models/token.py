@@ -14,6 +14,12 @@ from agents.wording import Wording
 MAX_NAME_LENGTH = 80
 
 
+def bearer_secret(authorization: str) -> str | None:
+    """Returns the secret in an Authorization header, or None if it has another scheme."""
+    scheme, _, secret = authorization.partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
 def digest_of(secret: str) -> str:
     # A fast hash is enough: a token has 256 random bits, so there is nothing to guess.
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -16,6 +16,7 @@ from agents import db
 from agents.errors import Refusal
 from agents.models import Token
 from agents.models.storage import require_room
+from agents.models.token import bearer_secret
 from agents.transfer import limits
 from agents.transfer.background import detach, in_own_process
 from agents.transfer.chat_by_chat import import_file
@@ -35,11 +36,10 @@ async def import_upload(request: HttpRequest, user: User) -> Outcome:
 
 async def body_limit_for(path: str, authorization: str, size: int) -> int:
     """Only somebody with a token may send the API a file that is over the limit on uploads."""
-    scheme, _, token = authorization.partition(" ")
-    if path != reverse("api:import") or scheme.lower() != "bearer":
+    if path != reverse("api:import") or (secret := bearer_secret(authorization)) is None:
         return 0
     with suppress(*db.OUTAGE):
-        if await db.look_up(Token.objects.user_for, token.strip()):
+        if await db.look_up(Token.objects.user_for, secret):
             if size <= limits.MAX_FILE_BYTES:
                 require_room(2 * size, gettempdir())  # The file is copied out of its request.
             return limits.MAX_FILE_BYTES
