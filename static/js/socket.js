@@ -9,6 +9,9 @@ const MAX_DELAY_MS = 3000;
 
 export const statusUrl = document.getElementById("sidebar-lists").dataset.statusUrl;
 
+// A page's other scripts may still be loading, and would miss a message. htmx starts on a timer.
+const pageIsListening = new Promise((resolve) => addEventListener("DOMContentLoaded", () => setTimeout(resolve)));
+
 let socket;
 let failures = 0;
 let retry;
@@ -28,7 +31,8 @@ async function connect() {
     failures = 0;
     emit("socket:open");
   };
-  socket.onmessage = ({ data }) => {
+  socket.onmessage = async ({ data }) => {
+    await pageIsListening;
     const message = JSON.parse(data);
     emit(`socket:${message.type}`, message);
   };

@@ -1,9 +1,11 @@
+import json
 import signal
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import PLAIN_HTTP_HOST
+from agents.models import Conversation
+from tests.browser.conftest import PLAIN_HTTP_HOST, Tab
 
 pytestmark = pytest.mark.browser
 
@@ -25,6 +27,24 @@ def test_a_reload_and_a_second_tab_join_with_nothing_lost_or_doubled(tab, provid
     second.send("From the second tab")
     expect(tab.page.locator(".turn").last).to_contain_text("From the second tab")
     expect(tab.button).to_have_text("Stop")
+
+
+def test_what_happens_while_a_pages_scripts_load_is_shown(tab, alice, chat, provider):
+    page, held = tab.page.context.new_page(), []
+    page.route("**/js/chat*.js", lambda route: held.append(route), times=1)
+    with page.expect_websocket() as opened:
+        page.goto(f"/chats/{chat}", wait_until="commit")
+
+    def is_of_the_end(frame):
+        ended = Conversation.objects.filter(runs__state="done")
+        return ended.filter(version=json.loads(frame)["version"]).exists()
+
+    with opened.value.expect_event("framereceived", is_of_the_end):
+        alice.api.say(chat, "Tell a story")
+        provider.next_call().say("Once upon").finish()
+    held[0].continue_()
+
+    expect(Tab(page).answer).to_have_text("Once upon")
 
 
 def test_a_hidden_tab_gives_up_its_stream_and_catches_up_when_shown(tab, provider):
