@@ -14,6 +14,7 @@ from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from asgiref.sync import sync_to_async
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DataError, Error, InterfaceError, OperationalError, connection
 
 from agents.errors import Refusal
@@ -83,7 +84,7 @@ async def read_for(username: str, query: Callable[P, T], /, *args: P.args, **kwa
 async def render(page: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Runs a read that a person waits for and that may be long. It leaves a thread for runs."""
     await _rendering.acquire()
-    work = asyncio.create_task(read(page, *args, **kwargs))
+    work = asyncio.create_task(read(_again_if_torn, lambda: page(*args, **kwargs)))
     work.add_done_callback(_end_rendering)
     return await asyncio.shield(work)  # Its thread stays busy although its reader has left.
 
@@ -131,6 +132,14 @@ def refusal_for(error: BaseException) -> Refusal:
         return Refusal(503, "database_unavailable", full_disk.MESSAGE)
     message = Wording("The server cannot use its database just now. Try again shortly.")
     return Refusal(503, "database_unavailable", message)
+
+
+def _again_if_torn(page: Callable[[], T]) -> T:
+    """A row may be deleted between two of a page's queries. A second try finds it gone at once."""
+    try:
+        return page()
+    except ObjectDoesNotExist:
+        return page()
 
 
 def _end_rendering(work: asyncio.Task[T]) -> None:

@@ -1,8 +1,13 @@
 import asyncio
 import threading
 
+import pytest
 from django.contrib.auth.models import User
 
+from agents import db
+from agents.errors import Refusal
+from agents.models import Agent, Conversation
+from agents.web import transcript
 from agents.web.rendering import Viewer
 from tests.support.waiting import PATIENCE
 
@@ -21,3 +26,22 @@ async def test_one_persons_renderings_leave_a_thread_for_another_even_if_abandon
     finally:
         may_end.set()
     assert await greedy.render(lambda: "served") == "served"
+
+
+async def test_a_chat_that_is_removed_while_its_page_is_drawn_is_not_found(alice, monkeypatch):
+    chat = await db.write(Conversation.objects.create, owner=alice.user, agent_id="assistant")
+
+    def remove(user, pk):
+        Conversation.objects.all().delete()
+        Agent.objects.all().delete()
+
+    monkeypatch.setattr(transcript, "note_read", remove)
+
+    with pytest.raises(Refusal) as refused:
+        await Viewer(alice.user).render(transcript.changes_since, alice.user, chat.pk, 0)
+    assert refused.value.status == 404
+
+
+async def test_a_page_that_always_lacks_a_row_is_a_fault(assistant):
+    with pytest.raises(Agent.DoesNotExist):
+        await Viewer(User(pk=1)).render(Agent.objects.get, pk="missing")
