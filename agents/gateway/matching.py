@@ -1,19 +1,20 @@
 """Finds the runs whose replies a client's history holds, and so the run that it goes on from."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils import timezone
 
 from agents.gateway.digests import history_digests, reply_digest
 from agents.gateway.replies import step_named_by
 from agents.llm.dialect import ChatMessage
-from agents.models import Exchange, Run
+from agents.models import Run, statements
+from agents.models.statements import places_for
 
 # The same opening request is another version of the first turn for this long, and then a new chat.
 REPEATS_WITHIN = timedelta(hours=1)
@@ -32,17 +33,17 @@ class Known(NamedTuple):
     handed: list[int]
     has_unsent_parts: bool
     system_pieces: list[str]
-    token_id: UUID
     conversation_id: UUID
     agent_id: str
     loop_id: UUID
     state: str
 
-
-_COLUMNS = [
-    *("run", "history_digest", "reply_digest", "handed", "has_unsent_parts", "system_pieces"),
-    *("run__token", "run__conversation", "run__agent", "run__loop_id", "run__state"),
-]
+    @classmethod
+    def of(cls, row: tuple[Any, ...]) -> "Known":
+        run, history, reply, handed, has_unsent, pieces, chat, agent, loop, state = row
+        run, chat, loop = (UUID(str(pk)) for pk in (run, chat, loop))
+        handed, pieces = json.loads(handed), json.loads(pieces)
+        return cls(run, history, reply, handed, bool(has_unsent), pieces, chat, agent, loop, state)
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,9 @@ class Matcher:
 
     def repeated_opening(self, details_digest: str) -> Known | None:
         """Returns the latest request that opened a chat with the very same messages."""
-        same = Q(
-            history_digest=self.digests[-1],
-            details_digest=details_digest,
-            created_at__gt=timezone.now() - REPEATS_WITHIN,
-        )
-        return next(iter(self._read(same, 1)), None)
+        same = "history_digest = %s AND details_digest = %s AND exchange.created_at > %s"
+        values = [self.digests[-1], details_digest, timezone.now() - REPEATS_WITHIN]
+        return next(iter(self._read(same, values, 1)), None)
 
     def _exact(self, named: UUID | None) -> list[Match]:
         ids = {at: run_id for at in self._replies if (run_id := _run_named_by(self._messages[at]))}
@@ -84,8 +82,9 @@ class Matcher:
             for at in self._replies
             if at not in ids
         }
-        wanted = Q(pk__in=[*ids.values(), *filter(None, [named])])
-        rows = self._read(wanted | Q(reply_digest__in={*digests.values()}), len(self._replies))
+        run_ids, said = {*ids.values(), *filter(None, [named])}, {*digests.values()}
+        either = f"run_id IN {places_for(run_ids)} OR reply_digest IN {places_for(said)}"
+        rows = self._read(either, [*run_ids, *said], len(self._replies))
         by_id = {row.run_id: row for row in rows}
         alike = defaultdict(list)
         for row in sorted(rows, key=lambda row: row.run_id != named):
@@ -107,7 +106,8 @@ class Matcher:
         count = len(self._messages)
         places = range(max(after, 1, count - MAX_LOOSE_MESSAGES), count)
         ends = [at for at in reversed(places) if self._could_end_request(at)]
-        rows = self._read(Q(history_digest__in={self.digests[at] for at in ends}), len(ends))
+        pasts = [self.digests[at] for at in ends]
+        rows = self._read(f"history_digest IN {places_for(pasts)}", pasts, len(ends))
         rows.sort(key=lambda row: row.run_id != named)
         for at in ends:
             for row in rows:
@@ -138,13 +138,12 @@ class Matcher:
             end += 1
         return end
 
-    def _read(self, wanted: Q, expected: int) -> list[Known]:
-        """The token is compared here, or SQLite might go through all of that token's runs."""
+    def _read(self, wanted: str, values: Sequence[object], expected: int) -> list[Known]:
         if not expected:
             return []
-        rows = Exchange.objects.filter(wanted, run__conversation__deleted_at=None)
-        newest = rows.order_by("-created_at").values_list(*_COLUMNS)[: expected + SPARE_ROWS]
-        return [row for row in map(Known._make, newest) if row.token_id == self._token_id]
+        statement = statements.EXCHANGES.format(wanted=wanted)
+        rows = statements.rows(statement, *values, self._token_id, expected + SPARE_ROWS)
+        return [*map(Known.of, rows)]
 
 
 def _run_named_by(reply: ChatMessage) -> UUID | None:

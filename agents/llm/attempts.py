@@ -79,7 +79,7 @@ class CallRequests:
         if longest := self.prompt.options.get("max_tokens"):  # Fitting may have lowered it.
             options["max_tokens"] = longest
         write = partial(wire.write, self._dialect, self.origin, messages, options)
-        return await bulk.work_on([messages, options], write)
+        return await bulk.work_on([options, messages], lambda: bulk.Written(write()))
 
     def keep_dialect(self) -> None:
         """Call it once the model answers, so that a correction which did not help is not kept."""

@@ -6,7 +6,7 @@ A thread alone would not do: one call to `json` holds Python's lock from beginni
 import asyncio
 import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -17,10 +17,19 @@ PIECE_WEIGHT = 65_536
 # A character weighs one.
 ITEM_WEIGHT = 64
 
+_CONTAINERS = (dict, list, tuple)
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 # Not the default threads, which tools may fill.
 _threads = ThreadPoolExecutor(4, "bulk")
 _this_thread = threading.local()
+
+
+class Written(dict[str, Any]):
+    """A body with its JSON, so that one turn in a thread makes both."""
+
+    def __init__(self, body: dict[str, Any]) -> None:
+        super().__init__(body)
+        self.json = as_json(body)
 
 
 async def work_on(value: object, work: Callable[[], Result]) -> Result:
@@ -65,9 +74,12 @@ def json_pieces(value: object) -> Iterator[bytes]:
             yield from json_pieces(item)
         yield b"}"
     elif isinstance(value, list | tuple):
-        for index, item in enumerate(value):
+        for index, (items, weight) in enumerate(_batches(value)):
             yield b", " if index else b"["
-            yield from json_pieces(item)
+            if weight > PIECE_WEIGHT:
+                yield from json_pieces(items[0])
+            else:
+                yield _encoded(items)[1:-1]
         yield b"]"
 
 
@@ -86,15 +98,35 @@ def _unless_abandoned(value: Result) -> Result:
     return value
 
 
+def _batches(items: Iterable[object]) -> Iterator[tuple[list[object], int]]:
+    """Yields neighbours that make one piece, with their weight. A large item comes alone."""
+    batch: list[object] = []
+    total = 0
+    for item in items:
+        weight = ITEM_WEIGHT + _weight_of(item)
+        if batch and total + weight > PIECE_WEIGHT:
+            yield batch, total
+            batch, total = [], 0
+        batch.append(item)
+        total += weight
+    yield batch, total
+
+
 def _is_small(value: object) -> bool:
+    return _weight_of(value) <= PIECE_WEIGHT
+
+
+def _weight_of(value: object) -> int:
     """Looks at no more of the value than a small one has."""
     weight, unseen = 0, [value]
     while unseen and weight <= PIECE_WEIGHT:
         item = unseen.pop()
         if isinstance(item, str):
             weight += len(item)
-        elif isinstance(item, dict | list | tuple):
+        elif isinstance(item, _CONTAINERS):
             weight += len(item) * ITEM_WEIGHT
             if weight <= PIECE_WEIGHT:
-                unseen += [*item, *item.values()] if isinstance(item, dict) else item
-    return weight <= PIECE_WEIGHT
+                unseen += item
+                if isinstance(item, dict):
+                    unseen += item.values()
+    return weight

@@ -43,7 +43,7 @@ async def request(
 async def _send_to_either_spelling(
     sender: Sender, endpoint: Endpoint, path: str, body: object, read_timeout: float | None
 ) -> httpx2.Response:
-    content = None if body is None else await bulk.work_on(body, lambda: bulk.as_json(body))
+    content = await _as_json(body)
     given = endpoint.base_url
     first, second = [given, other_spelling(given)][:: -1 if given in _respelled else 1]
     try:
@@ -54,6 +54,12 @@ async def _send_to_either_spelling(
     response = await sender.send(replace(endpoint, base_url=second), path, content, read_timeout)
     _respelled.symmetric_difference_update({given})
     return response
+
+
+async def _as_json(body: object) -> bytearray | None:
+    if isinstance(body, bulk.Written):
+        return body.json
+    return None if body is None else await bulk.work_on(body, lambda: bulk.as_json(body))
 
 
 def warm_up() -> None:

@@ -1,7 +1,6 @@
 """One call's prompt, as much of it as the model takes. What a refusal shows, it alone learns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from agents.llm import bulk, images, window
@@ -55,8 +54,12 @@ class FittedPrompt:
 
     async def fit(self) -> None:
         messages, tools = self._all_messages, self.options.get("tools", [])
-        for_tools = await bulk.work_on(tools, partial(window.estimate_tokens, tools))
-        self._fit = await bulk.work_on(messages, partial(self._fit_to, self._budget - for_tools))
+
+        def measure() -> tuple[int, window.Fit]:
+            for_tools = window.estimate_tokens(tools)
+            return for_tools, self._fit_to(self._budget - for_tools)
+
+        for_tools, self._fit = await bulk.work_on([tools, messages], measure)
         self.messages, self.tokens = self._fit.messages, for_tools + self._fit.tokens
         if self._is_verbatim and self.tokens > (self._context_tokens or self.tokens):
             # Some servers would cut it without a word.

@@ -9,8 +9,8 @@ from agents.errors import RunFailure
 from agents.loop.briefing import briefing_for
 from agents.loop.execution import Execution
 from agents.loop.files import PromptFiles
-from agents.loop.targets import Target, Targets
-from agents.models import Agent, Project, Provider, Step
+from agents.loop.targets import KnownModel, Target, Targets, known_model
+from agents.models import Agent, Project, Provider, ProviderModel, Step
 from agents.models.client_prompt import ClientPrompt
 from agents.models.project import project_for
 from agents.runs import choosing, own_rules
@@ -61,6 +61,8 @@ class AgentContext:
     project: Project | None = None
     # The id of the model that a redirect has given this nested agent.
     redirected_to: str = ""
+    # Its model as it was before the run's first step, after which a call may have changed it.
+    first_known: KnownModel | None = None
 
     def read_with(self, agent: Agent, sender: User) -> Self:
         """Reads the agent's model and delegates, and what the sender may use, from the database."""
@@ -68,7 +70,7 @@ class AgentContext:
         # It is too large for the writer, and a client's own prompt takes its place.
         if "preamble" in run.conversation.get_deferred_fields() and not run.client_prompt:
             run.conversation.refresh_from_db(fields=["preamble"])
-        provider, model = self._model_of(agent, sender)
+        provider, model, row = self._model_of(agent, sender)
         delegates = {} if agent.is_bare else own_rules.delegates_for(agent, sender)
         agent = own_rules.within_limits(agent)
         return replace(
@@ -77,6 +79,7 @@ class AgentContext:
             levels_left=min(self.levels_left, agent.max_depth),
             provider=provider,
             model=model,
+            first_known=None if self.execution.drafts else known_model(provider, model, row),
             delegates=delegates,
             effort=self._effort_of(agent),
             briefing=self.briefing or briefing_for(run),
@@ -89,7 +92,8 @@ class AgentContext:
         return None if self.parent else self.execution.run.client_prompt
 
     async def target(self) -> Target:
-        return await self.services.targets.at(self.provider, self.model)
+        known = None if self.execution.drafts else self.first_known
+        return await self.services.targets.at(self.provider, self.model, known)
 
     def step(self, kind: Step.Kind, name: str, **fields: Any) -> Step:
         return Step(agent=self.agent, parent=self.parent, kind=kind, name=name[:200], **fields)
@@ -98,19 +102,22 @@ class AgentContext:
         """A delegate that staff have given a provider or a model follows no pick."""
         return bool(self.parent and (agent.provider_id or agent.fixes_model))
 
-    def _model_of(self, agent: Agent, sender: User) -> tuple[Provider | None, str]:
+    def _model_of(
+        self, agent: Agent, sender: User
+    ) -> tuple[Provider | None, str, ProviderModel | None]:
+        """Returns the model's row too, if it was picked."""
         run = self.execution.run
         if self.redirected_to and not agent.fixes_model:
             if picked := choosing.offered_as(sender, self.redirected_to):
-                return picked.provider, picked.name
+                return picked.provider, picked.name, picked
             raise RunFailure("model_not_allowed", choosing.not_offered(self.redirected_to))
         if not run.chosen_model or agent.fixes_model or self._keeps_own_settings(agent):
             if why := own_rules.why_model_is_closed(agent, sender):
                 raise RunFailure("model_not_allowed", why)
-            return agent.effective_provider, agent.model
+            return agent.effective_provider, agent.model, None
         just_read = self.client_prompt if not self.execution.drafts else None
         if row := (just_read and just_read.offered) or choosing.offered_row(sender, run):
-            return row.provider, row.name
+            return row.provider, row.name, row
         raise RunFailure("model_not_allowed", choosing.not_offered(run.chosen_model))
 
     def _effort_of(self, agent: Agent) -> str:

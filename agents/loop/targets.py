@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -34,13 +35,21 @@ class Target:
     token_id: UUID | None = None
 
 
+class KnownModel(NamedTuple):
+    stored: ProviderModel
+    facts: ListedModel
+
+
 class Targets:
     def __init__(self) -> None:
         folder = Path(settings.DATA_DIR, "models")
         self.local_model = LocalModel(folder, settings.MODEL_HUB_URL, _keep_fallback)
         self._only_models: dict[str, ListedModel] = {}
 
-    async def at(self, provider: Provider | None, model: str = "") -> Target:
+    async def at(
+        self, provider: Provider | None, model: str = "", known: KnownModel | None = None
+    ) -> Target:
+        """`known` spares a query, if it has just been read."""
         if provider and provider.kind == Provider.Kind.LOCAL:
             served = await self.local_model.endpoint(provider.gguf_path, provider.model)
             return self._local(provider, served)
@@ -50,7 +59,7 @@ class Targets:
         if not listed.name:
             listed = await self._only_model(found)
             found = replace(found, preset=provider.preset_for([listed]))
-        stored, facts = await db.read(_what_is_known, provider, listed.name)
+        stored, facts = known or await db.read(_read_model, provider, listed.name)
         endpoint = replace(
             found,
             context_tokens=facts.context_tokens or listed.context_tokens,
@@ -96,9 +105,19 @@ class Targets:
         return self._only_models[endpoint.base_url]
 
 
-def _what_is_known(provider: Provider, model: str) -> tuple[ProviderModel, ListedModel]:
-    stored = provider.settings_for(model)
-    return stored, provider.facts_about(model, stored)
+def known_model(
+    provider: Provider | None, model: str, row: ProviderModel | None
+) -> KnownModel | None:
+    """Returns None if only its server can name the model. It is too slow for the event loop."""
+    if not provider or provider.kind == Provider.Kind.LOCAL:
+        return None
+    name = model or provider.default_model
+    return _read_model(provider, name, row) if name else None
+
+
+def _read_model(provider: Provider, model: str, row: ProviderModel | None = None) -> KnownModel:
+    stored = row or provider.settings_for(model)
+    return KnownModel(stored, provider.facts_about(model, stored))
 
 
 def _local_model_is_wanted() -> bool:

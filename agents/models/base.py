@@ -12,6 +12,8 @@ from agents.errors import not_found
 
 M = TypeVar("M", bound=models.Model)
 
+_ANY_ID: "models.UUIDField[UUID, UUID]" = models.UUIDField()
+
 
 def between(low: float, high: float) -> list[BaseValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
@@ -34,7 +36,7 @@ def as_key(pk: object, thing: str) -> str:
 
 def for_sql(pk: UUID | None) -> Any:
     """Returns an id as a parameter of raw SQL, which SQLite and PostgreSQL take differently."""
-    return models.UUIDField().get_db_prep_value(pk, connection)
+    return _ANY_ID.get_db_prep_value(pk, connection)
 
 
 def take_turn(name: str) -> None:

@@ -90,3 +90,10 @@ class ProviderModel(models.Model):
 
     def __str__(self) -> str:
         return f"{self.provider}/{self.name}"
+
+    def is_offered_to(self, user: User) -> bool:
+        """Agrees with `offered_to`, which it asks only about groups."""
+        if self.is_restricted:
+            return ProviderModel.objects.offered_to(user).filter(pk=self.pk).exists()
+        can_be_called = self.provider.kind != "environment" or environment_names_provider()
+        return self.is_offered and can_be_called

@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.errors import Refusal
+from agents.models import statements
 from agents.models.base import FindingQuerySet, UUIDModel
 from agents.models.spending import AllowanceFigures
 from agents.wording import Wording
@@ -48,8 +49,12 @@ class TokenManager(models.Manager["Token"]):
 
     def with_secret(self, secret: str) -> "Token | None":
         """Returns the token with its user, even if it is paused or has expired."""
-        tokens = self.select_related("user")
-        return tokens.filter(digest=digest_of(secret), user__is_active=True).first()
+        token = statements.first(Token, statements.TOKEN_WITH_DIGEST, digest_of(secret))
+        user = token and statements.first(User, statements.USER_WITH_ID, token.user_id)
+        if not (token and user and user.is_active) or token.revoked_at:
+            return None
+        token.user = user
+        return token
 
     def user_for(self, secret: str) -> User | None:
         """Returns the token's user, if the token can be used now."""

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from agents import broadcast
 from agents.errors import Refusal, not_found
-from agents.models import AuditEntry, Block, Conversation, Run, Stop
+from agents.models import AuditEntry, Block, Conversation, Run, Stop, statements
 from agents.models.base import as_uuid
 from agents.models.run import lock_runs
 from agents.runs.versions import publish_change
@@ -34,15 +34,16 @@ def refuse_if_blocked(run: Run) -> None:
     """
     if run.loop_id and run.is_automatic_step:
         # Its digest would also match a step of another loop that had called the same tools.
-        blocks = Block.objects.filter(pk=run.loop_id)
+        block = statements.first(Block, statements.BLOCK_OF_LOOP, run.loop_id)
     else:
-        blocks = Block.objects.filter(
+        retried = Block.objects.filter(
             run__token=run.token_id,
             run__request_digest=run.request_digest,
             run__awaits_client=False,
             created_at__gt=timezone.now() - RETRIES_WITHIN,
         )
-    if block := blocks.order_by("created_at").first():
+        block = retried.order_by("created_at").first()
+    if block:
         raise _refusal(block)
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from agents.errors import Refusal
-from agents.models import Agent, Conversation, Effort, ProviderModel, Run
+from agents.models import Agent, Conversation, Effort, Provider, ProviderModel, Run, statements
 from agents.models.choice import ModelChoice, model_id
 from agents.runs.text import check_text
 from agents.wording import Wording
@@ -47,7 +47,12 @@ def offered_row(user: User, choice: ModelChoice) -> ProviderModel | None:
 
 
 def offered_as(user: User, id: str) -> ProviderModel | None:
-    return ProviderModel.objects.offered_to(user).select_related("provider").with_ids([id]).first()
+    for row in statements.objects(ProviderModel, statements.MODELS_WITH_ID, id):
+        if provider := statements.first(Provider, statements.PROVIDER_WITH_ID, row.provider_id):
+            row.provider = provider
+            if row.is_offered_to(user):
+                return row
+    return None
 
 
 def not_offered(name: str) -> Wording:

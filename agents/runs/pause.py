@@ -4,11 +4,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from agents import broadcast
-from agents.models import AuditEntry, Install
+from agents.models import AuditEntry, Install, statements
 
 
 def is_paused() -> bool:
-    return Install.objects.filter(is_paused=True).exists()
+    return bool(statements.rows(statements.INSTALL_IF_PAUSED))
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 """What a run writes while it works. No write lands unless it still runs under this worker."""
 
 from collections.abc import Collection
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -121,9 +122,11 @@ def mark_watched(user_ids: Collection[int]) -> None:
 
 def _open_answer(run: Run, step: Step) -> None:
     conversation = Conversation.objects.filter(pk=run.conversation_id).order_by()
+    is_first = not (step.position or run.has_stored_steps)
+    parent_id: Any = run.question_id if is_first else Subquery(conversation.values("leaf"))
     answer = Message.objects.create(
         conversation_id=run.conversation_id,
-        parent_id=Subquery(conversation.values("leaf")),  # type: ignore[misc]
+        parent_id=parent_id,
         run=run,
         step=step,
         role=Message.Role.ASSISTANT,

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from agents.errors import Refusal, RunFailure
-from agents.models import Run, Token
+from agents.models import Run, Token, statements
 from agents.models.token import unknown_token
 from agents.wording import Wording
 
@@ -16,7 +16,7 @@ def token_behind(run: Run) -> Token | None:
 
 
 def read_token(token_id: UUID | None) -> Token | None:
-    return Token.with_revoked.filter(pk=token_id).first() if token_id else None
+    return statements.first(Token, statements.TOKEN_WITH_ID, token_id) if token_id else None
 
 
 def refuse_unless_allowed(token: Token, run: Run) -> None:

@@ -1,12 +1,13 @@
 """A conversation's version, which rises with each change that its open pages must show."""
 
+from datetime import UTC
 from typing import Any
 from uuid import UUID
 
 from django.db.models import F
 
 from agents import broadcast
-from agents.models import Conversation, Run
+from agents.models import Conversation, Run, statements
 from agents.models.users import people_in
 
 _NEXT_VERSION = F("version") + 1
@@ -26,13 +27,12 @@ def tell_members(conversation_id: UUID, *, is_going: bool = False) -> int:
 
     If it is going from its list, to another or for good, they read their lists again.
     """
-    conversation = Conversation.objects.filter(pk=conversation_id).order_by()
-    fields = ("version", "title", "updated_at", "owner", "deleted_at")
-    rows = list(conversation.values_list(*fields, "members__user", "group_shares__group"))
+    rows = statements.rows(statements.CHAT_WITH_SHARES, conversation_id)
     if not rows:
         return 0
     version, title, updated_at, owner_id, deleted_at, *_ = rows[0]
-    chat = broadcast.Chat(str(conversation_id), version, title, updated_at.isoformat(), owner_id)
+    when = updated_at.replace(tzinfo=UTC).isoformat()  # SQLite stores no time zone.
+    chat = broadcast.Chat(str(conversation_id), version, title, when, owner_id)
     user_ids = {owner_id, *(member for *_, member, _ in rows if member)}
     if groups := {group for *_, group in rows if group}:
         user_ids |= people_in(groups)
