@@ -12,6 +12,7 @@ from websockets.exceptions import InvalidStatus
 from agents.models import (
     Agent,
     Attachment,
+    ClientText,
     Document,
     Import,
     McpServer,
@@ -27,6 +28,7 @@ from agents.models import (
 from agents.own.trials import put_on_trial
 from agents.people import tokens
 from agents.web.routing import socket_routes
+from tests.support.pictures import data_url
 from tests.support.routes import ALLOWED, ROUTES, SIGN_IN
 from tests.support.workspace import change_files
 
@@ -157,6 +159,7 @@ def test_each_route_admits_only_whom_it_should(
         **some_connectors(),
         "attachment": sent.pk,
         "unsent": unsent.pk,
+        "image": ClientText.objects.create(conversation_id=chat, digest="a" * 32, text=data_url(1)),
         "person": bob.user.pk,
         "group": 1,
         "group_name": others[0].groups.create(name="Watchers").name,

@@ -12,6 +12,7 @@ from agents.api.downloads import DOWNLOAD_REPLY, download
 from agents.chats import uploads
 from agents.chats.staff_access import note_read
 from agents.errors import not_found
+from agents.gateway.images import ImageFile, open_image
 from agents.models import Attachment, Conversation, Project
 
 router = Router(tags=["attachments"], by_alias=True)
@@ -55,6 +56,27 @@ async def get_attachment(request: HttpRequest, id: str) -> StreamingHttpResponse
 async def remove_unsent_attachment(request: HttpRequest, id: str) -> None:
     own = uploads.unsent().filter(uploader=caller(request))
     await uploads.remove(await db.read(own.find, id))
+
+
+@router.get(
+    "/conversations/{id}/images/{digest}",
+    url_name="client_image",
+    response={200: None},
+    openapi_extra=DOWNLOAD_REPLY,
+)
+async def get_client_image(request: HttpRequest, id: str, digest: str) -> StreamingHttpResponse:
+    """An image that a client of /v1 sent as a data URL, as the type that its bytes have."""
+    user = caller(request)
+    image = await db.read_for(user.username, _open_client_image, user, id, digest)
+    return await download(image.content, image.name, image.size)
+
+
+def _open_client_image(user: User, conversation_id: str, digest: str) -> ImageFile:
+    conversation = Conversation.objects.visible_to(user).only("pk").find(conversation_id)
+    if not (image := open_image(conversation.pk, digest)):
+        raise not_found("attachment")
+    note_read(user, conversation.pk)
+    return image
 
 
 def _open(user: User, pk: str) -> tuple[Attachment, IO[bytes]]:

@@ -9,8 +9,9 @@ from django.core.files.base import ContentFile
 from django.db.models import F
 
 from agents.chats.staff_access import READING_LASTS
-from agents.models import Attachment, AuditEntry, Conversation, Invite, Member, Token
+from agents.models import Attachment, AuditEntry, ClientText, Conversation, Invite, Member, Token
 from tests.support.client import PASSWORD
+from tests.support.pictures import data_url
 
 STORY = "“Tell a story” (alice)"
 WAYS_TO_READ = [
@@ -23,6 +24,7 @@ WAYS_TO_READ = [
     "/api/runs/{run}",
     "/api/runs/{run}/events",
     "/api/attachments/{file}",
+    "/api/conversations/{chat}/images/{image}",
     "/admin/agents/conversation/{chat}/change/",
     "/admin/agents/run/{run}/change/",
 ]
@@ -47,7 +49,8 @@ def paths(alice, chat, answering):
     call.finish()
     alice.api.ended(run)
     file = Attachment.objects.create(conversation_id=chat, size=1, file=ContentFile(b"a", "a"))
-    return [way.format(chat=chat, run=run, file=file.pk) for way in WAYS_TO_READ]
+    image = ClientText.objects.create(conversation_id=chat, digest="a" * 32, text=data_url(1))
+    return [way.format(chat=chat, run=run, file=file.pk, image=image) for way in WAYS_TO_READ]
 
 
 def test_each_way_for_staff_to_read_a_chat_is_logged(sam, answering, paths):

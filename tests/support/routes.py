@@ -316,6 +316,7 @@ ROUTES = {
     "POST /api/attachments/upload": ANY_USER,
     "GET /api/attachments": ANY_USER,
     "GET /api/attachments/{attachment}": READERS,
+    "GET /api/conversations/{chat}/images/{image}": READERS,
     "DELETE /api/attachments/{unsent}": OWNER,
     "PUT /api/runs/{run}/keep-running": TAKING_PART,
     "POST /api/runs/{run}/retry": TAKING_PART,
