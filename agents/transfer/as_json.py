@@ -5,7 +5,8 @@ from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from itertools import chain
+from typing import IO, Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -15,6 +16,7 @@ from django.utils import timezone
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
+from agents.gateway.images import digests_of_addresses, images_of_questions, open_image
 from agents.models import Attachment, Conversation, FileChange, Message, Run, Step
 from agents.models.project import project_for
 from agents.runs.client_words import in_words
@@ -58,7 +60,8 @@ def _conversation(conversation: Conversation, user: User) -> Iterator[bytes]:
     yield from _array([to_json(turn)] for turn in tree.turns())
     yield b',"attachments":'
     files = (file for pk in tree.attachment_ids for file in Attachment.objects.filter(pk=pk))
-    yield from _array(map(_attachment, files))
+    images = (_client_image(conversation.pk, digest) for digest in tree.image_digests)
+    yield from _array(chain(map(_attachment, files), images))
     if digests := tree.named_digests - tree.attached_digests():
         yield b',"contents":'
         yield from _array([piece] for piece in _pieces(conversation.pk, digests))
@@ -79,6 +82,9 @@ class _Tree:
         for message_id, attachment_id in self.sent.values_list("message", "pk"):
             self.attached[message_id].append(attachment_id)
         self.attachment_ids = dict.fromkeys(pk for id in self.parent_of for pk in self.attached[id])
+        self.images = _inline_images(conversation.pk)
+        # A client's images go as attachments, whose ids are their digests.
+        self.image_digests = dict.fromkeys(d for id in self.parent_of for d in self.images[id])
         # These are the contents that the changes of the turns so far refer to.
         self.named_digests: set[str] = set()
         held = set(conversation.runs.filter(state="held").values_list("question", flat=True))
@@ -120,7 +126,7 @@ class _Tree:
             **({"isAutomatic": True} if question.is_automatic else {}),
             "author": question.author or self.owner,
             "createdAt": question.created_at,
-            "attachmentIds": self.attached[question.pk],
+            "attachmentIds": [*self.attached[question.pk], *self.images[question.pk]],
             "runs": [_run(run, answers, self._changes(run)) for run in runs],
         }
 
@@ -167,6 +173,27 @@ def _attachment(attachment: Attachment) -> Iterator[bytes]:
     except FileNotFoundError:
         yield b',"data":null}'
         return
+    yield from _closing_data(file)
+
+
+def _inline_images(conversation_id: UUID) -> dict[UUID, list[str]]:
+    """Leaves out the images that were given by address, since an attachment holds bytes."""
+    images = images_of_questions(conversation_id)
+    addresses = digests_of_addresses(conversation_id) if images else set()
+    inline = {pk: [d for d in dict.fromkeys(images[pk]) if d not in addresses] for pk in images}
+    return defaultdict(list, inline)
+
+
+def _client_image(conversation_id: UUID, digest: str) -> Iterator[bytes]:
+    head = {"id": digest, "name": "image", "imageType": "", "notes": [], "text": ""}
+    if image := open_image(conversation_id, digest):
+        yield _opened(head | {"name": image.name, "imageType": image.media_type})
+        yield from _closing_data(image.content)
+    else:
+        yield to_json(head | {"data": None})
+
+
+def _closing_data(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         yield b',"data":"'
         while data := file.read(_PIECE_BYTES):
