@@ -2,6 +2,7 @@ import hashlib
 import json
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from django import template
 from django.contrib.auth.models import User
@@ -16,6 +17,7 @@ from agents.local.supervisor import Stage
 from agents.models import Agent, Allowance, Conversation, Project, Run, Step
 from agents.models.project import project_for
 from agents.runner.lifecycle import current_runner
+from agents.runs.client_words import AN_IMAGE
 from agents.runs.history import parse_arguments
 from agents.runs.limits import limits_in
 from agents.runs.turns import Turn
@@ -23,6 +25,7 @@ from agents.sandbox.remedies import Cause
 from agents.tools.terminal import as_shown
 from agents.web.avatars import avatar
 from agents.web.call_details import code_block, printed
+from agents.web.client_images import ClientImage
 from agents.web.file_kinds import address_of_change, may_be_text
 from agents.web.found import highlighted
 from agents.web.loops import program_name, unanswered_calls
@@ -81,8 +84,20 @@ def answer(context: template.Context, turn: Turn) -> dict[str, Any]:
         work["reruns"] = reruns_in_words(turn, context["user"], owner)
     whole = (context.get("whole_answers") or {}).get(turn.run.pk)
     work["may_rerun"] = context["takes_part"] and not turn.is_clients_to_repeat
+    work["client_images"] = context.get("client_images")
     work["spent"] = whole.spent if whole else turn.run
     return work | _files_context(context, turn.run)
+
+
+@register.filter
+def images_at(by_place: dict[UUID, list[ClientImage]] | None, place: UUID) -> list[ClientImage]:
+    """A live answer, and a turn that is rendered from memory, are given no client's images."""
+    return (by_place or {}).get(place, [])
+
+
+@register.filter
+def stands_for_images(text: str) -> bool:
+    return text == AN_IMAGE
 
 
 @register.simple_tag(takes_context=True)

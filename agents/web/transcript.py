@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Sum
+from django.db.models import Count, Exists, OuterRef, Sum
 from django.db.models.functions import Length
 from django.template.loader import render_to_string
 
 from agents.chats.listing import place_of
 from agents.chats.staff_access import note_read
-from agents.models import Conversation, Member, Run, Step
+from agents.models import ClientText, Conversation, Member, Run, Step
 from agents.models.conversation import shared_with
 from agents.runner.feed import add_unsaved_text
 from agents.runner.lifecycle import current_runner
@@ -23,6 +23,7 @@ from agents.runs.recap import recaps_of
 from agents.runs.turns import Turn, changed_turns, runs_on_thread, turns_with
 from agents.runs.whole_answers import whole_answers
 from agents.web.check_ins import card_for
+from agents.web.client_images import client_images_of
 from agents.web.loops import loop_context
 from agents.web.picker import chosen_option
 from agents.web.turn_files import files_of_turns
@@ -34,6 +35,9 @@ STEP_SIZE = 4000
 # A page that lacks more turns than this is drawn again from the end.
 MAX_CHANGED_TURNS = 5
 
+# This is read with the conversation, so that a chat with no client's images costs no query.
+_HAS_CLIENT_TEXTS = Exists(ClientText.objects.filter(conversation=OuterRef("pk")))
+
 
 class Changes(NamedTuple):
     """The HTML that brings a page to this version. A redrawn thread replaces the one shown."""
@@ -44,7 +48,8 @@ class Changes(NamedTuple):
 
 
 def visible_conversation(user: User, pk: UUID) -> Conversation:
-    conversation = Conversation.objects.visible_to(user).select_related("owner").find(pk)
+    visible = Conversation.objects.visible_to(user).select_related("owner")
+    conversation = visible.annotate(has_client_texts=_HAS_CLIENT_TEXTS).find(pk)
     note_read(user, pk)
     return conversation
 
@@ -101,6 +106,7 @@ def transcript(
     is_owner = shown.owner_id == user.pk
     is_joined = is_owner or Member.Role.TAKE_PART in roles
     queue = [] if is_aside else queue_of(shown.pk)
+    may_have_images = vars(shown).get("has_client_texts")
     return {
         "user": user,
         "conversation": shown,
@@ -108,6 +114,7 @@ def transcript(
         "offers_earlier": True,
         "recaps": recaps_of(turn.run for turn in turns),
         "turn_files": files_of_turns([turn.run for turn in turns]),
+        "client_images": client_images_of(shown.pk, turns) if may_have_images else {},
         "whole_answers": whole_answers([turn.run for turn in turns]),
         "check_in": partial(card_for, user, shown, turns),
         "queue": queue,

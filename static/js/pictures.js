@@ -6,11 +6,11 @@ const enlarged = document.getElementById("enlarged");
 const image = enlarged.querySelector("img");
 
 function markBroken(img) {
-  const picture = img.closest(".picture");
+  const picture = img.closest("[data-enlarge], .picture");
   if (picture) picture.dataset.problem = gettext("%(name)s is missing, or cannot be shown as an image.", { name: picture.dataset.path });
 }
 
-const markAllBroken = () => document.querySelectorAll(".picture img").forEach((img) => img.complete && img.currentSrc && !img.naturalWidth && markBroken(img));
+const markAllBroken = () => document.querySelectorAll(":is([data-enlarge], .picture) img").forEach((img) => img.complete && img.currentSrc && !img.naturalWidth && markBroken(img));
 
 document.addEventListener("click", (event) => {
   const picture = event.target.closest("[data-enlarge]");
@@ -27,7 +27,7 @@ document.addEventListener("click", (event) => {
 enlarged.addEventListener("click", ({ target }) => target.closest("a, h2") || enlarged.close());
 enlarged.addEventListener("close", () => image.removeAttribute("src"));
 document.addEventListener("error", ({ target }) => target instanceof HTMLImageElement && markBroken(target), true);
-document.addEventListener("load", ({ target }) => target.closest?.(".picture")?.removeAttribute("data-problem"), true);
+document.addEventListener("load", ({ target }) => target.closest?.("[data-enlarge], .picture")?.removeAttribute("data-problem"), true);
 on("turns:changed", markAllBroken);
 on("chat:closing", () => enlarged.close());
 markAllBroken();
