@@ -34,6 +34,11 @@ def prepare(token: Token, request: ClientRequest) -> ClientAsk:
     ending = Ending.of(messages, last.end if last else 0)
     instructions = whole_text([request.instructions, system])
     news = News.of(instructions, system, messages, ending, last)
+    sequel = Sequel.of(last, messages, ending) if last else None
+    before_in_loop = sequel.earlier if sequel and sequel.is_same_loop else None
+    loop_digest = request.loop_name and digest_of(token.pk, request.loop_name)
+    if loop_digest and not before_in_loop:
+        before_in_loop = matcher.latest_of_loop(loop_digest)
     options = request.options
     prompt = ClientPrompt(
         instructions,
@@ -51,7 +56,9 @@ def prepare(token: Token, request: ClientRequest) -> ClientAsk:
         sampling={name: options[name] for name in options if name in _SAMPLING},
         request_digest=digest_of(prompt.history_digest, *news.images),
         news=news,
-        sequel=Sequel.of(last, messages, ending) if last else None,
+        sequel=sequel,
+        before_in_loop=before_in_loop,
+        loop_digest=loop_digest,
         twin=None if last else matcher.repeated_opening(news.details_digest),
         history=messages[: ending.question_at],
     )

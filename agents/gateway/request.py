@@ -24,3 +24,5 @@ class ClientRequest:
     instructions: str = ""
     # The run that the client says it goes on from. `messages` then begins with that run's thread.
     earlier_run_id: UUID | None = None
+    # The client's own name for the person's question, if it gives one to all that it does for it.
+    loop_name: str = ""

@@ -13,7 +13,7 @@ from agents.gateway.news import News, Sequel
 from agents.llm.dialect import ChatMessage
 from agents.models import Agent, Conversation, Exchange, Filing, Message, Run, Step
 from agents.models.client_prompt import ClientPrompt
-from agents.models.conversation import lock_conversation
+from agents.models.conversation import lock_conversations
 from agents.models.run import LIVE_STATES
 from agents.runs import admission, blocks
 from agents.runs.admission import Start
@@ -40,6 +40,10 @@ class ClientAsk(Start):
     request_digest: str
     news: News
     sequel: Sequel | None
+    # The request whose loop it goes on with, as its history or its loop's name shows.
+    before_in_loop: Known | None
+    # Empty unless the client has named its loop.
+    loop_digest: str
     # An earlier request that opened a chat with the same messages.
     twin: Known | None
     # All before the question. It is stored if the request cannot join the chat that it continues.
@@ -48,8 +52,8 @@ class ClientAsk(Start):
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
         earlier = self.sequel.earlier if self.sequel else None
-        if known := earlier or self.twin:
-            lock_conversation(known.conversation_id)
+        related = filter(None, [earlier or self.twin, self.before_in_loop])
+        lock_conversations({known.conversation_id for known in related})
         run = self._new_run(worker)
         blocks.refuse_if_blocked(run)
         is_as_stored = self._record_results()
@@ -61,20 +65,24 @@ class ClientAsk(Start):
             news = self.news.after(self.history) if earlier else self.news
             self._enter(run, self._beside_twin() or self._in_new_chat(news), news)
         if self.sequel and self.sequel.results:
-            self._show_results(self.sequel.earlier, run)
+            self._show_change(self.sequel.earlier, run)
+        elif (before := self.before_in_loop) and before.conversation_id != run.conversation_id:
+            self._show_change(before, run)
         return run
 
     def _new_run(self, worker: UUID) -> Run:
+        has_tools, is_named = bool(self.prompt.tools), bool(self.loop_digest)
         run = Run(
             user=self.user,
             token=self.token,
             worker=worker,
             sampling=self.sampling,
             request_digest=self.request_digest,
-            needs_whole_answer=bool(self.prompt.tools) or self.prompt.is_structured,
+            needs_whole_answer=has_tools or is_named or self.prompt.is_structured,
+            # Only an answer that could have called a tool, and did not, shows that a loop is over.
+            awaits_client=is_named and not has_tools,
         )
-        goes_on = self.sequel if self.sequel and self.sequel.is_same_loop else None
-        run.loop_id = goes_on.earlier.loop_id if goes_on else run.pk
+        run.loop_id = self.before_in_loop.loop_id if self.before_in_loop else run.pk
         run.client_prompt = self.prompt
         return run
 
@@ -90,7 +98,7 @@ class ClientAsk(Start):
                 is_as_stored = is_as_stored and step.filter(result=result).exists()
         return is_as_stored
 
-    def _show_results(self, earlier: Known, run: Run) -> None:
+    def _show_change(self, earlier: Known, run: Run) -> None:
         if run.conversation_id == earlier.conversation_id:
             Run.objects.filter(pk=earlier.run_id).update(version=run.version)
         else:
@@ -148,6 +156,7 @@ class ClientAsk(Start):
             run=run,
             history_digest=self.prompt.history_digest,
             details_digest=news.details_digest,
+            loop_digest=self.loop_digest,
             system_pieces=news.system_pieces,
             images=news.images,
             **sequel,

@@ -8,12 +8,18 @@ from agents.llm.dialect import IMAGES, ChatMessage
 # Coding agents tell the model of their own state inside these, in the user's name.
 _REMINDER = re.compile(
     "<(system[-_]reminder|environment_context|environment_details|turn_aborted"
-    "|subagent_notification)>"
+    "|subagent_notification|tool_output)>"
 )
 # Some clients send a reply's reasoning back as part of its text.
 _REASONING = re.compile('<(think|details)(?:>| type="reasoning")')
 # Pydantic AI's result for the call that carried its structured output, which ended its turn.
 _END_OF_TURN = "Final result processed."
+
+
+def as_unasked_output(tool: str, text: str) -> str:
+    """Words a tool's output that answers no call, so that it passes for no person's message."""
+    inside = text.replace("</tool_output>", "</tool-output>")
+    return f"<tool_output>\nThis is from the tool {tool}, not the user.\n{inside}\n</tool_output>"
 
 
 def gist(message: ChatMessage) -> str:

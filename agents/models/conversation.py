@@ -116,8 +116,12 @@ class Conversation(UUIDModel, ModelChoice):
 
 
 def lock_conversation(pk: UUID) -> None:
+    lock_conversations([pk])
+
+
+def lock_conversations(pks: Collection[UUID]) -> None:
     if connection.features.has_select_for_update:
-        Conversation.objects.filter(pk=pk).lock()
+        Conversation.objects.filter(pk__in=pks).lock()
 
 
 class Message(UUIDModel):

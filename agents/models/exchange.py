@@ -19,6 +19,8 @@ class Exchange(models.Model):
     reply_digest = models.CharField(max_length=32, db_index=True, blank=True)
     # For a request that opens a chat, a digest of its instructions and messages to the letter.
     details_digest = models.CharField(max_length=32, blank=True)
+    # A digest of the name that its client gave its loop, if it gave one.
+    loop_digest = models.CharField(max_length=32, blank=True, default="", db_default="")
     # The positions of the steps that it handed to the client.
     handed = models.JSONField(default=list)
     # Whether the model must be sent more of this run than the client was: see gateway/restoring.py.
@@ -34,7 +36,8 @@ class Exchange(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["history_digest", "created_at"], name="exchanges_by_history")
+            models.Index(fields=["history_digest", "created_at"], name="exchanges_by_history"),
+            models.Index(fields=["loop_digest", "created_at"], name="exchanges_by_loop"),
         ]
 
     def __str__(self) -> str:

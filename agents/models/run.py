@@ -156,9 +156,9 @@ class Run(UUIDModel, WordedModel, ModelChoice):
     loop_id = models.UUIDField(null=True, editable=False)
     # The digest of all the messages that the client sent, by which a retry is known.
     request_digest = models.CharField(max_length=64, default="", db_default="", editable=False)
-    # Set if the client has tools or wants structured output, so half an answer would mislead it.
+    # Set if the client has tools, a schema or a named loop, so half an answer would mislead it.
     needs_whole_answer = models.BooleanField(default=False, db_default=False, editable=False)
-    # Set as it ends, if it has handed calls to its client.
+    # Once it has ended, whether its client is to go on, as it does after being handed calls.
     awaits_client = models.BooleanField(default=False, db_default=False, editable=False)
     stop_if_abandoned = models.BooleanField(default=False)
     watched_at = models.DateTimeField(default=timezone.now)

@@ -1,7 +1,7 @@
 """Named SQL for the reads that come before every first token, or before a Stop.
 
-The ORM takes five to ten times longer to write one of these than the database takes to run it.
-None of them decides who may see what. The querysets do that.
+The ORM takes several times longer to write one of these than the database takes to run it.
+Who may use a chat, an agent or a model is left to the querysets.
 """
 
 from collections.abc import Sized

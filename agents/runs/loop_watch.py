@@ -45,7 +45,7 @@ class Totals:
 @dataclass(frozen=True)
 class ClientLoop:
     id: UUID
-    # Its latest run.
+    # Its latest live run, or else its latest.
     run: Run
     block: Block | None
     # None if the chat that had its question has been deleted.
@@ -86,8 +86,13 @@ def loop_in(conversation: Conversation) -> ClientLoop | None:
     """Returns the chat's latest loop, unless that has come to its end by itself."""
     latest = Run.objects.filter(conversation=conversation, loop_id__isnull=False)
     latest = Run.objects.filter(pk__in=latest.order_by("-created_at").values("pk")[:1])
-    loops = _described(latest)
-    return next((it for it in loops if it.block or it.run.is_live or it.run.awaits_client), None)
+    for loop in _described(latest):
+        if loop.block or loop.run.is_live or loop.handed:
+            return loop
+        # With no call to answer, it may have gone on in another chat.
+        if loop.run.awaits_client and where_left_off(latest).exists():
+            return loop
+    return None
 
 
 def providers_of(runs: list[Run]) -> list[Provider]:
@@ -98,7 +103,8 @@ def providers_of(runs: list[Run]) -> list[Provider]:
 def _described(runs: RunQuerySet) -> list[ClientLoop]:
     related = runs.select_related("user", "agent", "token", "conversation")
     ordered = related.defer("conversation__preamble", "agent__instructions").order_by("created_at")
-    if not (latest := {run.loop_id: run for run in ordered if run.loop_id}):
+    live_last = sorted(ordered, key=lambda run: run.is_live)
+    if not (latest := {run.loop_id: run for run in live_last if run.loop_id}):
         return []
     blocks = Block.objects.in_bulk(latest)
     begun = dict(Run.objects.undeleted().filter(pk__in=latest).values_list("pk", "created_at"))

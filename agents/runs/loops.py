@@ -11,14 +11,17 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from agents.models import Block, Run
+from agents.models import Block, Run, Step
 from agents.models.run import LIVE_STATES, RunQuerySet, lock_runs
 
 # A client that has sent no results for this long is taken to have gone.
 LATELY = timedelta(hours=1)
 
-_HAS_LATER_STEP = Exists(
-    Run.objects.filter(loop_id=OuterRef("loop_id"), created_at__gt=OuterRef("created_at"))
+_LATER = Run.objects.filter(loop_id=OuterRef("loop_id"), created_at__gt=OuterRef("created_at"))
+_HAS_OPEN_CALLS = Exists(Step.objects.filter(run=OuterRef("pk"), state=Step.State.HANDED))
+# A step in another chat may be a sub-agent's, which one of the open calls is waiting for.
+_HAS_LATER_STEP = Exists(_LATER.filter(conversation=OuterRef("conversation"))) | (
+    Exists(_LATER) & ~_HAS_OPEN_CALLS
 )
 _HAS_LATER_REQUEST = Exists(
     Run.objects.filter(question__parent__run=OuterRef("pk"), loop_id__isnull=False)

@@ -140,10 +140,10 @@ def output_to_keep(step: Step) -> str:
 
 
 def _settle_handed_calls(run: Run, state: Run.State) -> bool:
-    """Returns whether its client is given any calls, as only a run that is done gives them."""
+    """Returns whether its client is to go on. Only a run that is done gives it any calls."""
     handed = run.steps.filter(state=Step.State.HANDED)
     if state == Run.State.DONE:
-        return handed.exists()
+        return run.awaits_client or handed.exists()
     handed.update(state=Step.State.STOPPED, result=interrupted_result(had_acted=False))
     return False
 

@@ -112,10 +112,17 @@ class Desk:
         return self._command(INSTALLED / "python/bin/llm", *arguments)
 
     def codex(self, *arguments):
+        usual = ["exec", "--skip-git-repo-check", "--sandbox=workspace-write"]
+        return self._command(self._set_up_codex(), *usual, *arguments)
+
+    def codex_server(self):
+        """Starts Codex as its own terminal and editors do, to be told what to do in JSON-RPC."""
+        return self._start([self._set_up_codex(), "app-server"])
+
+    def _set_up_codex(self):
         (self.home / ".codex").mkdir(exist_ok=True)
         (self.home / ".codex/config.toml").write_text(QUIET_CODEX + self._documented("Codex CLI"))
-        usual = ["exec", "--skip-git-repo-check", "--sandbox=workspace-write"]
-        return self._command(INSTALLED / "node_modules/.bin/codex", *usual, *arguments)
+        return INSTALLED / "node_modules/.bin/codex"
 
     def _documented(self, heading):
         """Returns the first block of code under the heading, with this test's address and token."""

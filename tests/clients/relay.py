@@ -17,6 +17,9 @@ class Relay(Forwarder):
     def request_count(self):
         return sum(sent.count(b"POST /v1/") for sent in self._sent)
 
+    def has_seen(self, words):
+        return any(words in sent for sent in self._sent)
+
     def serve(self, client):
         self._sent.append(sent := bytearray())
         with client, socket.create_connection(("127.0.0.1", self._server_port)) as server:

@@ -17,8 +17,11 @@ _FAULTS_OF_THE_REQUEST = {
     *(TOO_LONG, UNMET, "content_filtered", "request_too_large"),
     *("tools_unsupported", "images_unsupported", "image_refused"),
 }
-# A token is checked again before each model call. Its client is then told as it would be at first.
-_STATUSES_FOR_TOKEN = {"invalid_token": 401, "token_expired": 401, "token_paused": 403}
+# Rights are checked again before each model call. The client is then told as it would be at first.
+_STATUSES_FOR_RIGHTS = {
+    **dict.fromkeys(["invalid_token", "token_expired"], 401),
+    **dict.fromkeys(["token_paused", "model_not_allowed"], 403),
+}
 
 
 class Unsupported(Refusal):
@@ -35,7 +38,7 @@ class Invalid(Refusal):
 
 def refusal_for_failure(code: str, message: str) -> Refusal:
     code = TOO_LONG if code == "context_overflow" else code
-    status = 400 if code in _FAULTS_OF_THE_REQUEST else _STATUSES_FOR_TOKEN.get(code, 502)
+    status = 400 if code in _FAULTS_OF_THE_REQUEST else _STATUSES_FOR_RIGHTS.get(code, 502)
     return Refusal(status, code, message)
 
 

@@ -13,12 +13,14 @@ MAX_MESSAGES = 10_000
 MAX_VALUES = 100_000
 MAX_TOOLS = 1000
 MAX_SCHEMA_DEPTH = 100
+MAX_LOOP_NAME_LENGTH = 200
 
 Json = dict[str, Any]
 TokenCount = Annotated[int, Field(ge=1, le=10_000_000)]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Verbosity = Literal["low", "medium", "high"]
 
+_LOOP_NAME = "client_metadata.root_turn_id"
 _WHY_NOT = {
     "n": "Each request gets one answer.",
     "functions": "Use tools.",
@@ -66,6 +68,16 @@ class Request(Fields):
     tools: Annotated[list[Json], Field(max_length=MAX_TOOLS, fail_fast=True)] | None = None
     tool_choice: str | Json | None = None
     parallel_tool_calls: bool | None = None
+
+    @property
+    def loop_name(self) -> str:
+        """Codex sends this with every request for a question, its summaries and sub-agents too."""
+        match (self.model_extra or {}).get("client_metadata"):
+            case {"root_turn_id": str(name)}:
+                if len(name) > MAX_LOOP_NAME_LENGTH:
+                    raise Invalid(_LOOP_NAME, f"is over {MAX_LOOP_NAME_LENGTH} characters")
+                return checked_text(name, _LOOP_NAME)
+        return ""
 
 
 def given(**options: object) -> Json:

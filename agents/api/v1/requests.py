@@ -102,7 +102,8 @@ class Completion(Request):
             tools.add_function(function, f"tools[{number}].function")
         options = self._options() | tools.options(self.tool_choice, self.parallel_tool_calls)
         messages = history.messages("messages")
-        return ClientRequest(self.model, messages, options, self.reasoning_effort or "")
+        effort = self.reasoning_effort or ""
+        return ClientRequest(self.model, messages, options, effort, loop_name=self.loop_name)
 
     def _options(self) -> dict[str, Any]:
         checked_text("".join(self.stop or ""), "stop")

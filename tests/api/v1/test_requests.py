@@ -141,6 +141,7 @@ def test_a_refusal_names_its_field(kind, fields, param):
         (Refusal(404, "model_not_found", "No such model."), 404),
         (refusal_for_failure("token_paused", "Paused between two rounds."), 400),
         (refusal_for_failure("token_expired", "Expired between two rounds."), 401),
+        (refusal_for_failure("model_not_allowed", "Withdrawn between two rounds."), 403),
     ],
 )
 def test_what_a_retry_cannot_mend_says_so(refusal, status):

@@ -10,6 +10,7 @@ from agents.api.v1.history import History
 from agents.api.v1.responses.ids import ItemId, item_named_by
 from agents.api.v1.tools import TOOL_SEARCH, ClientTools, function_name
 from agents.gateway.thread import replies_of
+from agents.gateway.wrappers import as_unasked_output
 from agents.llm.dialect import ChatMessage
 from agents.models import Token
 
@@ -47,6 +48,8 @@ class Input:
             case "tool_search_call":
                 arguments = json.dumps(field_of(item, "arguments", dict, place) or {})
                 self._add_call(item | {"name": TOOL_SEARCH}, arguments, place)
+            case "function_call_output" if item.get("call_id") is None:
+                self._add_unasked(item, place)
             case "function_call_output" | "custom_tool_call_output":
                 self._add_result(item, read_content(item.get("output"), f"{place}.output"), place)
             case "tool_search_output":
@@ -66,6 +69,14 @@ class Input:
 
     def _add_result(self, item: Json, content: Content, place: str) -> None:
         self._history.add_result(_call_id(item, place), content, place)
+
+    def _add_unasked(self, item: Json, place: str) -> None:
+        """A tool may speak without a call, which no other wire has a form for."""
+        name = field_of(item, "name", str, place) or "unnamed"
+        name = function_name(name, field_of(item, "namespace", str, place))
+        output = read_content(item.get("output"), f"{place}.output")
+        content = output._replace(text=as_unasked_output(name, output.text))
+        self._history.add_message("user", content, place)
 
     def _add_tools(self, item: Json, place: str) -> list[str]:
         return self._tools.add_all(field_of(item, "tools", list, place) or (), f"{place}.tools")

@@ -104,6 +104,7 @@ class ResponseRequest(Request):
             (self.reasoning and self.reasoning.effort) or "",
             checked_text(self.instructions or "", "instructions").strip(),
             run_named_by(self.previous_response_id or ""),
+            self.loop_name,
         )
 
     def _earlier(self, token: Token) -> list[ChatMessage]:
