@@ -12,8 +12,22 @@ const again = document.getElementById("trial-again");
 const unsaved = document.getElementById("unsaved-edits");
 
 const fields = () => new URLSearchParams(new FormData(form));
-const asStored = "unsavedEdits" in form.dataset ? null : fields().toString();
-const hasEdits = () => fields().toString() !== asStored;
+
+// The controls are read one by one, since tool-picker.js changes a form's data once it has loaded.
+function stateOf({ elements }) {
+  const valueOf = ({ selectedOptions, value }) => (selectedOptions ? [...selectedOptions].map(valueOf) : value);
+  return JSON.stringify([...elements].filter(({ name }) => name).map((each) => [valueOf(each), each.checked]));
+}
+
+// Somebody may have typed before this module loaded.
+function stateAsRendered() {
+  const copy = form.cloneNode(true);
+  copy.reset();
+  return stateOf(copy);
+}
+
+const asStored = "unsavedEdits" in form.dataset ? null : stateAsRendered();
+const hasEdits = () => stateOf(form) !== asStored;
 
 let isSaving = false;
 let timer = null;

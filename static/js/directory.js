@@ -25,4 +25,7 @@ form.addEventListener("input", () => {
   timer = setTimeout(search, PAUSE_MS);
 });
 
+// The box has the focus, so somebody may have typed before this module loaded.
+if (form.elements.q.value !== form.elements.q.defaultValue) search();
+
 afterRequest("#directory .pin", refresh);

@@ -19,9 +19,11 @@ function narrow(list, text) {
   status.textContent = list.querySelector("[data-shelf]:not([hidden])") ? "" : status.dataset.words;
 }
 
-document.addEventListener("input", ({ target }) => {
-  if (target.matches(".tool-search")) narrow(target.closest("[data-tools]"), target.value);
-});
+const search = (box) => narrow(box.closest("[data-tools]"), box.value);
+
+document.addEventListener("input", ({ target }) => target.matches(".tool-search") && search(target));
+// Somebody may have typed before this module loaded.
+for (const box of document.querySelectorAll(".tool-search")) if (box.value) search(box);
 
 // Enter would save the form around it.
 document.addEventListener("keydown", (event) => {
