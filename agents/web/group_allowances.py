@@ -11,7 +11,7 @@ from agents.models import GroupAllowance
 from agents.models.spending import ALLOWANCE_FIELDS
 from agents.people.roster import all_groups
 from agents.runs.allowances import remove_group_allowance, set_group_allowance
-from agents.runs.limits import standing_of_group
+from agents.runs.limits import first_met, standing_of_group
 from agents.runs.unpriced import unpriced_under_allowances
 from agents.web.access import is_staff, page
 from agents.web.inputs import posted
@@ -28,7 +28,8 @@ class GroupAllowanceForm(forms.ModelForm[GroupAllowance]):
 @page(is_staff)
 def list_groups(request: HttpRequest, user: User) -> HttpResponse:
     groups = all_groups().select_related("allowance")
-    context = {"groups": groups, "unpriced": unpriced_under_allowances()}
+    used_up = set(filter(_has_used_up_allowance, groups))
+    context = {"groups": groups, "used_up": used_up, "unpriced": unpriced_under_allowances()}
     return render(request, "console/group_allowances.html", context)
 
 
@@ -48,3 +49,8 @@ def edit(request: HttpRequest, user: User, pk: int) -> HttpResponse:
         context = {"form": form, "group": group, "stored": stored, "standing": standing}
         return render(request, "console/group_allowance.html", context)
     return redirect("group_allowances")
+
+
+def _has_used_up_allowance(group: Group) -> bool:
+    allowance = getattr(group, "allowance", None)
+    return bool(allowance and first_met(standing_of_group(group.pk, group.name, allowance)))
