@@ -5,9 +5,11 @@ import asyncio
 import pytest
 
 from agents import db
+from agents.llm.sender import Sender
 from agents.models import Conversation, Run
 from agents.runner.lifecycle import RunnerService
 from agents.runs.sending import Send
+from agents.runs.stopping import StopRequest
 
 
 @pytest.fixture
@@ -27,6 +29,22 @@ def conversation(alice, assistant):
 @pytest.fixture
 def send(alice, conversation):
     return Send(alice.user, conversation.pk, "Hello")
+
+
+@pytest.fixture
+def stopping(runner, alice, monkeypatch):
+    """Returns alice's Stop, the tasks that record her stops, and a list that a later call fills."""
+    connect, begun_after_stop, stops = Sender.send, [], []
+
+    def watched_connect(*arguments):
+        begun_after_stop.extend(stops)
+        return connect(*arguments)
+
+    def stop():
+        stops.append(runner.halt(list(runner.jobs), StopRequest(by=alice.user)))
+
+    monkeypatch.setattr(Sender, "send", watched_connect)
+    return stop, stops, begun_after_stop
 
 
 async def next_call(provider):

@@ -11,10 +11,8 @@ from agents.api.v1.following import Following
 from agents.errors import Refusal
 from agents.gateway.asking import prepare
 from agents.gateway.request import ClientRequest
-from agents.llm.sender import Sender
 from agents.models import Provider, Token
 from agents.runs.sending import Send
-from agents.runs.stopping import StopRequest
 from tests.runner.conftest import ended, hang_up_of
 from tests.runner.test_every_gate import Gates, left_by
 from tests.support.program import LS, SHELL
@@ -73,19 +71,10 @@ def token(alice, equip, provider):
 @pytest.mark.timeout(400)
 @pytest.mark.slow
 async def test_a_stop_at_every_gate_hands_nothing_over_and_blocks_the_loop(
-    token, runner, alice, provider, monkeypatch
+    token, runner, alice, provider, stopping
 ):
-    loop, connect = asyncio.get_running_loop(), Sender.send
-    begun_after_stop, stops, followed, unstopped = [], [], set(), itertools.count(1)
-
-    def watched_connect(*arguments):
-        begun_after_stop.extend(stops)
-        return connect(*arguments)
-
-    def stop():
-        stops.append(runner.halt(list(runner.jobs), StopRequest(by=alice.user)))
-
-    monkeypatch.setattr(Sender, "send", watched_connect)
+    stop, stops, begun_after_stop = stopping
+    loop, followed, unstopped = asyncio.get_running_loop(), set(), itertools.count(1)
     for stop_at in itertools.count(1):
         # With a question that another loop had asked, it would join that loop's chat.
         client, gates = Client(runner, token, f"Mend {uuid4()}"), Gates(stop_at, stop)

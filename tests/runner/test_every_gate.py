@@ -10,12 +10,10 @@ import pytest
 
 from agents import db
 from agents.llm.dialect import DISOWNED
-from agents.llm.sender import Sender
 from agents.loop import execution
 from agents.models import Conversation, Provider, ProviderModel
 from agents.runs import progress
 from agents.runs.sending import Send
-from agents.runs.stopping import StopRequest
 from tests.runner.conftest import ended, hang_up_of
 from tests.support.provider import task
 
@@ -100,16 +98,9 @@ def team(equip, provider):
 
 
 @pytest.fixture
-def stop_at_every_gate(team, runner, alice, provider, monkeypatch):
+def stop_at_every_gate(team, runner, alice, provider, stopping):
     """Returns the run that passed all of its gates, and how many those were."""
-    connect, begun_after_stop, stops = Sender.send, [], []
-
-    def watched_connect(*arguments):
-        begun_after_stop.extend(stops)
-        return connect(*arguments)
-
-    def stop():
-        stops.append(runner.halt(list(runner.jobs), StopRequest(by=alice.user)))
+    stop, stops, begun_after_stop = stopping
 
     async def stop_at_every_gate(question):
         loop, followed = asyncio.get_running_loop(), set()
@@ -135,7 +126,6 @@ def stop_at_every_gate(team, runner, alice, provider, monkeypatch):
                 send = Send(alice.user, chat.pk, "Next")
                 assert (await ended(runner, await runner.submit(send))).state == "done", stop_at
 
-    monkeypatch.setattr(Sender, "send", watched_connect)
     return stop_at_every_gate
 
 

@@ -8,11 +8,9 @@ import pytest
 from django.core.files.base import ContentFile
 
 from agents import db
-from agents.llm.sender import Sender
 from agents.models import Attachment, Provider
 from agents.models.storage import save_with_row
 from agents.runs.sending import Send
-from agents.runs.stopping import StopRequest
 from tests.runner.conftest import ended, hang_up_of
 from tests.runner.test_every_gate import Gates
 from tests.support.files import LEDGER, store_file
@@ -64,19 +62,10 @@ def children():
     ],
 )
 async def test_a_stop_at_every_gate_leaves_nothing_behind(
-    runner, alice, provider, monkeypatch, question, states
+    runner, alice, provider, stopping, question, states
 ):
-    loop, connect = asyncio.get_running_loop(), Sender.send
-    begun_after_stop, stops, before = [], [], children()
-
-    def watched_connect(*arguments):
-        begun_after_stop.extend(stops)
-        return connect(*arguments)
-
-    def stop():
-        stops.append(runner.halt(list(runner.jobs), StopRequest(by=alice.user)))
-
-    monkeypatch.setattr(Sender, "send", watched_connect)
+    stop, stops, begun_after_stop = stopping
+    loop, before = asyncio.get_running_loop(), children()
     provider.answer_with(play)
     await db.write(Provider.objects.update, can_see_images=True)
     for stop_at in itertools.count(1):
