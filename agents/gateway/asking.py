@@ -35,10 +35,9 @@ def prepare(token: Token, request: ClientRequest) -> ClientAsk:
     instructions = whole_text([request.instructions, system])
     news = News.of(instructions, system, messages, ending, last)
     sequel = Sequel.of(last, messages, ending) if last else None
-    before_in_loop = sequel.earlier if sequel and sequel.is_same_loop else None
-    loop_digest = request.loop_name and digest_of(token.pk, request.loop_name)
-    if loop_digest and not before_in_loop:
-        before_in_loop = matcher.latest_of_loop(loop_digest)
+    # A client that names its loops knows best whether a user message is a person's.
+    may_go_on = not request.loop_name or messages[-1]["role"] == "tool"
+    goes_on = sequel if sequel and sequel.is_same_loop and may_go_on else None
     options = request.options
     prompt = ClientPrompt(
         instructions,
@@ -57,8 +56,8 @@ def prepare(token: Token, request: ClientRequest) -> ClientAsk:
         request_digest=digest_of(prompt.history_digest, *news.images),
         news=news,
         sequel=sequel,
-        before_in_loop=before_in_loop,
-        loop_digest=loop_digest,
+        loop_by_history=goes_on.earlier.loop_id if goes_on else None,
+        loop_digest=request.loop_name and digest_of(token.pk, request.loop_name),
         twin=None if last else matcher.repeated_opening(news.details_digest),
         history=messages[: ending.question_at],
     )

@@ -75,10 +75,6 @@ class Matcher:
         values = [self.digests[-1], details_digest, timezone.now() - REPEATS_WITHIN]
         return next(iter(self._read(same, values, 1)), None)
 
-    def latest_of_loop(self, loop_digest: str) -> Known | None:
-        """Returns the latest request that gave its loop the same name."""
-        return next(iter(self._read("loop_digest = %s", [loop_digest], 1, spare=0)), None)
-
     def _exact(self, named: UUID | None) -> list[Match]:
         ids = {at: run_id for at in self._replies if (run_id := _run_named_by(self._messages[at]))}
         digests = {
@@ -142,13 +138,11 @@ class Matcher:
             end += 1
         return end
 
-    def _read(
-        self, wanted: str, values: Sequence[object], expected: int, spare: int = SPARE_ROWS
-    ) -> list[Known]:
+    def _read(self, wanted: str, values: Sequence[object], expected: int) -> list[Known]:
         if not expected:
             return []
         statement = statements.EXCHANGES.format(wanted=wanted)
-        rows = statements.rows(statement, *values, self._token_id, expected + spare)
+        rows = statements.rows(statement, *values, self._token_id, expected + SPARE_ROWS)
         return [*map(Known.of, rows)]
 
 

@@ -1,6 +1,7 @@
 """Stores a client's request as a run: in the chat that it goes on with, or else in a new one."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from agents.models.run import LIVE_STATES
 from agents.runs import admission, blocks
 from agents.runs.admission import Start
 from agents.runs.branching import leave_thread
+from agents.runs.loops import first_of_named, show_loop_of
 from agents.runs.versions import publish_change, redrawn
 
 
@@ -40,8 +42,8 @@ class ClientAsk(Start):
     request_digest: str
     news: News
     sequel: Sequel | None
-    # The request whose loop it goes on with, as its history or its loop's name shows.
-    before_in_loop: Known | None
+    # The loop that it goes on with, unless its loop's name is known.
+    loop_by_history: UUID | None
     # Empty unless the client has named its loop.
     loop_digest: str
     # An earlier request that opened a chat with the same messages.
@@ -52,10 +54,11 @@ class ClientAsk(Start):
     @transaction.atomic
     def accept(self, worker: UUID) -> Run:
         earlier = self.sequel.earlier if self.sequel else None
-        related = filter(None, [earlier or self.twin, self.before_in_loop])
-        lock_conversations({known.conversation_id for known in related})
-        run = self._new_run(worker)
-        blocks.refuse_if_blocked(run)
+        first = first_of_named(self.loop_digest) if self.loop_digest else None
+        related = filter(None, [earlier or self.twin, first])
+        lock_conversations({each.conversation_id for each in related})
+        run = self._new_run(worker, first.loop_id if first else self.loop_by_history)
+        blocks.refuse_if_blocked(run, is_named=bool(self.loop_digest))
         is_as_stored = self._record_results()
         if earlier and (place := self._after(earlier)):
             retold = None if is_as_stored else self.news.retold
@@ -65,12 +68,12 @@ class ClientAsk(Start):
             news = self.news.after(self.history) if earlier else self.news
             self._enter(run, self._beside_twin() or self._in_new_chat(news), news)
         if self.sequel and self.sequel.results:
-            self._show_change(self.sequel.earlier, run)
-        elif (before := self.before_in_loop) and before.conversation_id != run.conversation_id:
-            self._show_change(before, run)
+            self._show_results(self.sequel.earlier, run)
+        if first and not earlier:  # Its other chats' pages may say that it is between calls.
+            transaction.on_commit(partial(show_loop_of, run))
         return run
 
-    def _new_run(self, worker: UUID) -> Run:
+    def _new_run(self, worker: UUID, loop_id: UUID | None) -> Run:
         has_tools, is_named = bool(self.prompt.tools), bool(self.loop_digest)
         run = Run(
             user=self.user,
@@ -82,7 +85,7 @@ class ClientAsk(Start):
             # Only an answer that could have called a tool, and did not, shows that a loop is over.
             awaits_client=is_named and not has_tools,
         )
-        run.loop_id = self.before_in_loop.loop_id if self.before_in_loop else run.pk
+        run.loop_id = loop_id or run.pk
         run.client_prompt = self.prompt
         return run
 
@@ -98,7 +101,7 @@ class ClientAsk(Start):
                 is_as_stored = is_as_stored and step.filter(result=result).exists()
         return is_as_stored
 
-    def _show_change(self, earlier: Known, run: Run) -> None:
+    def _show_results(self, earlier: Known, run: Run) -> None:
         if run.conversation_id == earlier.conversation_id:
             Run.objects.filter(pk=earlier.run_id).update(version=run.version)
         else:

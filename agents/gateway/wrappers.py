@@ -33,7 +33,7 @@ def is_from_person(messages: Sequence[ChatMessage], index: int) -> bool:
     message = messages[index]
     if message["role"] != "user":
         return False
-    if IMAGES not in message:
+    if IMAGES not in message or message["content"].startswith("<tool_output>"):
         return bool(gist(message))
     if not gist(message):  # Parallel calls may each have a message for their image.
         while index and messages[index - 1]["role"] == "user" and IMAGES in messages[index - 1]:

@@ -29,7 +29,12 @@ class Written(dict[str, Any]):
 
     def __init__(self, body: dict[str, Any]) -> None:
         super().__init__(body)
-        self.json = as_json(body)
+        self._json: bytearray | None = as_json(body)
+
+    def take_json(self) -> bytearray | None:
+        """Gives it only once, so that it is not kept for as long as the reply takes."""
+        taken, self._json = self._json, None
+        return taken
 
 
 async def work_on(value: object, work: Callable[[], Result]) -> Result:

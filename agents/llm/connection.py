@@ -57,8 +57,8 @@ async def _send_to_either_spelling(
 
 
 async def _as_json(body: object) -> bytearray | None:
-    if isinstance(body, bulk.Written):
-        return body.json
+    if isinstance(body, bulk.Written) and (written := body.take_json()):
+        return written
     return None if body is None else await bulk.work_on(body, lambda: bulk.as_json(body))
 
 

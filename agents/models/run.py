@@ -225,8 +225,12 @@ class Run(UUIDModel, WordedModel, ModelChoice):
 
     @property
     def is_automatic_step(self) -> bool:
-        """Says whether its client sent only the results of calls, and no person's question."""
+        """Says whether its client sent it by itself, to go on with a person's earlier question."""
         return self.loop_id not in {None, self.pk}
+
+    @property
+    def has_handed_calls(self) -> bool:
+        return self.awaits_client and any(step.is_clients for step in self.all_steps)
 
     @property
     def is_parked(self) -> bool:

@@ -37,6 +37,12 @@ CHAT_WITH_SHARES = """
     WHERE chat.id = %s
 """
 
+FIRST_OF_NAMED_LOOP = """
+    SELECT run.id, run.loop_id, run.conversation_id FROM agents_exchange exchange
+    JOIN agents_run run ON run.id = exchange.run_id
+    WHERE exchange.loop_digest = %s ORDER BY exchange.created_at LIMIT 1
+"""
+
 # IS TRUE keeps SQLite from going through all of the token's runs.
 EXCHANGES = """
     SELECT run_id, history_digest, reply_digest, handed, has_unsent_parts, system_pieces,

@@ -9,30 +9,27 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import Q
 from django.utils import timezone
 
-from agents import broadcast
 from agents.errors import Refusal, not_found
-from agents.models import AuditEntry, Block, Conversation, Run, Stop, statements
+from agents.models import AuditEntry, Block, Run, Stop, statements
 from agents.models.base import as_uuid
 from agents.models.run import lock_runs
-from agents.runs.versions import publish_change
+from agents.runs import loops
 from agents.wording import Wording
 
 CODE = "stopped_by_person"
 # No client waits this long to retry. After it, the same question is a person asking again.
 RETRIES_WITHIN = timedelta(minutes=15)
-# The pages of this many chats are told one by one. For more, every page looks again.
-TOLD_APART = 10
 
 
-def refuse_if_blocked(run: Run) -> None:
+def refuse_if_blocked(run: Run, *, is_named: bool) -> None:
     """Refuses a client's new run if it goes on with a blocked loop, or retries a stopped request.
 
     Call it with the chat of the run that it continues locked, as a stop locks that too.
     """
-    if run.loop_id and run.is_automatic_step:
+    if is_named or run.is_automatic_step:
         # Its digest would also match a step of another loop that had called the same tools.
         block = statements.first(Block, statements.BLOCK_OF_LOOP, run.loop_id)
     else:
@@ -79,7 +76,7 @@ def block(stops: Collection[Stop], by: User) -> list[Stop]:
     new = [b for b in blocks if b.pk not in standing or b.is_by_staff > standing[b.pk].is_by_staff]
     Block.objects.filter(pk__in=[each.pk for each in new if each.pk in standing]).delete()
     Block.objects.bulk_create(new)
-    _tell_pages([each.run for each in new if not each.run.is_live])  # Settling tells of the others.
+    loops.tell_pages([each.loop_id for each in new])
     return [blocks[each] for each in new]
 
 
@@ -98,20 +95,8 @@ def lift(user: User, loop_id: object) -> bool:
         run = found.run
         AuditEntry.record(user, AuditEntry.Action.LIFT_BLOCK, run.user, run.conversation_id)
     found.delete()
-    _tell_pages([found.run])
+    loops.tell_pages([found.loop_id])
     return True
-
-
-def _tell_pages(runs: list[Run]) -> None:
-    if len(runs) <= TOLD_APART:
-        for run in runs:
-            publish_change(run.conversation_id, run.pk)
-        return
-    chats = Conversation.objects.filter(pk__in={run.conversation_id for run in runs})
-    chats.update(version=F("version") + 1)
-    version = Conversation.objects.filter(pk=OuterRef("conversation")).values("version")
-    Run.objects.filter(pk__in=[run.pk for run in runs]).update(version=Subquery(version))
-    broadcast.status_changed()
 
 
 def _refusal(block: Block) -> Refusal:

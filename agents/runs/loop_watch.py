@@ -18,12 +18,13 @@ from agents.runs.loops import lately, where_left_off
 MAX_LISTED = 50
 BLOCK_LISTED_FOR = timedelta(days=1)
 
+_CHATS_OF_LOOP = Run.objects.filter(loop_id=OuterRef(OuterRef("loop_id"))).values("conversation")
 _WENT_ON = Exists(
     Run.objects.filter(
-        conversation=OuterRef("conversation"),
+        conversation__in=_CHATS_OF_LOOP,
         loop_id__isnull=False,
         created_at__gt=OuterRef("created_at"),
-    )
+    ).exclude(loop_id=OuterRef("loop_id"))
 )
 
 

@@ -1,14 +1,18 @@
 """A conversation's version, which rises with each change that its open pages must show."""
 
+from collections.abc import Collection
 from datetime import UTC
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, OuterRef, Subquery
 
 from agents import broadcast
 from agents.models import Conversation, Run, statements
 from agents.models.users import people_in
+
+# The pages of this many chats are told one by one. For more, every page looks again.
+TOLD_APART = 10
 
 _NEXT_VERSION = F("version") + 1
 
@@ -20,6 +24,19 @@ def publish_change(conversation_id: UUID, run_id: UUID | None = None, **fields: 
     if run_id:
         Run.objects.filter(pk=run_id).update(version=version)
     return version
+
+
+def publish_changes(runs: Collection[tuple[UUID, UUID]]) -> None:
+    """Does the same for many runs, each given with its conversation's id before its own."""
+    if len(runs) <= TOLD_APART:
+        for conversation_id, run_id in runs:
+            publish_change(conversation_id, run_id)
+        return
+    conversation_ids, run_ids = zip(*runs, strict=True)
+    Conversation.objects.filter(pk__in=conversation_ids).update(version=_NEXT_VERSION)
+    version = Conversation.objects.filter(pk=OuterRef("conversation")).values("version")
+    Run.objects.filter(pk__in=run_ids).update(version=Subquery(version))
+    broadcast.status_changed()
 
 
 def tell_members(conversation_id: UUID, *, is_going: bool = False) -> int:

@@ -27,7 +27,7 @@ class Program:
 
     def ask(self, **options):
         """Sends its history, and returns the provider's side of the call."""
-        self._reply = self._pool.submit(self.post, **options)
+        self.pending = self._pool.submit(self.post, **options)
         return self.provider.next_call()
 
     def post(self, **options):
@@ -36,7 +36,7 @@ class Program:
 
     def reply(self):
         """Waits for the reply. It keeps a whole one, and runs the calls in it."""
-        response = self._reply.result(PATIENCE)
+        response = self.pending.result(PATIENCE)
         self.run = response.headers["X-Request-Id"]
         if response.is_success and "json" in response.headers["Content-Type"]:
             message = response.json()["choices"][0]["message"]

@@ -73,10 +73,11 @@ class Request(Fields):
     def loop_name(self) -> str:
         """Codex sends this with every request for a question, its summaries and sub-agents too."""
         match (self.model_extra or {}).get("client_metadata"):
-            case {"root_turn_id": str(name)}:
-                if len(name) > MAX_LOOP_NAME_LENGTH:
-                    raise Invalid(_LOOP_NAME, f"is over {MAX_LOOP_NAME_LENGTH} characters")
+            case {"root_turn_id": str(name)} if len(name) <= MAX_LOOP_NAME_LENGTH:
                 return checked_text(name, _LOOP_NAME)
+            case {"root_turn_id": name} if name is not None:
+                most = MAX_LOOP_NAME_LENGTH
+                raise Invalid(_LOOP_NAME, f"must be a string of at most {most} characters")
         return ""
 
 

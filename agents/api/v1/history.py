@@ -7,6 +7,7 @@ from agents.api.v1.content import Content
 from agents.api.v1.errors import Invalid, Unsupported
 from agents.api.v1.fields import MAX_VALUES, checked_text, is_storable
 from agents.errors import Refusal
+from agents.gateway.wrappers import as_unasked_output
 from agents.llm.dialect import IMAGES, ChatMessage
 from agents.llm.events import storable
 from agents.llm.images import images_in
@@ -75,6 +76,11 @@ class History:
         stand_in = ONLY_IMAGES if content.images else NO_OUTPUT
         text = _mended(content.text) if content.text.strip() else stand_in
         self._add({"role": "tool", "tool_call_id": call_id, "content": text}, content)
+
+    def add_unasked_output(self, tool: str, content: Content, place: str) -> None:
+        """A tool may speak without a call, which only Responses has a form for."""
+        text = as_unasked_output(tool, _mended(content.text))
+        self.add_message("user", content._replace(text=text), place)
 
     def messages(self, place: str) -> list[ChatMessage]:
         self._end_reply()

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from agents.models import Allowance, AuditEntry, Block, Conversation, Member, Run
-from agents.runs import blocks, loops
+from agents.runs import blocks, loops, versions
 from tests.gateway.program import with_image
 from tests.support.program import LS
 from tests.support.waiting import eventually
@@ -206,12 +206,12 @@ def test_a_hang_up_a_limit_and_a_pause_block_nothing(program, server, alice, pro
 
 def test_many_loops_are_stopped_at_once_and_their_pages_told(start_program, alice, sam):
     program = start_program(alice)
-    for number in range(blocks.TOLD_APART + 1):
+    for number in range(versions.TOLD_APART + 1):
         program.messages = []
         program.tell(f"Job {number}").step()
     chat = Conversation.objects.first()
 
-    assert len(sam.api.ok("POST", "/api/stop-all")["runIds"]) == blocks.TOLD_APART + 1
+    assert len(sam.api.ok("POST", "/api/stop-all")["runIds"]) == versions.TOLD_APART + 1
 
     assert program.refusal()
     changes = alice.site.get(f"/chats/{chat.pk}/changes?since={chat.version}").text

@@ -10,7 +10,6 @@ from agents.api.v1.history import History
 from agents.api.v1.responses.ids import ItemId, item_named_by
 from agents.api.v1.tools import TOOL_SEARCH, ClientTools, function_name
 from agents.gateway.thread import replies_of
-from agents.gateway.wrappers import as_unasked_output
 from agents.llm.dialect import ChatMessage
 from agents.models import Token
 
@@ -71,12 +70,10 @@ class Input:
         self._history.add_result(_call_id(item, place), content, place)
 
     def _add_unasked(self, item: Json, place: str) -> None:
-        """A tool may speak without a call, which no other wire has a form for."""
         name = field_of(item, "name", str, place) or "unnamed"
         name = function_name(name, field_of(item, "namespace", str, place))
         output = read_content(item.get("output"), f"{place}.output")
-        content = output._replace(text=as_unasked_output(name, output.text))
-        self._history.add_message("user", content, place)
+        self._history.add_unasked_output(name, output, place)
 
     def _add_tools(self, item: Json, place: str) -> list[str]:
         return self._tools.add_all(field_of(item, "tools", list, place) or (), f"{place}.tools")
