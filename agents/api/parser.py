@@ -12,6 +12,7 @@ from agents.wording import Wording
 
 FORM = "application/x-www-form-urlencoded"
 MAX_VALUES = 2000
+_STRETCH = 2**20
 # These need no body, so a button may post its form to them.
 TAKE_A_FORM = {
     *("stop", "abort", "stop_all", "continue_run", "retry_run", "regenerate_answer"),
@@ -56,8 +57,14 @@ def _is_form(request: HttpRequest) -> bool:
 
 def has_more_values(text: str, limit: int) -> bool:
     """Each value follows a comma or an opening bracket that is outside any string."""
-    if sum(map(text.count, ",[{")) <= limit:  # This spares nearly every body the copies below.
+    if len(text) <= limit or _count_marks(text) <= limit:  # Nearly every body is spared the copies.
         return False
     # A value has at most four quotes with its key. The last piece holds whatever follows those.
     pieces = text.replace("\\\\", "").replace('\\"', "").split('"', 4 * limit)
-    return sum(map("".join(pieces[::2]).count, ",[{")) > limit
+    return _count_marks("".join(pieces[::2])) > limit
+
+
+def _count_marks(text: str) -> int:
+    """Counts in stretches, between which another thread can have Python's lock."""
+    starts = range(0, len(text), _STRETCH)
+    return sum(text.count(mark, start, start + _STRETCH) for start in starts for mark in ",[{")

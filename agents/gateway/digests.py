@@ -18,7 +18,12 @@ TELLING_LENGTH = 100
 
 
 def digest_of(*parts: object) -> str:
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:LENGTH]
+    """The parts may be many images, and joining them would hold Python's lock throughout."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update((part if isinstance(part, str) else str(part)).encode())
+        digest.update(b"\0")
+    return digest.hexdigest()[:LENGTH]
 
 
 def history_digests(token_id: UUID, messages: Sequence[ChatMessage]) -> list[str]:
