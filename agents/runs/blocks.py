@@ -94,8 +94,8 @@ def lift(user: User, loop_id: object) -> bool:
     if found.is_by_staff or not of_loop.joined_by(user).exists():
         run = found.run
         AuditEntry.record(user, AuditEntry.Action.LIFT_BLOCK, run.user, run.conversation_id)
+    loops.tell_pages([found.loop_id])  # They hear of it once this has been committed.
     found.delete()
-    loops.tell_pages([found.loop_id])
     return True
 
 

@@ -183,6 +183,18 @@ def test_every_chat_of_a_loop_is_told_of_its_block_and_any_may_go_on(program, al
     assert states_for(alice) == ["between_calls"]
 
 
+def test_every_chat_of_a_loop_is_told_when_its_block_is_lifted(program, alice):
+    loop = named(program).step()
+    program.messages = []
+    program.tell("Look at the tests for me.").step()
+    alice.api.ok("POST", f"/api/runs/{loop}/stop")
+    before = dict(Conversation.objects.values_list("pk", "version"))
+
+    alice.api.ok("POST", f"/api/loops/{loop}/lift")
+
+    assert [chat.version > before[chat.pk] for chat in Conversation.objects.all()] == [True, True]
+
+
 def test_a_name_counts_only_for_its_own_token(start_program, alice, bob):
     hers, his = named(start_program(alice)), named(start_program(bob))
     alice.api.ok("POST", f"/api/runs/{hers.step()}/stop")
