@@ -1,6 +1,7 @@
 """The races around a run that has no worker, with the rival moving at one seam.
 
 Each run here stops if abandoned and has no page open, so no server that is running claims it.
+A decision counts as an open page, so a test that goes on after one does so in a transaction.
 """
 
 from datetime import timedelta
@@ -8,6 +9,7 @@ from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils import timezone
 
 from agents.backups.restoring import resume_nothing
@@ -182,13 +184,15 @@ def test_controls_that_name_the_earlier_run_pass_on(run, user):
     skips.skip(user, run.pk, skipped_early.pk)
     successor = lose(run)
 
-    decide(user, run.pk, waiting.pk, APPROVED)
-    skips.skip(user, run.pk, running.pk)
-    with pytest.raises(Refusal):
-        skips.skip(user, run.pk, uuid4())
+    with transaction.atomic():
+        decide(user, run.pk, waiting.pk, APPROVED)
+        skips.skip(user, run.pk, running.pk)
+        with pytest.raises(Refusal):
+            skips.skip(user, run.pk, uuid4())
+        successor = claimed(successor)
 
     assert [step.decision for step in successor.steps.all()] == ["approved", "skipped", "skipped"]
-    last = shut_down(claimed(successor))
+    last = shut_down(successor)
     assert last.steps.first().decision == "approved"
     assert skips.wrap_up(user, run.pk) == last.pk
     request_stop([run.pk], StopRequest(by=user))
@@ -209,6 +213,7 @@ def test_an_approval_that_is_sent_again_does_not_approve_a_repeat(run, user):
 
 
 @pytest.mark.parametrize("is_by_hand", [False, True], ids=["resumed", "continued"])
+@transaction.atomic
 def test_a_repeat_can_be_approved_before_its_question_has_been_saved(run, user, is_by_hand):
     cut_off = add_step(run, acted=True)
     if is_by_hand:
