@@ -38,14 +38,14 @@ async def measure_api(provider: int) -> Figures:
 async def measure_page(provider: int) -> Figures:
     async with subjects.stopproject(provider, people=RUNS, settings=COUNTING) as subject:
         figures = await _count_runs(subject, partial(PageChat, subject))
-        for tokens in (2000, 20_000):
-            figures[f"Saved a second, {tokens:,} tokens (bytes)"] = await _saved(subject, tokens)
         with closing(await Connection.open(subject.port, subject.auth)) as staff:
             changes = '{"tools": ["wait"], "limits": {"maxRounds": 200}}'
             staff.request("PATCH", "/api/agents/assistant", changes)
             assert (await staff.read())[0] == "200"
         for calls in (5, 50):
             figures[f"Sent for watching {calls} tool calls (KB)"] = await _watched(subject, calls)
+    for tokens in (2000, 20_000):
+        figures[f"Saved a second, {tokens:,} tokens (bytes)"] = await _saved(provider, tokens)
     return figures | await _time_long_history(provider)
 
 
@@ -66,8 +66,12 @@ async def _count_runs(subject: Subject, chat: Callable[[], Chat]) -> Figures:
     }
 
 
-async def _saved(subject: Subject, tokens: int) -> float:
-    async with PageChat(subject) as chat:
+async def _saved(provider: int, tokens: int) -> float:
+    """It has a server to itself, or the indexing of earlier answers for search would be counted."""
+    async with (
+        subjects.stopproject(provider, settings=COUNTING) as subject,
+        PageChat(subject) as chat,
+    ):
         await chat.ask(Order(head_start=tokens)).time_first_token()
         while len(chat.lags) <= tokens:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
