@@ -99,6 +99,13 @@ def noted():
     return finished(move="note", moved_at=1.5, calls=[call(), call(notes=1, at=3, answered_at=4)])
 
 
+def noted_at_a_restart():
+    turn = resumed()
+    turn.move, turn.moved_at, turn.calls = "note", 2, [call(answered_at=None), call(notes=1, at=3)]
+    turn.stored["assistant"].insert(0, "Here is ")
+    return turn
+
+
 def noted_late():
     turn = finished(move="note", moved_at=3)
     turn.runs[0]["notes"] = [{"readByStepId": None}]
@@ -173,6 +180,8 @@ PLANTED = [
     (checks.histories_are_valid, finished, in_call(0, "fault", "a tool call without a result")),
     (checks.messages_are_kept, finished, setting("stored", {"assistant": [ANSWER]})),
     (checks.messages_are_kept, resumed, lambda turn: turn.stored["assistant"].insert(0, "Here ")),
+    (checks.messages_are_kept, noted, lambda turn: turn.stored["assistant"].insert(0, "Here ")),
+    (checks.messages_are_kept, noted_at_a_restart, lambda turn: turn.stored["assistant"].pop()),
     (checks.turns_end_for_a_reason, finished, setting("rows", [row("a", "running")])),
     (checks.turns_end_for_a_reason, finished, setting("trouble", "TimeoutError()")),
     (checks.turns_end_for_a_reason, resumed, setting("faults", [])),

@@ -140,10 +140,17 @@ def histories_are_valid(turn: Turn) -> Findings:
 def messages_are_kept(turn: Turn) -> Findings:
     """The question is stored once, and a finished answer whole, with nothing repeated."""
     if turn.stored is not None:
-        asked, said = turn.stored.get("user", []), "".join(turn.stored.get("assistant", []))
+        asked, parts = turn.stored.get("user", []), turn.stored.get("assistant", [])
+        said = "".join(parts[1:] if _is_opening_ended_by_note(turn, parts) else parts)
         answers = [ANSWER] if turn.move != "note" else [ANSWER * times for times in (1, 2, 3)]
         is_whole = turn.state != "done" or said in answers
         yield unless(asked.count(turn.name) == 1 and is_whole, f"stored: {turn.stored}")
+
+
+def _is_opening_ended_by_note(turn: Turn, parts: list[str]) -> bool:
+    """A run that takes over reads a waiting note at once, so the text that was cut stays so."""
+    was_cut = any(row.why in _BY_FAULTS for row in turn.rows)
+    return turn.move == "note" and was_cut and len(parts) > 1 and ANSWER.startswith(parts[0])
 
 
 def turns_end_for_a_reason(turn: Turn) -> Findings:

@@ -308,6 +308,23 @@ def test_notes_and_redirects_outlive_their_worker(start_server, alice, chat, pro
     assert [bool(each["readByStepId"]) for each in later["notes"]] == [True] * 3
 
 
+def test_after_a_restart_a_waiting_note_follows_the_saved_text(start_server, alice, chat, provider):
+    leaving = start_server(STOPPROJECT_DRAIN="0")
+    run = alice.api_at(leaving).say(chat, resumable=True)
+    provider.next_call().say("Once upon")
+    alice.api_at(leaving).received(run, "Once upon")
+    note(alice.api, run, "No dragons")
+
+    leaving.end(signal.SIGTERM)
+
+    again = provider.next_call()
+    assert again.messages[1] == ("assistant", "Once upon")
+    assert "No dragons" in again.messages[2][1]
+    again.say("A cat slept.").finish()
+    later = alice.api.ended(alice.api.run(run)["continuedById"])
+    assert (later["state"], bool(later["notes"][0]["readByStepId"])) == ("done", True)
+
+
 @pytest.mark.parametrize("wire", ["responses", "messages"])
 @pytest.mark.parametrize("begun", ["", "Half "])
 def test_a_redirect_sends_back_whole_reasoning_only_and_to_its_own_model(
