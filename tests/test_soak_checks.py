@@ -182,6 +182,11 @@ PLANTED = [
     (checks.messages_are_kept, resumed, lambda turn: turn.stored["assistant"].insert(0, "Here ")),
     (checks.messages_are_kept, noted, lambda turn: turn.stored["assistant"].insert(0, "Here ")),
     (checks.messages_are_kept, noted_at_a_restart, lambda turn: turn.stored["assistant"].pop()),
+    (
+        checks.messages_are_kept,
+        noted_at_a_restart,
+        setting("stored", {"user": ["turn-1"], "assistant": [ANSWER] * 4}),
+    ),
     (checks.turns_end_for_a_reason, finished, setting("rows", [row("a", "running")])),
     (checks.turns_end_for_a_reason, finished, setting("trouble", "TimeoutError()")),
     (checks.turns_end_for_a_reason, resumed, setting("faults", [])),

@@ -150,7 +150,8 @@ def messages_are_kept(turn: Turn) -> Findings:
 def _is_opening_ended_by_note(turn: Turn, parts: list[str]) -> bool:
     """A run that takes over reads a waiting note at once, so the text that was cut stays so."""
     was_cut = any(row.why in _BY_FAULTS for row in turn.rows)
-    return turn.move == "note" and was_cut and len(parts) > 1 and ANSWER.startswith(parts[0])
+    opens_unfinished = len(parts) > 1 and parts[0] != ANSWER and ANSWER.startswith(parts[0])
+    return turn.move == "note" and was_cut and opens_unfinished
 
 
 def turns_end_for_a_reason(turn: Turn) -> Findings:
